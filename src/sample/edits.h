@@ -1,0 +1,22 @@
+/* Bias, penalties and the caller's hook: what changes a row before temperature and cut-offs. */
+#ifndef MW_EDITS_H
+#define MW_EDITS_H
+
+#include "sample/logits.h"
+#include "sample/settings.h"
+
+typedef struct {
+    const mw_token *ids;
+    size_t length;
+    size_t generated;      /* how many of the last ids are not prompt */
+    const mw_tokens *ends; /* the vocabulary's end tokens; may be NULL */
+} mw_history;
+
+bool mw_has_edits(const mw_settings *settings, size_t generated);
+/* `counts` has a zero for each token, before and after. With a hook, the logits must be floats. */
+mw_status mw_apply_edits(const mw_settings *settings, mw_history history, mw_logits logits,
+                         uint32_t *counts, mw_error *error);
+/* The most that penalties can add to one logit. */
+double mw_penalty_gain(const mw_settings *settings, size_t history_length);
+
+#endif

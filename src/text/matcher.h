@@ -1,0 +1,27 @@
+/* Finds any of many strings in a stream of bytes (Aho-Corasick), for stops and bans. */
+#ifndef MW_MATCHER_H
+#define MW_MATCHER_H
+
+#include "base/base.h"
+
+/* String i is bytes[ends[i - 1]..ends[i]). */
+typedef struct {
+    mw_bytes bytes;
+    MW_ARRAY(uint32_t) ends;
+} mw_strings;
+
+typedef struct {
+    uint32_t child, sibling, fallback;
+    uint32_t depth;        /* how many of the last bytes are the start of some string */
+    uint32_t match_length; /* of the longest string that ends here; 0 if none */
+    uint32_t match;
+    unsigned char byte;
+} mw_matcher_state;
+
+/* State 0 has matched nothing. */
+typedef MW_ARRAY(mw_matcher_state) mw_matcher;
+
+bool mw_matcher_build(mw_matcher *matcher, const mw_strings *strings);
+uint32_t mw_matcher_step(const mw_matcher *matcher, uint32_t state, char byte);
+
+#endif
