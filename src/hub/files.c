@@ -1,0 +1,133 @@
+#include "hub/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_TEXT_BYTES = 128 << 20
+};
+
+mw_status mw_path_format(mw_path *path, mw_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= sizeof path->text)
+        return mw_fail(error, MW_ERROR_LIMIT, "a path is too long: %.80s...", path->text);
+    return MW_OK;
+}
+
+const char *mw_environment(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+mw_status mw_cache_home(mw_path *path, mw_error *error) {
+    const char *cache = mw_environment("XDG_CACHE_HOME"), *home = mw_environment("HOME");
+    if (!cache && !home)
+        return mw_fail(error, MW_ERROR_IO, "no cache folder: set HOME or XDG_CACHE_HOME");
+    return mw_path_format(path, error, "%s%s", cache ? cache : home, cache ? "" : "/.cache");
+}
+
+mw_status mw_file_failure(mw_error *error, const char *action, const char *path) {
+    return mw_fail(error, MW_ERROR_IO, "cannot %s %.380s: %s", action, path, strerror(errno));
+}
+
+int64_t mw_file_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (int64_t)status.st_size : -1;
+}
+
+bool mw_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+mw_status mw_make_parents(const char *path, mw_error *error) {
+    mw_path parent;
+    MW_TRY(mw_path_format(&parent, error, "%s", path));
+    for (char *slash = strchr(parent.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!mw_is_folder(parent.text) && mkdir(parent.text, 0777) != 0 && errno != EEXIST)
+            return mw_file_failure(error, "create", parent.text);
+        *slash = '/';
+    }
+    return MW_OK;
+}
+
+mw_status mw_lock(const char *path, int *descriptor, mw_error *error) {
+    MW_TRY(mw_make_parents(path, error));
+    *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (*descriptor < 0)
+        return mw_file_failure(error, "create", path);
+    while (flock(*descriptor, LOCK_EX) != 0)
+        if (errno != EINTR) {
+            mw_status status = mw_file_failure(error, "lock", path);
+            close(*descriptor);
+            return status;
+        }
+    return MW_OK;
+}
+
+mw_status mw_publish(FILE *file, const char *partial, const char *path, mw_error *error) {
+    mw_status status = MW_OK;
+    if (fflush(file) != 0 || fsync(fileno(file)) != 0)
+        status = mw_file_failure(error, "write", partial);
+    if (fclose(file) != 0 && status == MW_OK)
+        status = mw_file_failure(error, "write", partial);
+    if (status == MW_OK && rename(partial, path) != 0)
+        status = mw_file_failure(error, "create", path);
+    return status;
+}
+
+mw_status mw_read_text(const char *path, mw_bytes *text, mw_error *error) {
+    int64_t size = mw_file_size(path);
+    if (size > MAX_TEXT_BYTES)
+        return mw_fail(error, MW_ERROR_LIMIT, "%s is larger than %d MiB", path,
+                       MAX_TEXT_BYTES >> 20);
+    MW_ALLOCATED(MW_RESERVE(text, (size_t)MW_MAX(size, 0) + 1), error);
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return mw_file_failure(error, "read", path);
+    text->count = fread(text->at, 1, (size_t)MW_MAX(size, 0), file);
+    mw_status status = ferror(file) ? mw_file_failure(error, "read", path) : MW_OK;
+    fclose(file);
+    if (text->count >= 3 && !memcmp(text->at, "\xEF\xBB\xBF", 3))
+        memmove(text->at, text->at + 3, text->count -= 3);
+    text->at[text->count] = '\0';
+    return status;
+}
+
+static mw_status parse_object(const char *path, const mw_bytes *text, json_t **json,
+                              mw_error *error) {
+    json_error_t cause;
+    /* tokenizer_config.json often holds a model_max_length that no integer type can. */
+    *json = json_loadb(text->at, text->count, JSON_DECODE_INT_AS_REAL, &cause);
+    if (!*json)
+        return mw_fail(error, MW_ERROR_FORMAT, "%s is not valid UTF-8 JSON: line %d: %s", path,
+                       cause.line, cause.text);
+    if (json_is_object(*json))
+        return MW_OK;
+    json_decref(*json);
+    *json = NULL;
+    return mw_fail(error, MW_ERROR_FORMAT, "%s does not hold a JSON object", path);
+}
+
+mw_status mw_read_json(const char *folder, const char *name, bool required, json_t **json,
+                       mw_error *error) {
+    mw_path path;
+    *json = NULL;
+    MW_TRY(mw_path_format(&path, error, "%s/%s", folder, name));
+    if (mw_file_size(path.text) < 0)
+        return required ? mw_fail(error, MW_ERROR_FORMAT, "%s has no %s", folder, name) : MW_OK;
+    mw_bytes text = {0};
+    mw_status status = mw_read_text(path.text, &text, error);
+    if (status == MW_OK)
+        status = parse_object(path.text, &text, json, error);
+    free(text.at);
+    return status;
+}
