@@ -1,0 +1,27 @@
+/* libllama as an engine for the core. */
+#ifndef MW_LLAMA_ENGINE_H
+#define MW_LLAMA_ENGINE_H
+
+#include "engine/gguf_model.h"
+#include "engine/tree.h"
+#include "midword/midword.h"
+
+typedef struct {
+    const mw_gguf_model *model;
+    struct llama_context *context;
+    struct llama_batch_ext *batch;
+    ggml_threadpool_t threads;
+    size_t batch_size, cells, pass_tokens;
+    mw_slots slots;
+    mw_tree tree;
+    mw_pass *pass;
+    bool interruptible;
+} mw_llama_engine;
+
+/* `llama` must not move afterwards. The caller closes it either way. */
+mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *options,
+                        mw_llama_engine *llama, mw_engine *engine, mw_error *error);
+void mw_llama_close(mw_llama_engine *llama);
+mw_status mw_llama_evaluate(void *user, mw_pass *pass, mw_error *error);
+
+#endif

@@ -1,0 +1,39 @@
+/* libllama's sequences as a cache of token paths. Paths with a common start share its cells. */
+#ifndef MW_SLOTS_H
+#define MW_SLOTS_H
+
+#include <llama.h>
+
+#include "base/base.h"
+
+#define MW_NO_SLOT (-1)
+
+typedef struct {
+    mw_tokens ids;
+    uint64_t used;
+    bool source, claimed; /* in the current plan: copied from, and written to */
+    bool snapshot;        /* a recurrent state that is worth returning to */
+} mw_slot;
+
+typedef struct {
+    llama_memory_t memory;
+    mw_slot *at;
+    int count;
+    bool recurrent; /* a state cannot be rewound */
+    int32_t window; /* sliding; 0 for none */
+    uint64_t clock;
+} mw_slots;
+
+/* The slot that spares the most of the path's first `limit` tokens, and how many. */
+int mw_slots_best(const mw_slots *slots, const mw_token *path, size_t limit, size_t *reused);
+/* A slot that holds the source's first `length` tokens, to be extended: the source itself if
+ * nothing is lost by that. MW_NO_SLOT if memory is short. */
+int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_length);
+/* Makes libllama forget whatever lies past the slot's ids. */
+void mw_slots_roll_back(mw_slots *slots, int slot);
+/* Frees the cells of the least recently used slot that is not claimed; false if there is none. */
+bool mw_slots_evict(mw_slots *slots);
+void mw_slots_end_plan(mw_slots *slots);
+void mw_slots_clear(mw_slots *slots);
+
+#endif

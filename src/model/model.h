@@ -1,0 +1,19 @@
+#ifndef MW_MODEL_H
+#define MW_MODEL_H
+
+#include "engine/llama_engine.h"
+#include "engine/vllm.h"
+#include "hub/files.h"
+
+struct mw_model {
+    mw_path name, path;
+    mw_gguf_model gguf;
+    mw_llama_engine llama;
+    mw_vllm *vllm;
+    mw_session *session;
+};
+
+/* Hands the ids to the caller, or frees them if `status` is a failure. */
+mw_status mw_hand_over(mw_status status, mw_tokens *built, mw_token **ids, size_t *count);
+
+#endif
