@@ -1,0 +1,119 @@
+#include "flags.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* Text that is no number stays text, for the field's reader to accept or refuse. */
+static json_t *number_or_text(const char *text) {
+    char *end;
+    errno = 0;
+    long long whole = strtoll(text, &end, 10);
+    bool digits = *text && !*end;
+    if (digits && !errno)
+        return json_integer(whole);
+    double real = strtod(text, &end);
+    return !digits && *text && !*end && isfinite(real) ? json_real(real)
+                                                       : json_string_nocheck(text);
+}
+
+/* Digits name an id; anything else is a token's text. */
+static json_t *token_value(const char *text, size_t length) {
+    size_t sign = *text == '-';
+    bool id = length > sign && strspn(text + sign, "0123456789") >= length - sign;
+    return id ? json_integer(strtoll(text, NULL, 10)) : json_stringn_nocheck(text, length);
+}
+
+static json_t *id_list(const char *text, size_t length) {
+    static const char separators[] = " ,[]\t\r\n";
+    json_t *ids = json_array();
+    for (size_t at = 0, size; (at += strspn(text + at, separators)) < length; at += size) {
+        size = MW_MIN(strcspn(text + at, separators), length - at);
+        json_array_append_new(ids, token_value(text + at, size));
+    }
+    return ids;
+}
+
+static json_t *bias_pair(const flag *f, const char *text) {
+    const char *equals = strrchr(text, '=');
+    if (!equals)
+        return NULL;
+    size_t length = (size_t)(equals - text);
+    return json_pack("[oo]",
+                     f->kind == FLAG_BIAS ? token_value(text, length) : id_list(text, length),
+                     number_or_text(equals + 1));
+}
+
+static json_t *flag_value(const flag *f, const char *text) {
+    switch (f->kind) {
+    case FLAG_ON:
+    case FLAG_OFF:
+        return json_boolean(f->kind == FLAG_ON);
+    case FLAG_NUMBER:
+        return number_or_text(text);
+    case FLAG_IDS:
+        return id_list(text, strlen(text));
+    case FLAG_TOKENS:
+        return token_value(text, strlen(text));
+    case FLAG_BIAS:
+    case FLAG_SEQUENCE_BIAS:
+        return bias_pair(f, text);
+    default:
+        return json_string_nocheck(text);
+    }
+}
+
+static mw_status store(const flag *f, const char *text, json_t *fields, mw_error *error) {
+    char field[40];
+    snprintf(field, sizeof field, "%s", f->field ? f->field : f->name);
+    for (char *dash = field; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    json_t *value = flag_value(f, text);
+    if (!value)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "--%s takes %s, got '%s'", f->name, f->argument,
+                       text);
+    if (f->kind >= FLAG_TEXTS && !json_object_get(fields, field))
+        json_object_set_new(fields, field, json_array());
+    int failed = f->kind >= FLAG_TEXTS
+                     ? json_array_append_new(json_object_get(fields, field), value)
+                     : json_object_set_new(fields, field, value);
+    MW_ALLOCATED(!failed, error);
+    return MW_OK;
+}
+
+/* Sets `attached` if the value is part of the same word, as in --seed=1 or -n3. */
+static const flag *find_flag(const char *word, const char **attached) {
+    bool is_long = word[1] == '-';
+    size_t length = is_long ? strcspn(word + 2, "=") : 1;
+    const char *rest = word + 1 + is_long + length;
+    *attached = *rest ? rest + is_long : NULL;
+    for (const flag *f = FLAGS; f->name; f++)
+        if (is_long ? strlen(f->name) == length && !strncmp(f->name, word + 2, length)
+                    : f->letter == word[1])
+            return f;
+    return NULL;
+}
+
+mw_status parse_flags(const command *chosen, int count, char **words, json_t *fields,
+                      json_t *arguments, mw_error *error) {
+    bool flags_ended = false;
+    for (int i = 0; i < count; i++) {
+        const char *word = words[i], *value;
+        if (flags_ended || word[0] != '-' || !word[1] || word[1] == ' ') {
+            json_array_append_new(arguments, json_string_nocheck(word));
+            continue;
+        }
+        if ((flags_ended = !strcmp(word, "--")))
+            continue;
+        const flag *f = find_flag(word, &value);
+        if (!f || !(f->commands & chosen->bit))
+            return mw_fail(error, MW_ERROR_ARGUMENT, "%s has no flag %.60s; see midword %s --help",
+                           chosen->name, word, chosen->name);
+        if (f->argument && !value && i + 1 < count)
+            value = words[++i];
+        if (!f->argument != !value)
+            return mw_fail(error, MW_ERROR_ARGUMENT, "--%s takes %s", f->name,
+                           f->argument ? f->argument : "no value");
+        MW_TRY(store(f, value ? value : "", fields, error));
+    }
+    return MW_OK;
+}

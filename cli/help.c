@@ -1,0 +1,115 @@
+/* Help, the manual page and shell completions, all from the table of flags. */
+#include "flags.h"
+
+#include <stdio.h>
+
+#define SUMMARY "exact completion from a language model, wherever the prompt is cut"
+#define PROMPT_NOTE "The prompt is an argument, a file or standard input, taken byte for byte."
+
+static void print_lines(const char *indent, const char *text, bool only_first) {
+    for (const char *end; (end = strchr(text, '\n')); text = only_first ? "" : end + 1)
+        printf("%s%.*s\n", indent, (int)(end - text), text);
+}
+
+static void print_overview(void) {
+    puts("midword: " SUMMARY "\n\nUsage: midword COMMAND [FLAGS]\n\nCommands:");
+    for (const command *c = COMMANDS; c->name; c++)
+        printf("  %-10s%s\n", c->name, c->summary);
+    puts("\nExamples:");
+    for (const command *c = COMMANDS; c->name; c++)
+        print_lines("  ", c->examples, true);
+    puts("\nmidword COMMAND --help lists a command's flags. The default model is " MW_DEFAULT_MODEL
+         ".");
+}
+
+void print_help(const command *chosen) {
+    if (!chosen) {
+        print_overview();
+        return;
+    }
+    printf("%s.\n\nUsage: midword %s [FLAGS] %s\n", chosen->summary, chosen->name,
+           chosen->arguments);
+    puts(chosen->bit & QUESTIONS ? PROMPT_NOTE "\n\nExamples:" : "\nExamples:");
+    print_lines("  ", chosen->examples, false);
+    puts("\nFlags:");
+    for (const flag *f = FLAGS; f->name; f++) {
+        char letter[5] = {'-', f->letter, ',', ' '}, usage[64];
+        snprintf(usage, sizeof usage, "%s--%s %s", f->letter ? letter : "    ", f->name,
+                 f->argument ? f->argument : "");
+        if (f->commands & chosen->bit)
+            printf("  %-34s%s\n", usage, f->help);
+    }
+}
+
+static void print_command_names(unsigned bits, const char *separator) {
+    for (const command *c = COMMANDS; c->name; c++)
+        if (c->bit & bits)
+            printf("%s%s", c->name, bits >= 2 * c->bit ? separator : "");
+}
+
+void print_manual(void) {
+    puts(".TH MIDWORD 1 \"\" \"midword " MW_VERSION "\"\n.SH NAME\nmidword \\- " SUMMARY
+         "\n.SH SYNOPSIS\n.B midword\nCOMMAND [FLAGS]\n.SH DESCRIPTION\n" PROMPT_NOTE
+         "\n.SH COMMANDS");
+    for (const command *c = COMMANDS; c->name; c++)
+        printf(".TP\n\\fB%s\\fR %s\n%s.\n", c->name, c->arguments, c->summary);
+    puts(".SH FLAGS");
+    for (const flag *f = FLAGS; f->name; f++) {
+        printf(f->letter ? ".TP\n\\fB\\-%c\\fR, " : ".TP\n", f->letter);
+        printf("\\fB\\-\\-%s\\fR %s\n%s. For: ", f->name, f->argument ? f->argument : "", f->help);
+        print_command_names(f->commands, ", ");
+        puts(".");
+    }
+    puts(".SH EXAMPLES\n.nf");
+    for (const command *c = COMMANDS; c->name; c++)
+        print_lines("", c->examples, false);
+    puts(".fi\n.SH ENVIRONMENT\nHF_TOKEN, HF_HOME, HF_HUB_CACHE, HF_HUB_OFFLINE and HF_ENDPOINT "
+         "steer downloads.\n"
+         "Imports are kept in $XDG_CACHE_HOME/midword.\n.SH EXIT STATUS\n0 on success, 2 for a "
+         "wrong call, 1 for other failures.");
+}
+
+/* One `case` arm for each command, that sets `flags`. */
+static void print_flag_cases(void) {
+    for (const command *c = COMMANDS; c->name; c++) {
+        printf("    %s) flags='", c->name);
+        for (const flag *f = FLAGS; f->name; f++)
+            if (f->commands & c->bit)
+                printf("--%s ", f->name);
+        puts("' ;;");
+    }
+    printf("    *) flags='");
+    print_command_names(EVERY, " ");
+    puts("' ;;\n  esac");
+}
+
+static void print_fish(void) {
+    for (const command *c = COMMANDS; c->name; c++)
+        printf("complete -c midword -f -n __fish_use_subcommand -a %s -d \"%s\"\n", c->name,
+               c->summary);
+    for (const flag *f = FLAGS; f->name; f++) {
+        printf("complete -c midword -n '__fish_seen_subcommand_from ");
+        print_command_names(f->commands, " ");
+        printf("' -l %s%s -d \"%s\"\n", f->name, f->argument ? " -r" : "", f->help);
+    }
+}
+
+bool print_completions(const char *shell) {
+    if (!strcmp(shell, "bash")) {
+        puts("_midword() {\n  local flags word=${COMP_WORDS[COMP_CWORD]}\n"
+             "  [[ $COMP_CWORD -gt 1 && $word != -* ]] && return\n  case ${COMP_WORDS[1]} in");
+        print_flag_cases();
+        puts("  COMPREPLY=($(compgen -W \"$flags\" -- \"$word\"))\n}\ncomplete -o default -F "
+             "_midword midword");
+    } else if (!strcmp(shell, "zsh")) {
+        puts("#compdef midword\n  local flags\n  [[ $CURRENT -gt 2 && $PREFIX != -* ]] && { "
+             "_files; return }\n  case $words[2] in");
+        print_flag_cases();
+        puts("  compadd -- ${=flags}");
+    } else if (!strcmp(shell, "fish")) {
+        print_fish();
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,157 @@
+/* Answers as people read them. */
+#include "cli.h"
+
+enum {
+    LABEL_ROOM = 96
+};
+
+static void print_bar(const char *label, size_t length, bool quoted, double probability) {
+    char text[LABEL_ROOM];
+    int width = escape_text(label, length, text, sizeof text) + 2 * quoted;
+    printf(quoted ? "\"%s\"%*s %6.2f%% " : "%s%*s %6.2f%% ", text, MW_MAX(14 - width, 0), "",
+           100 * probability);
+    set_style("0;36");
+    for (long i = lround(probability * 40); i > 0; i--)
+        fputs("█", stdout);
+    set_style("0");
+    putchar('\n');
+}
+
+static void show_bytes(const mw_result *result, size_t count) {
+    double left[257];
+    memcpy(left, result->probabilities, sizeof left);
+    while (count--) {
+        size_t best = 0;
+        for (size_t i = 1; i < MW_COUNT(left); i++)
+            best = left[i] > left[best] ? i : best;
+        if (left[best] <= 0)
+            return;
+        char byte = (char)best;
+        print_bar(best < 256 ? &byte : "end", best < 256 ? 1 : 3, best < 256, left[best]);
+        left[best] = 0;
+    }
+}
+
+static void show_tokens(const mw_vocab *vocab, const api_call *call, const mw_result *result) {
+    json_t *token, *answer = api_answer(vocab, call, result);
+    size_t index;
+    json_array_foreach (json_object_get(answer, "tokens"), index, token) {
+        mw_token id = (mw_token)json_integer_value(json_object_get(token, "id"));
+        mw_piece piece = mw_vocab_piece(vocab, id);
+        printf("%6d ", id);
+        print_bar(piece.bytes, piece.length, true, result->probabilities[id]);
+    }
+    json_decref(answer);
+}
+
+static void show_suggestions(const mw_result *result) {
+    for (size_t i = 0; i < result->suggestion_count; i++)
+        print_bar(result->suggestions[i].text, result->suggestions[i].length, true,
+                  result->suggestions[i].probability);
+    puts(result->proven ? "The ranking is proven."
+                        : "The ranking is not proven: the budget ran out.");
+}
+
+/* A cover shows the cursor as a bar, and the trunk shows its last tokens. */
+static void branch_label(const mw_vocab *vocab, const mw_result *result, size_t index,
+                         char *label) {
+    mw_branch branch = result->branches[index];
+    size_t first = result->trunk_length - MW_MIN(result->trunk_length, 4);
+    *label = '\0';
+    for (size_t i = first; index == 0 && i < result->trunk_length; i++) {
+        mw_piece piece = mw_vocab_piece(vocab, result->prompt[i]);
+        escape_text(piece.bytes, piece.length, label + strlen(label), LABEL_ROOM / 4);
+    }
+    if (index == 0)
+        return;
+    mw_piece piece = mw_vocab_piece(vocab, branch.token);
+    escape_text(piece.bytes, branch.typed, label, LABEL_ROOM / 2);
+    char *end = label + strlen(label);
+    if (branch.cover) {
+        *end++ = '|';
+        escape_text(piece.bytes + branch.typed, piece.length - branch.typed, end, LABEL_ROOM / 2);
+    }
+}
+
+static bool is_drawn(const mw_result *result, size_t index) {
+    return result->branches[index].opened || result->branches[index].cover;
+}
+
+/* The sibling that comes next by share; 0 if none. `after` is 0 for the first. */
+static size_t next_child(const mw_result *result, size_t parent, size_t after) {
+    const mw_branch *all = result->branches;
+    size_t best = 0;
+    for (size_t i = parent + 1; i < result->branch_count; i++) {
+        bool later = !after || all[i].share < all[after].share ||
+                     (all[i].share == all[after].share && i > after);
+        if (all[i].parent == parent && is_drawn(result, i) && later &&
+            (!best || all[i].share > all[best].share))
+            best = i;
+    }
+    return best;
+}
+
+static void show_subtree(const mw_vocab *vocab, const mw_result *result, size_t parent,
+                         const char *indent) {
+    for (size_t i = next_child(result, parent, 0), next; i; i = next) {
+        char label[LABEL_ROOM], deeper[512];
+        next = next_child(result, parent, i);
+        branch_label(vocab, result, i, label);
+        printf("%s%s", indent, next ? "├─ " : "└─ ");
+        set_style(result->branches[i].cover ? "1;36" : "0");
+        printf("\"%s\"", label);
+        set_style("0");
+        printf("  %.2f%%  weight %.3g\n", 100 * result->branches[i].share,
+               exp(result->branches[i].logprob));
+        if (snprintf(deeper, sizeof deeper, "%s%s", indent, next ? "│  " : "   ") <
+            (int)sizeof deeper)
+            show_subtree(vocab, result, i, deeper);
+    }
+}
+
+static void show_tree(const mw_vocab *vocab, const mw_result *result) {
+    char trunk[LABEL_ROOM], tail[LABEL_ROOM];
+    branch_label(vocab, result, 0, trunk);
+    escape_text(result->tail, result->tail_length, tail, sizeof tail);
+    printf("trunk %s\"%s\" (%zu tokens), tail \"%s\"\n", result->trunk_length > 4 ? "..." : "",
+           trunk, result->trunk_length, tail);
+    show_subtree(vocab, result, 0, "");
+    printf("unexplored %.2g\n", result->unexplored);
+}
+
+static void show_graphviz(const mw_vocab *vocab, const mw_result *result) {
+    puts("digraph search {\n  rankdir=LR;\n  node [fontname=monospace];");
+    for (size_t i = 0; i < result->branch_count; i++) {
+        mw_branch branch = result->branches[i];
+        char label[LABEL_ROOM];
+        if (!is_drawn(result, i))
+            continue;
+        branch_label(vocab, result, i, label);
+        printf("  n%zu [shape=%s, label=\"'", i, branch.cover ? "box" : "ellipse");
+        for (const char *c = label; *c; c++)
+            printf(*c == '&' ? "&amp;" : *c == '\\' || *c == '"' ? "\\%c" : "%c", *c);
+        printf("'\\n%.2f%%\"];\n", 100 * branch.share);
+        if (i)
+            printf("  n%zu -> n%zu [label=\"%.3g\", penwidth=%.2f];\n", branch.parent, i,
+                   exp(branch.logprob), 1 + 4 * branch.share);
+    }
+    puts("}");
+}
+
+void show_answer(const cli *c, const api_call *call, const mw_result *result) {
+    const mw_vocab *vocab = mw_model_vocab(c->model);
+    size_t bytes = call->continuation.count;
+    if (call->question == MW_NEXT_BYTE)
+        show_bytes(result, api_get(c->fields, "count")
+                               ? (size_t)mw_settings_get(call->settings, "count")
+                               : 10);
+    else if (call->question == MW_NEXT_TOKEN)
+        show_tokens(vocab, call, result);
+    else if (call->question == MW_SUGGEST)
+        show_suggestions(result);
+    else if (call->question == MW_SCORE)
+        printf("%.6f nats over %zu bytes, %.4f bits per byte\n", result->logprob, bytes,
+               bytes ? -result->logprob / log(2) / (double)bytes : 0);
+    else
+        (cli_is_on(c, "dot") ? show_graphviz : show_tree)(vocab, result);
+}
