@@ -1,0 +1,98 @@
+# A thin front for CMake. CMAKE_FLAGS passes options through, such as -DGGML_CUDA=ON.
+ARGS ?= complete 'Monday, Tuesday, Wednes' --max-tokens 16
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+DEPS := $(CURDIR)/.deps
+CONFIGURE = cmake -S . --log-level=WARNING "-DMW_DEPS_DIR=$(DEPS)" $(CMAKE_FLAGS) -B
+BUILD = MAKEFLAGS=-s cmake --build
+C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp')
+PYTEST = -m pytest -q $(PYTEST_FLAGS)
+
+.PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install \
+        lint format fuzz bench package clean
+
+all:
+	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >&2; fi
+	@$(BUILD) build -j $(JOBS) --target midword >&2
+
+run:
+	@scripts/need.sh build
+	@$(MAKE) -s all
+	@build/midword $(ARGS)
+
+develop:
+	@scripts/need.sh build test
+	@$(CONFIGURE) build -DMW_DEVELOP=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	@$(BUILD) build -j $(JOBS)
+
+# One Python environment for each file in tests/requirements.
+.deps/%/ready: tests/requirements/%.txt
+	@scripts/need.sh test
+	python3 -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check uv
+	$(@D)/bin/uv pip install -q --native-tls -p $(@D) -r $< $(UV_FLAGS)
+	@touch $@
+.deps/vllm/ready: UV_FLAGS = --override tests/requirements/vllm-override.txt
+
+test: develop .deps/test/ready
+	cd build && ctest -j $(JOBS) --output-on-failure
+	.deps/test/bin/python $(PYTEST) tests/faces
+
+.PHONY: python-package
+python-package: .deps/peers/ready
+	.deps/peers/bin/uv pip install -q --native-tls -p .deps/peers --reinstall-package midword .
+
+test-peers: develop python-package
+	@scripts/need.sh peers
+	.deps/peers/bin/python $(PYTEST) tests/peers
+
+test-vllm: develop .deps/test/ready .deps/vllm/ready
+	.deps/test/bin/python $(PYTEST) -s tests/vllm
+
+test-sanitizers: develop .deps/test/ready
+	$(CONFIGURE) build-asan -DMW_DEVELOP=ON -DMW_SANITIZE=address,undefined
+	$(BUILD) build-asan -j $(JOBS)
+	cd build-asan && ctest -j $(JOBS) --output-on-failure
+	MIDWORD_BUILD=build-asan .deps/test/bin/python $(PYTEST) tests/faces -m 'not real and not capped'
+	$(CONFIGURE) build-tsan -DMW_DEVELOP=ON -DMW_SANITIZE=thread
+	$(BUILD) build-tsan -j $(JOBS) --target midword editor
+	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/faces -m threads
+
+test-neon: develop
+	@scripts/need.sh neon
+	tests/neon.sh
+
+test-install: package .deps/test/ready
+	.deps/test/bin/python $(PYTEST) tests/install
+
+lint: develop .deps/peers/ready
+	@scripts/need.sh lint
+	clang-format --dry-run --Werror $(C_FILES)
+	echo $(filter-out %.h,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet
+	.deps/peers/bin/ruff check
+	.deps/peers/bin/ruff format --check
+	.deps/peers/bin/mypy
+
+format: .deps/peers/ready
+	clang-format -i $(C_FILES)
+	.deps/peers/bin/ruff format
+
+FUZZ_SECONDS ?= 600
+fuzz:
+	@scripts/need.sh build test fuzz
+	CC=clang CXX=clang++ $(CONFIGURE) build-fuzz -DMW_DEVELOP=ON -DMW_FUZZ=ON \
+	    -DMW_SANITIZE=address,undefined,fuzzer-no-link
+	$(BUILD) build-fuzz -j $(JOBS) --target fuzzers
+	tests/fuzz/run.sh $(FUZZ_SECONDS)
+
+bench: develop python-package
+	$(BUILD) build -j $(JOBS) --target benchmarks llama_tools
+	.deps/peers/bin/python bench/run.py $(BENCH)
+
+package:
+	@scripts/need.sh build package
+	$(CONFIGURE) build-package -DMW_PORTABLE=ON -DCMAKE_INSTALL_LIBDIR=lib
+	$(BUILD) build-package -j $(JOBS)
+	cd build-package && cpack -B ../dist
+
+clean:
+	rm -rf build build-* dist

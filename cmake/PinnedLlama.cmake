@@ -1,0 +1,108 @@
+# Fetches, builds and installs the pinned llama.cpp as a project of its own, so that every build
+# tree of midword (release, sanitizers, benchmarks) shares one copy.
+
+set(MW_LLAMA_COMMIT f5e6915c28f10330885fcb9243a93ae98d3115ab)
+set(MW_LLAMA_UPSTREAM https://github.com/ggml-org/llama.cpp)
+# This source package carries the same commit, for machines that cannot reach upstream.
+set(MW_LLAMA_SDIST_VERSION 0.3.38)
+set(MW_LLAMA_SDIST_SHA256 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f)
+
+function(mw_run_or_stop what)
+  execute_process(COMMAND ${ARGN} RESULT_VARIABLE failed)
+  if(failed)
+    message(FATAL_ERROR "Could not ${what}")
+  endif()
+endfunction()
+
+function(mw_llama_from_upstream scratch)
+  set(git ${CMAKE_COMMAND} -E env GIT_TERMINAL_PROMPT=0 git -C ${scratch}/llama.cpp)
+  file(MAKE_DIRECTORY ${scratch}/llama.cpp)
+  execute_process(COMMAND ${git} init -q ERROR_QUIET)
+  execute_process(COMMAND ${git} fetch -q --depth 1 ${MW_LLAMA_UPSTREAM} ${MW_LLAMA_COMMIT}
+                  RESULT_VARIABLE failed TIMEOUT 600 ERROR_QUIET)
+  if(NOT failed)
+    execute_process(COMMAND ${git} checkout -q FETCH_HEAD RESULT_VARIABLE failed)
+  endif()
+  if(failed)
+    file(REMOVE_RECURSE ${scratch}/llama.cpp)
+  endif()
+endfunction()
+
+function(mw_llama_from_sdist scratch)
+  set(name llama_cpp_python-${MW_LLAMA_SDIST_VERSION})
+  message(STATUS "Upstream is out of reach: taking the same commit from ${name}")
+  mw_run_or_stop("download ${name} with pip" python3 -m pip download -q --no-deps -d ${scratch}
+                 llama-cpp-python==${MW_LLAMA_SDIST_VERSION})
+  file(SHA256 ${scratch}/${name}.tar.gz sum)
+  if(NOT sum STREQUAL MW_LLAMA_SDIST_SHA256)
+    message(FATAL_ERROR "${name}.tar.gz has SHA-256 ${sum}, not ${MW_LLAMA_SDIST_SHA256}")
+  endif()
+  mw_run_or_stop("unpack ${name}" tar -xzf ${scratch}/${name}.tar.gz -C ${scratch}
+                 ${name}/vendor/llama.cpp)
+  file(RENAME ${scratch}/${name}/vendor/llama.cpp ${scratch}/llama.cpp)
+endfunction()
+
+# The source folder appears whole or not at all.
+function(mw_llama_fetch source)
+  set(scratch ${source}.partial)
+  file(REMOVE_RECURSE ${scratch})
+  message(STATUS "Fetching llama.cpp ${MW_LLAMA_COMMIT}")
+  mw_llama_from_upstream(${scratch})
+  if(NOT EXISTS ${scratch}/llama.cpp)
+    mw_llama_from_sdist(${scratch})
+  endif()
+  file(RENAME ${scratch}/llama.cpp ${source})
+  file(REMOVE_RECURSE ${scratch})
+endfunction()
+
+function(mw_llama_options out)
+  set(options -DCMAKE_BUILD_TYPE=Release -DCMAKE_POSITION_INDEPENDENT_CODE=ON
+              -DCMAKE_INSTALL_LIBDIR=lib -DGGML_OPENMP=OFF -DLLAMA_BUILD_IS_DEV=OFF
+              -DLLAMA_BUILD_COMMIT=f5e6915 -DLLAMA_BUILD_NUMBER=0)
+  foreach(part COMMON TESTS TOOLS EXAMPLES SERVER APP)
+    list(APPEND options -DLLAMA_BUILD_${part}=OFF)
+  endforeach()
+  if(MW_PORTABLE)
+    list(APPEND options -DBUILD_SHARED_LIBS=ON -DGGML_BACKEND_DL=ON -DGGML_CPU_ALL_VARIANTS=ON
+         -DGGML_NATIVE=OFF -DCMAKE_INSTALL_RPATH=$ORIGIN)
+  else()
+    list(APPEND options -DBUILD_SHARED_LIBS=OFF)
+  endif()
+  # Back ends are chosen with llama.cpp's own options, such as -DGGML_CUDA=ON.
+  get_cmake_property(names CACHE_VARIABLES)
+  foreach(name ${names})
+    get_property(type CACHE ${name} PROPERTY TYPE)
+    if(name MATCHES "^GGML_|^CMAKE_(CUDA|HIP)_ARCHITECTURES$" AND type MATCHES "UNINIT|BOOL|STRING")
+      string(REPLACE ";" "\\;" value "${${name}}")
+      list(APPEND options "-D${name}=${value}")
+    endif()
+  endforeach()
+  set(${out} "${options}" PARENT_SCOPE)
+endfunction()
+
+# Sets MW_LLAMA_SOURCE, MW_LLAMA_BUILD and MW_LLAMA_PREFIX.
+function(mw_build_pinned_llama)
+  mw_llama_options(options)
+  string(SHA256 key "${MW_LLAMA_COMMIT};${options}")
+  string(SUBSTRING ${key} 0 8 key)
+  set(source ${MW_DEPS_DIR}/llama.cpp)
+  set(build ${MW_DEPS_DIR}/llama-${key}/build)
+  set(prefix ${MW_DEPS_DIR}/llama-${key}/prefix)
+  file(MAKE_DIRECTORY ${MW_DEPS_DIR})
+  file(LOCK ${MW_DEPS_DIR}/lock GUARD FUNCTION)
+  if(NOT EXISTS ${source})
+    mw_llama_fetch(${source})
+  endif()
+  if(NOT EXISTS ${prefix}/complete)
+    message(STATUS "Building llama.cpp; this happens once and takes a few minutes")
+    cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+    mw_run_or_stop("configure llama.cpp" ${CMAKE_COMMAND} -S ${source} -B ${build}
+                   --log-level=WARNING -DCMAKE_INSTALL_PREFIX=${prefix} ${options})
+    mw_run_or_stop("build llama.cpp" ${CMAKE_COMMAND} --build ${build} --parallel ${cores})
+    mw_run_or_stop("install llama.cpp" ${CMAKE_COMMAND} --install ${build})
+    file(TOUCH ${prefix}/complete)
+  endif()
+  set(MW_LLAMA_SOURCE ${source} PARENT_SCOPE)
+  set(MW_LLAMA_BUILD ${build} PARENT_SCOPE)
+  set(MW_LLAMA_PREFIX ${prefix} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,41 @@
+# The command, with its server, manual page and completions.
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
+add_library(mw_api STATIC ${api_sources})
+target_include_directories(mw_api PUBLIC api)
+target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(midword ${cli_sources})
+target_link_libraries(midword PRIVATE mw_api)
+
+# Writes a file's bytes as a C array's initializer.
+function(mw_embed file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  get_filename_component(name ${file} NAME)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${name}.inc CONTENT "${bytes}")
+endfunction()
+
+if(MW_SERVER)
+  pkg_check_modules(MW_MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
+  file(GLOB assets CONFIGURE_DEPENDS server/web/*)
+  foreach(asset ${assets})
+    mw_embed(${asset})
+  endforeach()
+  file(GLOB server_sources CONFIGURE_DEPENDS server/*.c)
+  add_library(mw_server STATIC ${server_sources})
+  target_include_directories(mw_server PUBLIC server PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+  target_compile_definitions(mw_server INTERFACE MW_WITH_SERVER)
+  target_link_libraries(mw_server PUBLIC mw_api PkgConfig::MW_MICROHTTPD Threads::Threads)
+  target_link_libraries(midword PRIVATE mw_server)
+endif()
+
+if(MW_INSTALL AND NOT CMAKE_CROSSCOMPILING AND NOT MW_SANITIZE)
+  add_custom_command(TARGET midword POST_BUILD
+    COMMAND midword --manual > midword.1
+    COMMAND midword --completions bash > midword.bash
+    COMMAND midword --completions zsh > _midword
+    COMMAND midword --completions fish > midword.fish
+    BYPRODUCTS midword.1 midword.bash _midword midword.fish)
+endif()

@@ -1,0 +1,57 @@
+#!/bin/sh
+# Installs the system packages that the named jobs lack, or says how to.
+set -eu
+
+# Each line: job, Debian package, Homebrew formula (- for none), and a test for its presence.
+table() {
+    cat <<'END'
+build cmake cmake command -v cmake
+build g++ - command -v c++
+build pkg-config pkgconf command -v pkg-config
+build libjansson-dev jansson pkg-config jansson
+build libcurl4-openssl-dev curl command -v curl-config
+build libssl-dev openssl pkg-config libcrypto
+build libmicrohttpd-dev libmicrohttpd pkg-config libmicrohttpd
+build ca-certificates - test -d /etc/ssl/certs
+build python3-pip python python3 -m pip --version
+test libcmocka-dev cmocka pkg-config cmocka
+test python3-venv python python3 -c import\ ensurepip
+peers chromium - command -v chromium
+peers chromium-driver - command -v chromedriver
+peers graphviz graphviz command -v dot
+neon gcc-aarch64-linux-gnu - command -v aarch64-linux-gnu-gcc
+neon libc6-dev-arm64-cross - test -e /usr/aarch64-linux-gnu/lib/libc.a
+neon qemu-user - command -v qemu-aarch64
+lint clang-format clang-format command -v clang-format
+lint clang-tidy llvm command -v clang-tidy
+fuzz clang llvm command -v clang
+fuzz libclang-rt-dev - ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
+package dpkg-dev - command -v dpkg-shlibdeps
+package file - command -v file
+END
+}
+
+missing=$(table | while read -r job debian formula present; do
+    case " $* " in *" $job "*) ;; *) continue ;; esac
+    eval "$present" </dev/null >/dev/null 2>&1 && continue
+    if [ "$(uname)" = Darwin ]; then name=$formula; else name=$debian; fi
+    [ "$name" = - ] || printf ' %s' "$name"
+done)
+[ -n "$missing" ] || exit 0
+
+if [ "$(uname)" = Darwin ]; then
+    tool=brew
+    command="brew install$missing"
+else
+    sudo=
+    [ "$(id -u)" = 0 ] || sudo='sudo '
+    tool=apt-get
+    command="${sudo}apt-get update -qq && ${sudo}env DEBIAN_FRONTEND=noninteractive"
+    command="$command apt-get install -qq -y --no-install-recommends$missing"
+fi
+echo "Some system packages are missing. This installs them:" >&2
+echo "    $command" >&2
+if ! command -v $tool >/dev/null || ! sh -c "$command" >&2; then
+    echo "Run that, or install the same packages another way, and try again." >&2
+    exit 1
+fi
