@@ -23,16 +23,29 @@ const char *api_note(unsigned notes, size_t index) {
     return NULL;
 }
 
-json_t *api_cost(mw_cost cost) {
+static json_t *cost_json(mw_cost cost) {
     return json_pack("{sIsIsI}", "passes", (json_int_t)cost.passes, "rows", (json_int_t)cost.rows,
                      "tokens", (json_int_t)cost.tokens);
 }
 
-json_t *api_search(const mw_result *result) {
+static json_t *search_json(const mw_result *result) {
     return json_pack("{sIsfsIsIsb}", "tail_bytes", (json_int_t)result->tail_length, "unexplored",
                      result->unexplored, "passes", (json_int_t)result->first_byte.passes, "rows",
                      (json_int_t)result->first_byte.rows, "approximate",
                      (result->notes & MW_NOTE_APPROXIMATE) != 0);
+}
+
+void api_add_note(json_t *answer, const char *note) {
+    if (!json_object_get(answer, "notes"))
+        json_object_set_new(answer, "notes", json_array());
+    json_array_append_new(json_object_get(answer, "notes"), json_string(note));
+}
+
+void api_add_search(json_t *answer, const mw_result *result) {
+    json_object_set_new(answer, "search", search_json(result));
+    json_object_set_new(answer, "cost", cost_json(result->cost));
+    for (size_t i = 0; api_note(result->notes, i); i++)
+        api_add_note(answer, api_note(result->notes, i));
 }
 
 static json_t *choice_json(mw_choice choice, mw_text text) {
@@ -176,12 +189,6 @@ json_t *api_answer(const mw_vocab *vocab, const api_call *call, const mw_result 
         json_object_set_new(answer, "trunk", api_ids(result->prompt, result->trunk_length));
         api_set_bytes(answer, "tail", result->tail, result->tail_length);
     }
-    json_object_set_new(answer, "search", api_search(result));
-    json_object_set_new(answer, "cost", api_cost(result->cost));
-    if (result->notes)
-        json_object_set_new(answer, "notes", json_array());
-    for (size_t i = 0; api_note(result->notes, i); i++)
-        json_array_append_new(json_object_get(answer, "notes"),
-                              json_string(api_note(result->notes, i)));
+    api_add_search(answer, result);
     return answer;
 }

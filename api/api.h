@@ -70,8 +70,9 @@ mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice);
 const char *api_finish_reason(mw_finish finish);
 /* NULL past the last. */
 const char *api_note(unsigned notes, size_t index);
-json_t *api_search(const mw_result *result);
-json_t *api_cost(mw_cost cost);
+void api_add_note(json_t *answer, const char *note);
+/* Sets `search`, `cost` and any `notes`. */
+void api_add_search(json_t *answer, const mw_result *result);
 json_t *api_answer(const mw_vocab *vocab, const api_call *call, const mw_result *result);
 
 #endif

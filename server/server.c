@@ -1,0 +1,137 @@
+/* Starts and stops the server. */
+#include "http.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A signal handler can reach nothing else. */
+static atomic_int signals, signal_pipe;
+
+static void on_signal(int number) {
+    int saved = errno;
+    (void)number;
+    atomic_fetch_add(&signals, 1);
+    (void)!write(atomic_load(&signal_pipe), "", 1);
+    errno = saved;
+}
+
+mw_status server_read_options(const json_t *fields, server_options *options, mw_error *error) {
+    const char *host = json_string_value(api_get(fields, "host"));
+    const char *key = json_string_value(api_get(fields, "api_key")),
+               *inherited = getenv("MIDWORD_API_KEY");
+    const char *placement = json_string_value(api_get(fields, "fim_placement"));
+    if (key && !*key)
+        return api_wrong_type("api_key", "at least one character long", error);
+    if (placement && strcmp(placement, "middle") != 0 && strcmp(placement, "prefix") != 0)
+        return api_wrong_type("fim_placement", "middle or prefix", error);
+    *options = (server_options){.host = host ? host : "127.0.0.1",
+                                .api_key = key                       ? key
+                                           : inherited && *inherited ? inherited
+                                                                     : NULL,
+                                .port = 8012,
+                                .queue = 256,
+                                .idle_timeout = 60,
+                                .origins = api_get(fields, "allow_origin"),
+                                .hosts = api_get(fields, "allow_host"),
+                                .fields = fields};
+    MW_TRY(api_get_whole(fields, "port", 0, 65535, &options->port, error));
+    MW_TRY(api_get_whole(fields, "queue", 1, 1 << 16, &options->queue, error));
+    return api_get_whole(fields, "idle_timeout", 1, 86400, &options->idle_timeout, error);
+}
+
+static mw_status open_socket(const server_options *options, int *listener, mw_error *error) {
+    char port[8];
+    snprintf(port, sizeof port, "%d", (int)options->port);
+    struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
+    int failure = getaddrinfo(options->host, port, &hints, &found), on = 1;
+    if (failure)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "cannot listen on %s: %s", options->host,
+                       gai_strerror(failure));
+    *listener = socket(found->ai_family, SOCK_STREAM, 0);
+    bool listens =
+        *listener >= 0 && !setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) &&
+        !bind(*listener, found->ai_addr, found->ai_addrlen) && !listen(*listener, MAX_CONNECTIONS);
+    if (!listens)
+        mw_describe(error, MW_ERROR_IO, "cannot listen on %s, port %s: %s", options->host, port,
+                    strerror(errno));
+    if (!listens && *listener >= 0)
+        close(*listener);
+    freeaddrinfo(found);
+    return listens ? MW_OK : MW_ERROR_IO;
+}
+
+static void announce(const server *s, int listener) {
+    struct sockaddr_storage address;
+    socklen_t size = sizeof address;
+    char host[64] = "", port[8] = "";
+    if (getsockname(listener, (struct sockaddr *)&address, &size) == 0)
+        getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV);
+    if (!s->options.api_key && strncmp(host, "127.", 4) != 0 && strcmp(host, "::1") != 0)
+        fputs("midword: warning: listening beyond loopback without --api-key; anyone who can reach "
+              "this machine can use the model\n",
+              stderr);
+    fprintf(stderr,
+            strchr(host, ':') ? "midword: serving %s at http://[%s]:%s\n"
+                              : "midword: serving %s at http://%s:%s\n",
+            mw_model_name(s->model), host, port);
+}
+
+/* Gives the last replies a moment to be written. */
+static void wait_for_replies(server *s) {
+    for (double deadline = mw_now() + 2; mw_now() < deadline;) {
+        pthread_mutex_lock(&s->lock);
+        size_t open = s->open_exchanges;
+        pthread_mutex_unlock(&s->lock);
+        if (!open)
+            return;
+        nanosleep(&(struct timespec){0, 5000000}, NULL);
+    }
+}
+
+static mw_status serve(server *s, mw_error *error) {
+    const size_t stack_bytes = 8 << 20; /* tokenizers recurse deeply */
+    int listener;
+    MW_TRY(open_socket(&s->options, &listener, error));
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        on_request, s, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
+        on_request_end, s, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)s->options.idle_timeout,
+        MHD_OPTION_THREAD_STACK_SIZE, stack_bytes, MHD_OPTION_END);
+    if (!daemon)
+        return mw_fail(error, MW_ERROR_IO, "cannot start the HTTP server");
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    atomic_store(&signal_pipe, s->wake[1]);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    announce(s, listener);
+    driver_run(s, &signals);
+    wait_for_replies(s);
+    MHD_stop_daemon(daemon);
+    atomic_store(&signal_pipe, -1);
+    return MW_OK;
+}
+
+mw_status server_run(mw_model *model, const server_options *options, mw_error *error) {
+    server s = {.model = model,
+                .vocab = mw_model_vocab(model),
+                .context = mw_session_context(mw_model_session(model)),
+                .options = *options,
+                .started = time(NULL),
+                .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (pipe(s.wake) != 0)
+        return mw_fail(error, MW_ERROR_IO, "cannot make a pipe: %s", strerror(errno));
+    fcntl(s.wake[0], F_SETFL, O_NONBLOCK);
+    fcntl(s.wake[1], F_SETFL, O_NONBLOCK);
+    mw_status status = serve(&s, error);
+    close(s.wake[0]);
+    close(s.wake[1]);
+    return status;
+}

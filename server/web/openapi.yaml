@@ -1,0 +1,303 @@
+openapi: 3.1.0
+info:
+  title: midword
+  version: 0.1.0
+  description: >-
+    Exact completion wherever the prompt is cut. Unknown and null fields are ignored. A known field
+    that cannot be honoured gets a 400, unless it holds its neutral value. docs/settings.md gives
+    the meaning and range of each setting.
+  license: {name: MIT, identifier: MIT}
+security: [{}, {key: []}]
+paths:
+  /v1/completions:
+    post:
+      summary: OpenAI's text completion
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/OpenAICompletion"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/OpenAI"}
+        default: &error {$ref: "#/components/responses/Error"}
+  /v1/chat/completions:
+    post:
+      summary: OpenAI's chat, for text; a last message from the assistant is continued exactly
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/OpenAIChat"}}}}
+      responses: {"200": {$ref: "#/components/responses/OpenAI"}, default: *error}
+  /v1/models:
+    get:
+      summary: The one model that is served
+      responses:
+        "200":
+          description: A list whose entry has id, object, created, owned_by and meta
+          content: {application/json: {schema: {required: [object, data]}}}
+        default: *error
+  /completion: &completion
+    post:
+      summary: llama-server's completion
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Llama"
+              required: [prompt]
+              properties: {prompt: {$ref: "#/components/schemas/Prompts"}}
+      responses: {"200": {$ref: "#/components/responses/Llama"}, default: *error}
+  /completions: *completion
+  /infill:
+    post:
+      summary: llama-server's fill in the middle
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Llama"
+              required: [input_prefix, input_suffix]
+              properties:
+                input_prefix: {type: string}
+                input_suffix: {type: string}
+                prompt: {description: The current line up to the cursor}
+                input_extra:
+                  type: array
+                  items: {required: [text], properties: {text: {type: string}, filename: {type: string}}}
+      responses: {"200": {$ref: "#/components/responses/Llama"}, default: *error}
+  /tokenize:
+    post:
+      summary: Text to token ids
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              properties:
+                content: {type: string}
+                prompt: {type: string, description: Another name for content}
+                add_special: {type: boolean, default: false}
+                add_special_tokens: {type: boolean, description: Another name for add_special}
+                parse_special: {type: boolean, default: true}
+                with_pieces: {type: boolean, default: false}
+      responses:
+        "200":
+          description: Ids, or with pieces objects of id and piece
+          content: {application/json: {schema: {required: [tokens]}}}
+        default: *error
+  /detokenize:
+    post:
+      summary: Token ids to text
+      requestBody:
+        required: true
+        content: {application/json: {schema: {properties: {tokens: {$ref: "#/components/schemas/Ids"}}}}}
+      responses:
+        "200":
+          description: The text, under two names
+          content: {application/json: {schema: {required: [content, prompt]}}}
+        default: *error
+  /tokenizer_info:
+    get:
+      summary: What lm-evaluation-harness needs to tokenize remotely
+      responses:
+        "200":
+          description: The names of BOS and EOS, and the chat template
+          content: {application/json: {schema: {required: [bos_token, eos_token, chat_template]}}}
+        default: *error
+  /props:
+    get:
+      summary: The model and the defaults
+      responses:
+        "200":
+          description: llama-server's fields, and whether the model can fill in the middle
+          content:
+            application/json:
+              schema: {required: [default_generation_settings, total_slots, model_path, build_info, fill_in_the_middle]}
+        default: *error
+  /health:
+    get:
+      summary: Whether the server is up; it listens only once the model is loaded
+      security: []
+      responses: {"200": {description: Up, content: {application/json: {schema: {required: [status]}}}}}
+  /metrics:
+    get:
+      summary: Counters in Prometheus's text format
+      responses: {"200": {description: The counters, content: {text/plain: {}}}, default: *error}
+  /v1/next:
+    post:
+      summary: The distribution of the next byte, or with next_tokens or path of the next token
+      requestBody: &question {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Question"}}}}
+      responses:
+        "200":
+          description: 256 probabilities and the mass of tokens without bytes; or the likeliest tokens
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Search", oneOf: [{required: [bytes, end]}, {required: [tokens, trunk, tail]}]}
+        default: *error
+  /v1/suggest:
+    post:
+      summary: The likeliest ways to finish the word
+      requestBody: *question
+      responses:
+        "200":
+          description: Each suggestion has text, probability (a lower bound) and upper
+          content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [suggestions, proven]}}}
+        default: *error
+  /v1/score:
+    post:
+      summary: The log-probability that text follows the prompt
+      requestBody: *question
+      responses:
+        "200":
+          description: In nats; null if the text is impossible
+          content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [logprob, bytes, bits_per_byte]}}}
+        default: *error
+  /v1/explain:
+    post:
+      summary: The search over the prompt's end
+      requestBody: *question
+      responses:
+        "200":
+          description: Each entry of the tree has kind, parent, id, text, typed_bytes, weight and share
+          content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [tree, trunk, trunk_end, tail]}}}
+        default: *error
+  /:
+    get: {summary: The playground, security: [], responses: {"200": {description: A page, content: {text/html: {}}}}}
+  /playground.js:
+    get: {summary: Its script, security: [], responses: {"200": {description: A script, content: {text/javascript: {}}}}}
+  /playground.css:
+    get: {summary: Its style, security: [], responses: {"200": {description: A style sheet, content: {text/css: {}}}}}
+  /openapi.yaml:
+    get: {summary: This file, security: [], responses: {"200": {description: OpenAPI, content: {application/yaml: {}}}}}
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer}
+  responses:
+    Error:
+      description: >-
+        400 a wrong request, 401 a wrong key, 403 a foreign Host or Origin, 404, 405, 413 too large,
+        502 the remote engine failed, 503 the queue is full (with Retry-After), 504 timeout_ms passed
+      content:
+        application/json:
+          schema:
+            required: [error]
+            properties: {error: {required: [message, type, code]}}
+    OpenAI:
+      description: OpenAI's reply; a stream has one in each event, and ends with [DONE]
+      content:
+        text/event-stream: {}
+        application/json:
+          schema:
+            required: [id, object, created, model, choices, usage]
+            properties:
+              choices: {type: array, items: {$ref: "#/components/schemas/Search", required: [index, finish_reason, logprobs, seed]}}
+    Llama:
+      description: >-
+        An object with content, tokens, stop, stop_type, stopping_word, truncated, tokens_predicted,
+        tokens_evaluated, tokens_cached, timings, generation_settings, prompt, seed, search and cost,
+        or only the response_fields; an array of them for several samples. In a stream, each sample's
+        last event has stop true.
+      content: {application/json: {schema: {type: [object, array]}}, text/event-stream: {}}
+  schemas:
+    Ids: {type: array, items: {type: integer}}
+    Strings: {type: [string, array], items: {type: string}, maxItems: 256}
+    Prompts:
+      description: Text is conditioned on exactly; ids are taken as given
+      anyOf:
+        - {type: string}
+        - {$ref: "#/components/schemas/Ids"}
+        - {type: array, maxItems: 128, items: {anyOf: [{type: string}, {$ref: "#/components/schemas/Ids"}]}}
+    Search:
+      required: [search, cost]
+      properties:
+        search: {required: [tail_bytes, unexplored, passes, rows, approximate]}
+        cost: {required: [passes, rows, tokens]}
+        notes: {type: array, items: {type: string}}
+    Settings:
+      description: Accepted on every route that runs the model
+      type: object
+      properties:
+        prompt_base64: {type: string, description: For a prompt that is not UTF-8}
+        conditioning: {enum: [exact, "off"]}
+        tolerance: &share {type: number, minimum: 0, maximum: 1}
+        budget: {type: integer, minimum: 1, maximum: 1024}
+        tail_bytes: {type: integer, minimum: 0, maximum: 1024}
+        bos: {enum: [auto, "on", "off"]}
+        parse_special: &switch {type: boolean}
+        truncate: *switch
+        timeout_ms: {type: number, minimum: 0}
+        fim_placement: {enum: [middle, prefix]}
+        n: {type: integer, minimum: 1, maximum: 128}
+        seed: {type: [integer, string]}
+        max_tokens: &count {type: integer, minimum: 0}
+        min_tokens: *count
+        temperature: &number {type: number}
+        temperature_last: *switch
+        top_k: {type: integer}
+        top_p: *number
+        min_p: *share
+        typical_p: *share
+        epsilon_cutoff: *share
+        eta_cutoff: *share
+        infill: *switch
+        float64: *switch
+        cache_rows: *switch
+        repetition_penalty: *number
+        presence_penalty: *number
+        frequency_penalty: *number
+        penalty_window: *count
+        penalize_prompt: *switch
+        no_repeat_ngram_size: *count
+        min_confidence: *share
+        ignore_eos: *switch
+        stop: {$ref: "#/components/schemas/Strings"}
+        ban: {$ref: "#/components/schemas/Strings"}
+        logit_bias: {type: [object, array], description: A map, or pairs of token and bias}
+        sequence_bias: {type: array, description: Pairs of ids and bias}
+        suppress_tokens: {type: array}
+        end_tokens: {type: array}
+    Question:
+      $ref: "#/components/schemas/Settings"
+      properties:
+        prompt: {anyOf: [{type: string}, {$ref: "#/components/schemas/Ids"}]}
+        suffix: {type: string}
+        count: {type: integer, minimum: 1, maximum: 100, default: 5}
+        text: {type: string, description: What to score}
+        next_tokens: *switch
+        path: {$ref: "#/components/schemas/Ids"}
+    OpenAI:
+      $ref: "#/components/schemas/Settings"
+      properties:
+        model: {type: string, description: Ignored}
+        echo: *switch
+        stream: *switch
+        stream_options: {properties: {include_usage: *switch}}
+    OpenAICompletion:
+      $ref: "#/components/schemas/OpenAI"
+      required: [prompt]
+      properties:
+        prompt: {$ref: "#/components/schemas/Prompts"}
+        suffix: {type: string}
+        best_of: {type: integer, minimum: 0, maximum: 20}
+        logprobs: {type: integer, minimum: 0, maximum: 5}
+    OpenAIChat:
+      $ref: "#/components/schemas/OpenAI"
+      required: [messages]
+      properties:
+        messages:
+          type: array
+          minItems: 1
+          items: {required: [role, content], properties: {role: {type: string}, content: {type: [string, array]}}}
+        max_completion_tokens: *count
+        continue_final_message: {type: boolean, default: true}
+        logprobs: *switch
+        top_logprobs: {type: integer, minimum: 0, maximum: 20}
+    Llama:
+      $ref: "#/components/schemas/Settings"
+      properties:
+        n_predict: {type: integer, default: -1}
+        n_cmpl: {type: integer, minimum: 1, maximum: 128}
+        n_probs: {type: integer, minimum: 0, maximum: 100}
+        n_indent: {type: integer}
+        t_max_predict_ms: {type: integer}
+        repeat_penalty: *number
+        repeat_last_n: {type: integer, minimum: 0, default: 64}
+        samplers: {type: array, items: {type: string}}
+        response_fields: {type: array, items: {type: string}}
+        timings_per_token: *switch
+        stream: *switch
