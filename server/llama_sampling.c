@@ -121,6 +121,9 @@ mw_status llama_read_sampling(exchange *x) {
     MW_TRY(refuse_adapters(x));
     const char *name;
     json_t *value, *defaults = llama_defaults();
+    /* vLLM cannot apply top-p before temperature, so there it is not among the defaults. */
+    if (api_get(x->server->options.fields, "url"))
+        json_object_del(defaults, "top_p");
     json_object_foreach (defaults, name, value) {
         exchange_default(x, name, json_incref(value));
     }

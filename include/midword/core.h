@@ -210,9 +210,9 @@ typedef struct mw_query {
     size_t range_count;
     size_t top;
     uint64_t seed;
-    /* For MW_ASK_TOKEN: the job's number, the tokens that it may still take, and its settings. */
-    uint64_t stream;
-    size_t remaining;
+    uint64_t stream; /* the number of the first job that asks */
+    /* For MW_ASK_TOKEN: the tokens that the job has taken and may still take, and its settings. */
+    size_t generated, remaining;
     const mw_settings *settings;
 } mw_query;
 
@@ -240,6 +240,15 @@ MW_API void mw_pass_add_tokens(mw_pass *pass, size_t index, size_t tokens);
 /* Whether a job in the pass was cancelled or is late; long work should then return early. */
 MW_API bool mw_pass_interrupted(const mw_pass *pass);
 
+typedef enum mw_question {
+    MW_COMPLETE = 0,
+    MW_NEXT_BYTE = 1,
+    MW_NEXT_TOKEN = 2, /* q(token | trunk, path) */
+    MW_SUGGEST = 3,
+    MW_SCORE = 4,
+    MW_EXPLAIN = 5
+} mw_question;
+
 typedef struct mw_engine {
     size_t size;
     /* Answers the pass; a failure fails all its jobs. NULL if you drive passes yourself. */
@@ -253,18 +262,12 @@ typedef struct mw_engine {
     size_t cache_bytes; /* for the rows that the session keeps; 0 for 256 MiB */
     /* The engine answers only what a query asks, in log-probabilities, with -inf elsewhere. */
     bool narrow;
+    /* Refuses a job that the engine could not honour, before it starts; may be NULL. */
+    mw_status (*accepts)(void *user, mw_question question, const mw_settings *settings,
+                         mw_error *error);
 } mw_engine;
 
 /* ---- Sessions and jobs ---------------------------------------------------------------------- */
-
-typedef enum mw_question {
-    MW_COMPLETE = 0,
-    MW_NEXT_BYTE = 1,
-    MW_NEXT_TOKEN = 2, /* q(token | trunk, path) */
-    MW_SUGGEST = 3,
-    MW_SCORE = 4,
-    MW_EXPLAIN = 5
-} mw_question;
 
 typedef enum mw_finish {
     MW_FINISH_NONE = 0,

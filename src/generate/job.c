@@ -177,6 +177,9 @@ static mw_status adopt_settings(mw_job *job, const mw_settings *settings) {
     MW_TRY(mw_settings_check(&job->settings, job->session->vocab->size, &job->failure));
     if (job->session->engine.narrow && job->question == MW_COMPLETE)
         MW_TRY(check_narrow(&job->settings, &job->failure));
+    const mw_engine *engine = &job->session->engine;
+    if (engine->accepts)
+        MW_TRY(engine->accepts(engine->user, job->question, &job->settings, &job->failure));
     job->result.seed = job->settings.seeded ? job->settings.seed : mw_random_seed();
     if (job->settings.timeout_ms)
         job->deadline = mw_now() + job->settings.timeout_ms / 1000;

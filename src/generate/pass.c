@@ -33,6 +33,7 @@ static void add_query(mw_pass *pass, mw_job *job, const mw_wanted *wanted) {
                                 .top = need->top,
                                 .seed = need->seed,
                                 .stream = job->number,
+                                .generated = job->completion.output.steps.count,
                                 .remaining = MW_MIN(room, allowed),
                                 .settings = &job->settings};
     pending->key = need->key;

@@ -91,7 +91,11 @@ static mw_status open_remote(mw_model *model, const char *name, mw_model_options
             "cannot get the served model's tokenizer, so name one with --vocab FILE.gguf: %s",
             cause.message);
     MW_TRY(mw_gguf_open(model->path.text, true, &model->gguf, error));
-    return mw_vllm_start(model->vllm, model->gguf.vocab, engine, error);
+    MW_TRY(mw_vllm_start(model->vllm, model->gguf.vocab, engine, error));
+    if (options.context && (!engine->context || options.context < engine->context))
+        engine->context = options.context;
+    engine->max_jobs = options.parallel ? options.parallel : engine->max_jobs;
+    return MW_OK;
 #else
     (void)model, (void)name, (void)options, (void)engine;
     return mw_fail(error, MW_ERROR_UNSUPPORTED, "this midword was built without libcurl");
