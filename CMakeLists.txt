@@ -13,6 +13,7 @@ cmake_dependent_option(MW_SERVER "Give the command its server, with libmicrohttp
 option(MW_PORTABLE "Build llama.cpp for every CPU, choosing at run time" OFF)
 option(MW_INSTALL "Add install rules" ${top_level})
 option(MW_DEVELOP "Add the tests, examples and benchmarks, and make warnings errors" OFF)
+option(MW_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 set(MW_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 set(MW_DEPS_DIR ${PROJECT_BINARY_DIR}/deps CACHE PATH "Where the pinned llama.cpp is built")
 
