@@ -15,8 +15,7 @@ const char *api_note(unsigned notes, size_t index) {
         "the vocabulary cannot spell a byte of the prompt, which was left out",
         "the tokenizer changed the prompt; the answer follows the text that its tokens spell",
         "the prompt's start was dropped to fit the context",
-        "these settings were applied to the covers found within the tolerance, so the draw is "
-        "approximate"};
+        "the draw is approximate: the settings saw only the covers found within the tolerance"};
     for (size_t bit = 0; bit < MW_COUNT(texts); bit++)
         if (notes >> bit & 1 && index-- == 0)
             return texts[bit];

@@ -66,7 +66,8 @@ function(mw_llama_options out)
     list(APPEND options -DBUILD_SHARED_LIBS=ON -DGGML_BACKEND_DL=ON -DGGML_CPU_ALL_VARIANTS=ON
          -DGGML_NATIVE=OFF -DCMAKE_INSTALL_RPATH=$ORIGIN)
   else()
-    list(APPEND options -DBUILD_SHARED_LIBS=OFF)
+    # ccache takes -march=native to mean the same on every machine.
+    list(APPEND options -DBUILD_SHARED_LIBS=OFF -DGGML_CCACHE=OFF)
   endif()
   # Back ends are chosen with llama.cpp's own options, such as -DGGML_CUDA=ON.
   get_cmake_property(names CACHE_VARIABLES)
@@ -80,10 +81,22 @@ function(mw_llama_options out)
   set(${out} "${options}" PARENT_SCOPE)
 endfunction()
 
+# A native build crashes on a CPU that lacks its instructions, as when a checkout is moved.
+function(mw_cpu_identity out)
+  cmake_host_system_information(RESULT identity QUERY PROCESSOR_DESCRIPTION)
+  if(EXISTS /proc/cpuinfo)
+    file(STRINGS /proc/cpuinfo identity REGEX "^(flags|Features)" LIMIT_COUNT 1)
+  endif()
+  set(${out} "${identity}" PARENT_SCOPE)
+endfunction()
+
 # Sets MW_LLAMA_SOURCE, MW_LLAMA_BUILD and MW_LLAMA_PREFIX.
 function(mw_build_pinned_llama)
   mw_llama_options(options)
-  string(SHA256 key "${MW_LLAMA_COMMIT};${options}")
+  if(NOT MW_PORTABLE)
+    mw_cpu_identity(cpu)
+  endif()
+  string(SHA256 key "${MW_LLAMA_COMMIT};${options}${cpu}")
   string(SUBSTRING ${key} 0 8 key)
   set(source ${MW_DEPS_DIR}/llama.cpp)
   set(build ${MW_DEPS_DIR}/llama-${key}/build)

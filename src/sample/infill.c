@@ -36,7 +36,7 @@ bool mw_infill_cut(mw_candidates *list, mw_candidate_text text, const void *cont
     mw_candidates_rank(list, MOST);
     mw_candidates_weigh(list, 1);
     size_t count = list->count;
-    mw_piece texts[MOST];
+    mw_piece texts[MOST] = {0};
     double *shares = list->weights, ending = 0, left = 0;
     for (size_t i = 0; i < count; i++) {
         texts[i] = text(context, list->ids[i]);
