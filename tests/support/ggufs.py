@@ -101,8 +101,11 @@ def own_tokenizer():
 
 
 def add_markers(keys, markers):
-    """Appends control tokens to a SentencePiece vocabulary."""
-    for key, added in {"tokens": markers, "scores": [0] * 3, "token_type": [3] * 3}.items():
+    """Appends control tokens to a vocabulary."""
+    lists = {"tokens": markers, "scores": [0] * len(markers), "token_type": [3] * len(markers)}
+    for key, added in lists.items():
+        if f"tokenizer.ggml.{key}" not in keys:
+            continue
         data = keys[f"tokenizer.ggml.{key}"][1]
         kind, count = struct.unpack_from("<IQ", data)
         more = struct.pack("<IQ", kind, count + len(added)) + data[12:] + encode(added)[1][12:]
