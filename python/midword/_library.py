@@ -1,0 +1,147 @@
+"""<midword/core.h> in ctypes, which releases the GIL during every call."""
+
+import ctypes
+import enum
+from collections.abc import Iterable
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_double, c_int, c_int32, c_uint32
+from ctypes import c_size_t as size
+from ctypes import c_uint64 as u64
+from ctypes import c_void_p as pointer
+from operator import index
+from pathlib import Path
+from typing import Any
+
+NO_TOKEN = -1
+RUNNING = 100
+Tokens = POINTER(c_int32)
+
+
+class Question(enum.IntEnum):
+    COMPLETE = 0
+    NEXT_BYTE = 1
+    SUGGEST = 3
+    SCORE = 4
+    EXPLAIN = 5
+
+
+def struct(name: str, /, **fields: Any) -> Any:
+    return type(name, (ctypes.Structure,), {"_fields_": list(fields.items())})
+
+
+Tokenize = CFUNCTYPE(c_bool, pointer, pointer, size, c_bool, Tokens, size, POINTER(size))
+Hook = CFUNCTYPE(c_bool, pointer, Tokens, size, POINTER(ctypes.c_float), size)
+Evaluate = CFUNCTYPE(c_int, pointer, pointer, pointer)
+Progress = CFUNCTYPE(c_bool, pointer, u64, u64)
+
+# fmt: off
+Error = struct("Error", status=c_int, message=ctypes.c_char * 508)
+Piece = struct("Piece", bytes=c_char_p, length=c_uint32, kind=c_int)
+Tokenizer = struct("Tokenizer", size=size, pieces=POINTER(Piece), piece_count=size, bos=c_int32,
+                   add_bos=c_bool, tokenize=Tokenize, user=pointer)
+Row = struct("Row", data=pointer, type=c_int, stride=ctypes.c_ssize_t)
+Draw = struct("Draw", size=size, row=Row, counter=u64, history=Tokens, history_length=size,
+              generated=size, noise=Row)
+Query = struct("Query", path=Tokens, length=size)  # only its start is read
+Engine = struct("Engine", size=size, evaluate=Evaluate, clear=pointer, user=pointer, context=size,
+                max_rows=size, max_jobs=size, pass_cost=c_double, cache_bytes=size, narrow=c_bool,
+                accepts=pointer)
+Choice = struct("Choice", token=c_int32, typed=c_uint32, logprob=c_double)
+Step = struct("Step", choice=Choice, offset=size, length=size, top=POINTER(Choice), top_count=size)
+Chunk = struct("Chunk", text=pointer, length=size, steps=POINTER(Step), step_count=size)
+OnText = CFUNCTYPE(c_bool, pointer, POINTER(Chunk))
+Request = struct("Request", size=size, question=c_int, text=c_char_p, text_length=size, ids=Tokens,
+                 id_count=size, settings=pointer, sample=u64, on_text=OnText, user=pointer,
+                 continuation=c_char_p, continuation_length=size, path=Tokens, path_length=size)
+Cost = struct("Cost", passes=size, rows=size, tokens=size)
+Suggestion = struct("Suggestion", text=pointer, length=size, probability=c_double, upper=c_double)
+Branch = struct("Branch", parent=size, token=c_int32, cover=c_bool, opened=c_bool, typed=c_uint32,
+                logprob=c_double, share=c_double)
+Result = struct("Result", error=Error, notes=ctypes.c_uint, prompt=Tokens, prompt_length=size,
+                trunk_length=size, tail=pointer, tail_length=size, unexplored=c_double, cost=Cost,
+                first_byte=Cost, text=pointer, text_length=size, steps=POINTER(Step),
+                step_count=size, prompt_steps=POINTER(Step), prompt_step_count=size, finish=c_int,
+                stop_index=size, seed=u64, probabilities=POINTER(c_double), probability_count=size,
+                suggestions=POINTER(Suggestion), suggestion_count=size, proven=c_bool,
+                logprob=c_double, branches=POINTER(Branch), branch_count=size)
+Sequences = struct("Sequences", size=size, count=size, length=size, first=c_int32, mask=c_int32,
+                   settings=pointer, first_sample=u64, progress=Progress, user=pointer)
+# fmt: on
+
+# Each function's result, and then its arguments.
+SIGNATURES: dict[str, list[Any]] = {
+    "version": [c_char_p],
+    "random_seed": [u64],
+    "vocab_new": [c_int, pointer, pointer, pointer],
+    "vocab_free": [None, pointer],
+    "vocab_find": [c_int32, pointer, c_char_p, size],
+    "settings_new": [pointer],
+    "settings_free": [None, pointer],
+    "settings_name": [c_char_p, size],
+    "settings_set": [c_int, pointer, c_char_p, c_double, pointer],
+    "settings_set_seed": [None, pointer, u64],
+    "settings_set_hook": [None, pointer, Hook, pointer],
+    "settings_add_stop": [c_int, pointer, c_char_p, size, pointer],
+    "settings_add_ban": [c_int, pointer, c_char_p, size, pointer],
+    "settings_add_bias": [c_int, pointer, Tokens, size, c_double, pointer],
+    "settings_add_end_token": [c_int, pointer, c_int32, pointer],
+    "sampler_new": [c_int, size, pointer, pointer],
+    "sampler_free": [None, pointer],
+    "sampler_draw": [c_int, pointer, pointer, pointer, pointer, pointer],
+    "sampler_filter": [c_int, pointer, pointer, pointer, pointer, pointer],
+    "pass_count": [size, pointer],
+    "pass_query": [POINTER(Query), pointer, size],
+    "pass_answer": [None, pointer, size, Row],
+    "pass_add_tokens": [None, pointer, size, size],
+    "session_new": [c_int, pointer, pointer, pointer, pointer],
+    "session_free": [None, pointer],
+    "session_clear": [None, pointer, c_bool],
+    "session_step": [size, pointer],
+    "job_start": [c_int, pointer, pointer, pointer, pointer],
+    "job_result": [POINTER(Result), pointer],
+    "job_free": [None, pointer],
+    "sample_sequences": [c_int, pointer, pointer, pointer, pointer],
+}
+
+
+def load() -> ctypes.CDLL:
+    files = sorted(Path(__file__).parent.glob("libmidword_core.*"))
+    if not files:
+        raise ImportError("midword's C core is missing; install the package with pip")
+    loaded = ctypes.CDLL(str(files[0]))
+    for name, (result, *arguments) in SIGNATURES.items():
+        function = getattr(loaded, f"mw_{name}")
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+library = load()
+
+EXCEPTIONS: dict[int, type[Exception]] = {2: MemoryError, 9: TimeoutError}
+EXCEPTIONS |= dict.fromkeys([1, 3, 4, 5, 13], ValueError)
+
+
+def exception(error: Any) -> Exception:
+    return EXCEPTIONS.get(error.status, RuntimeError)(error.message.decode(errors="replace"))
+
+
+def call(function: Any, *arguments: Any) -> None:
+    """Calls a function whose last argument is an error, and raises that."""
+    error = Error()
+    if function(*arguments, ctypes.byref(error)):
+        raise exception(error)
+
+
+def sized(kind: Any, /, **fields: Any) -> Any:
+    return kind(size=ctypes.sizeof(kind), **fields)
+
+
+def token_id(value: Any) -> int:
+    """ctypes would wrap a huge id around into a valid one."""
+    if not -(2**31) <= (number := index(value)) < 2**31:
+        raise ValueError(f"the token id {number} is outside the vocabulary")
+    return number
+
+
+def token_array(ids: Iterable[Any]) -> Any:
+    checked = [token_id(value) for value in ids]
+    return (c_int32 * len(checked))(*checked)
