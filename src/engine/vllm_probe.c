@@ -68,7 +68,7 @@ static mw_status choose_prefix(probing *p) {
         mw_range range;
         p->prefix = vocab->pieces[id];
         p->admitted.count = 0;
-        if (!is_plain_word(p->prefix) || p->prefix.length < 2)
+        if (!is_plain_word(p->prefix))
             continue;
         MW_ALLOCATED(
             mw_tokens_along(vocab, p->prefix.bytes, p->prefix.length, &p->admitted, &range),

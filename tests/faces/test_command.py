@@ -160,8 +160,9 @@ def test_logprobs_are_the_raw_models(model):
 def test_the_prompt_is_taken_byte_for_byte_from_anywhere(model, tmp_path):
     prompt = b"\xef\xbb\xbfthe\r\ncaf\xc3"
     (tmp_path / "prompt").write_bytes(prompt)
+    model = [*model, "--logit-bias", f"{tiny.IDS[bytes([0xB1])]}=12", "--max-tokens", 1]
     printed = run("complete", *model, prompt).stdout
-    assert 0x80 <= printed[0] < 0xC0
+    assert printed == b"\xb1"
     assert run("complete", *model, "-f", tmp_path / "prompt").stdout == printed
     assert run("complete", *model, input=prompt).stdout == printed
     (reply,) = batch("complete", [{"prompt_base64": base64.b64encode(prompt).decode()}], *model)
