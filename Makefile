@@ -2,7 +2,7 @@
 ARGS ?= complete 'Monday, Tuesday, Wednes' --max-tokens 16
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 DEPS := $(CURDIR)/.deps
-CONFIGURE = cmake -S . --log-level=WARNING "-DMW_DEPS_DIR=$(DEPS)" $(CMAKE_FLAGS) -B
+CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF "-DMW_DEPS_DIR=$(DEPS)" $(CMAKE_FLAGS) -B
 BUILD = MAKEFLAGS=-s cmake --build
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp')
 PYTEST = -m pytest -q $(PYTEST_FLAGS)

@@ -73,15 +73,20 @@ static mw_token document_start(const mw_gguf_model *model, const mw_piece *piece
     return MW_NO_TOKEN;
 }
 
+/* libllama ends a completion at Qwen's separator, but not at StarCoder's or CodeGemma's. */
+static bool separates_files(const mw_gguf_model *model, mw_token id) {
+    const char *name = llama_vocab_get_text(model->tokens, id);
+    return !strcmp(name, "<file_sep>") || !strcmp(name, "<|file_separator|>");
+}
+
 static mw_status read_pieces(const mw_gguf_model *model, mw_piece *pieces, size_t count,
                              mw_bytes *arena, mw_error *error) {
     for (mw_token id = 0; id < (mw_token)count; id++) {
         MW_ALLOCATED(MW_RESERVE(arena, arena->count + MW_MAX_PIECE_BYTES), error);
         char *bytes = arena->at + arena->count;
         int32_t length = mw_guarded_piece(model->tokens, id, bytes, MW_MAX_PIECE_BYTES, false);
-        pieces[id].kind = llama_vocab_is_eog(model->tokens, id) ? MW_TOKEN_END
-                          : length                              ? MW_TOKEN_TEXT
-                                                                : MW_TOKEN_CONTROL;
+        bool ends = llama_vocab_is_eog(model->tokens, id) || separates_files(model, id);
+        pieces[id].kind = ends ? MW_TOKEN_END : length ? MW_TOKEN_TEXT : MW_TOKEN_CONTROL;
         if (length == 0)
             length = mw_guarded_piece(model->tokens, id, bytes, MW_MAX_PIECE_BYTES, true);
         if (length < 0)

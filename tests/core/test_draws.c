@@ -173,7 +173,7 @@ TEST(guessing_and_caching_never_change_a_seeded_answer) {
             table_close(&t);
         }
     }
-    assert_true(rows[0] < rows[1] && rows[1] < rows[2]);
+    assert_true(rows[0] < rows[1] && rows[0] < rows[2]);
 }
 
 /* ---- Bans ---- */

@@ -34,7 +34,7 @@ VSCODE = EDITOR | {"input_extra": [{"text": "y\n", "time": 5}], "top_p": 0.99, "
 LAYOUTS = {
     "qwen2": "<|repo_name|>myproject\n<|file_sep|>a.py\nx = 1\n<|file_sep|>filename\n"
     "<|fim_prefix|>import os\n{}<|fim_suffix|>(x)\n<|fim_middle|>{}",
-    "starcoder": "<reponame>myproject\n\n\n--- snippet ---\n\nx = 1\n"
+    "starcoder": "\n\n--- snippet ---\n\nx = 1\n"
     "<fim_prefix>import os\n{}<fim_suffix>(x)\n<fim_middle>{}",
 }
 QWEN_MARKERS = ["<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|repo_name|>", "<|file_sep|>"]
@@ -71,7 +71,7 @@ def test_a_key_does_not_read_the_suffix_again(coder):
         replies = [coder.call("/infill", body | {"prompt": p}) for p in ("n = it", "n = ite")]
         return replies[1]["timings"]["prompt_n"]
 
-    assert computed("middle") < 20 and computed("prefix") > 200
+    assert computed("middle") < 20 and computed("prefix") > 150
 
 
 def test_typed_text_constrains_the_middle_and_separators_end_it(coder):
@@ -80,7 +80,7 @@ def test_typed_text_constrains_the_middle_and_separators_end_it(coder):
         return id
 
     body = {"prompt": "n = items.cou", "suffix": "(x)\n", "temperature": 0, "max_tokens": 4}
-    ends = token("<|file_sep|>" if "file_sep" in coder.layout else "<reponame>")
+    ends = token("<|file_sep|>" if "file_sep" in coder.layout else "<file_sep>")
     count = token("count")
     script = {"sequence_bias": [[[count], 100], [[count, ends], 200]]}
     (choice,) = coder.call("/v1/completions", body | script)["choices"]

@@ -115,9 +115,9 @@ def test_completion_has_llama_servers_defaults(server, model):
 
 def test_indent_and_time_limits_end_at_a_line(server):
     def forced(text, **limits):
-        ids = [tiny.IDS[b"<"], *(tiny.IDS[bytes([byte])] for byte in text.encode())]
-        script = [[ids[max(i - 3, 0) : i + 1], 50 * min(i, 3)] for i in range(1, len(ids))]
-        body = {"prompt": ids[:1], "temperature": 0, "n_predict": len(text)}
+        ids = [tiny.IDS[bytes([byte])] for byte in b"<<<<" + text.encode()]
+        script = [[ids[i - 3 : i + 1], 50] for i in range(4, len(ids))]
+        body = {"prompt": ids[:4], "temperature": 0, "n_predict": len(text)}
         reply = server.call("/completion", {**body, "sequence_bias": script, **limits})
         return reply["content"], reply["stop_type"]
 
