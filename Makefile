@@ -61,7 +61,7 @@ test-neon: develop
 	@scripts/need.sh neon
 	tests/neon.sh
 
-test-install: package .deps/test/ready
+test-install: develop package .deps/test/ready
 	.deps/test/bin/python $(PYTEST) tests/install
 
 lint: develop .deps/peers/ready

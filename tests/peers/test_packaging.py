@@ -1,0 +1,52 @@
+"""The package as users install it, and the examples as they copy them."""
+
+import re
+import shlex
+import sys
+import sysconfig
+import venv
+
+import pytest
+from harness import ROOT, SMOL, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WEEK = f"""import midword
+print(midword.Completer("{SMOL}").complete("Monday, Tuesday, Wednes", max_new_tokens=3))"""
+
+
+def python_in(page):
+    return "\n".join(re.findall(r"(?s)```python\n(.*?)```", page.read_text()))
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_fresh_environment_installs_it_with_numpy_alone(tmp_path, source):
+    venv.create(tmp_path / "env", with_pip=True)
+    python = {"program": tmp_path / "env/bin/python", "cwd": tmp_path}
+    target = f"git+file://{ROOT}"
+    if source == "wheel":
+        run("-m", "pip", "wheel", "--no-deps", ROOT, **python)
+        (target,) = tmp_path.glob("*.whl")
+    run("-m", "pip", "install", target, **python)
+    installed = run("-m", "pip", "freeze", **python).stdout.decode()
+    assert re.findall(r"(?m)^\w+", installed) == ["midword", "numpy"]
+    assert run("-c", "import midword; print(midword.sample_logits([0.0, 99]))", **python).stdout == b"1\n"
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    assert (site / "midword/py.typed").exists()
+    # PyTorch is borrowed, to spare a download of gigabytes; the package is still the new one.
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    printed = run("-c", WEEK + "\nprint(midword.__file__)", **python).stdout.decode()
+    assert printed.startswith(f"day, Thursday\n{site}")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if python_in(p)], ids=lambda page: page.name)
+def test_a_pages_python_examples_run(page, tmp_path):
+    code = python_in(page)
+    printed = run("-c", code, program=sys.executable, cwd=tmp_path).stdout.decode()
+    for expected in re.findall(r"print\(.*\)  # (.*)", code):
+        assert expected in printed
+
+
+def test_the_readmes_long_example_streams():
+    text = (ROOT / "README.md").read_text().replace("\\\n", "")
+    words = shlex.split(re.search(r"build/midword (complete .*--top-p 0.5.*)", text)[1])
+    assert "500" in words and len(run(*words, "-m", SMOL).stdout) > 500
