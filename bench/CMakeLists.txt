@@ -7,3 +7,15 @@ if(MW_LLAMA_BUILD)
     COMMAND $(MAKE) -C ${MW_LLAMA_BUILD} llama-bench llama-batched-bench llama-server
     COMMAND ${CMAKE_COMMAND} -E create_symlink ${MW_LLAMA_BUILD}/bin llama)
 endif()
+
+add_executable(bench_samplers samplers.c)
+add_executable(bench_prompt_end prompt_end.c)
+add_executable(bench_keys keys.c)
+target_link_libraries(bench_keys mw_table)
+if(MW_ENGINE)
+  target_link_libraries(bench_samplers midword_lib_static llama)
+  target_link_libraries(bench_prompt_end midword_lib_static llama)
+endif()
+# The yardstick of one read should be as fast as this CPU allows.
+target_compile_options(bench_samplers PRIVATE -march=native)
+add_custom_target(benchmarks DEPENDS bench_samplers bench_prompt_end bench_keys)

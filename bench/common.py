@@ -1,0 +1,74 @@
+"""What the benchmarks share."""
+
+import argparse
+import contextlib
+import functools
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+Record = dict[str, Any]
+BUILD = Path(__file__).resolve().parents[1] / "build"
+MIDWORD, LLAMA = BUILD / "midword", BUILD / "bench/llama"
+MODEL = "HuggingFaceTB/SmolLM2-135M"
+THREADS = min(os.cpu_count() or 1, 4)
+CODE = Path(argparse.__file__)
+
+
+def output(*words: Any) -> str:
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
+
+
+@functools.cache
+def gguf() -> str:
+    return output(MIDWORD, "pull", MODEL).strip()
+
+
+def seconds(work: Callable[..., Any], *arguments: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def best_of(rounds: int, *contenders: Callable[[], float]) -> list[float]:
+    """Each one's shortest time. They take turns, so that a busy moment favours none."""
+    times = [[contender() for contender in contenders] for _ in range(rounds)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
+@contextlib.contextmanager
+def loaded(*flags: Any) -> Iterator[Callable[[Record], list[Record]]]:
+    """A running `complete --batch`, so that loading the model is not timed."""
+    words = list(map(str, [MIDWORD, "complete", "--batch", "-", *flags]))
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+
+        def ask(line: Record) -> list[Record]:
+            assert child.stdin and child.stdout
+            print(json.dumps(line), file=child.stdin, flush=True)
+            answers = [json.loads(child.stdout.readline()) for _ in range(line.get("n", 1))]
+            assert "error" not in answers[0], answers
+            return answers
+
+        ask({"prompt": "warm up", "max_tokens": 2})
+        yield ask
+
+
+def usage(*words: Any) -> tuple[float, float]:
+    """The command's seconds and peak MiB."""
+    start = time.perf_counter()
+    # A child of a large process would inherit its peak, so a small one stands between.
+    launcher = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(output(sys.executable, "-c", launcher, MIDWORD, *words))
+    return time.perf_counter() - start, peak / 1024

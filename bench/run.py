@@ -1,0 +1,27 @@
+"""Runs the named benchmarks, or all of them."""
+
+import argparse
+import importlib
+
+BENCHMARKS = {
+    "engine": ["samplers", "decoding", "samples", "sample_memory", "prompt_end", "cold_prompt", "keys"],
+    "servers": ["typing", "throughput"],
+    "package": ["python_sampling", "python_decoding", "python_unconditional"],
+    "scale": ["scale"],
+    "remote": ["vllm"],
+}
+
+
+def main() -> None:
+    homes = {name: module for module, names in BENCHMARKS.items() for name in names}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(homes))
+    for name in parser.parse_args().names or homes:
+        if name not in homes:
+            parser.error(f"unknown benchmark {name}")
+        print(f"== {name}", flush=True)
+        getattr(importlib.import_module(homes[name]), name)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""midword serve, beside llama-server built from the same source."""
+
+import concurrent.futures
+import contextlib
+import functools
+import http.client
+import json
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from common import BUILD, CODE, LLAMA, MIDWORD, THREADS, Record, gguf, seconds
+
+
+def post(port: int, body: Record) -> Any:
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("POST", "/completion", json.dumps({"temperature": 0} | body))
+        return json.load(connection.getresponse())
+
+
+@contextlib.contextmanager
+def serving(ours: bool, slots: int) -> Iterator[int]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words: list[Any] = [MIDWORD, "serve"] if ours else [LLAMA / "llama-server", "-np", slots, "-c", 8192]
+    words += ["-m", gguf(), "--port", port, "--threads", THREADS]
+    with subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        try:
+            while child.poll() is None:
+                with contextlib.suppress(ConnectionError):
+                    if "content" in post(port, {"prompt": "warm up", "n_predict": 2}):
+                        break
+                time.sleep(0.1)
+            yield port
+        finally:
+            child.terminate()
+
+
+def type_through(port: int) -> float:
+    code, prose = CODE.read_text(), (BUILD.parent / "LICENSE").read_text()
+    times = []
+    for text in (code[30000:], code[60000:], prose):
+        post(port, {"prompt": text[:600], "n_predict": 8})
+        times += [seconds(post, port, {"prompt": text[:n], "n_predict": 8}) for n in range(601, 751)]
+    return sum(times) / len(times)
+
+
+def typing() -> None:
+    latencies = []
+    for ours in (True, False):
+        with serving(ours, 1) as port:
+            latencies.append(type_through(port))
+    print(f"a key takes {1000 * latencies[0]:.1f} ms, and in llama-server ", end="")
+    print(f"{latencies[1] / latencies[0]:.2f} times as long (target 4)")
+
+
+def client(port: int, number: int) -> int:
+    text = CODE.read_text()
+    prompts = [text[start : start + 400] for start in range(5000 + number * 1000, 80000, 25000)]
+    bodies = [{"prompt": prompt, "n_predict": 64, "ignore_eos": True} for prompt in prompts]
+    return sum(post(port, body)["tokens_predicted"] for body in bodies)
+
+
+def throughput() -> None:
+    rates = {True: 0.0, False: 0.0}
+    for ours in (True, False) * 3:
+        with serving(ours, 8) as port, concurrent.futures.ThreadPoolExecutor(8) as pool:
+            start = time.perf_counter()
+            tokens = sum(pool.map(functools.partial(client, port), range(8)))
+            rates[ours] = max(rates[ours], tokens / (time.perf_counter() - start))
+    print(f"8 clients: {rates[True]:.0f} tokens/s, ", end="")
+    print(f"{rates[True] / rates[False]:.2f} of llama-server's (target 1)")
