@@ -1,10 +1,6 @@
 /* Sizes a libllama context so that no pass can exceed what it was built for. */
 #include "engine/llama_engine.h"
 
-#include <ggml-cpu.h>
-#include <sched.h>
-#include <unistd.h>
-
 #include "base/limits.h"
 
 enum {
@@ -16,36 +12,9 @@ enum {
     MAX_THREADS = 256
 };
 
-/* On larger machines half of the processors are usually siblings, which add nothing here. */
-static int usual_threads(void) {
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        count = CPU_COUNT(&allowed);
-#endif
-    return (int)(count <= 4 ? MW_MAX(count, 1) : MW_MIN(MW_MAX(count / 2, 4), 32));
-}
-
-typedef union {
-    void *address;
-    ggml_threadpool_t (*create)(struct ggml_threadpool_params *);
-    void (*destroy)(ggml_threadpool_t);
-} cpu_function;
-
-/* The CPU back end may be a plug-in, so its functions are looked up. */
-static cpu_function find_cpu_function(const char *name) {
-    ggml_backend_dev_t cpu = ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
-    return (cpu_function){
-        cpu ? ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(cpu), name) : NULL};
-}
-
-/* Without a pool, ggml starts new threads for every pass. */
-static void attach_threads(mw_llama_engine *llama, int count) {
-    cpu_function pool = find_cpu_function("ggml_threadpool_new");
-    struct ggml_threadpool_params params = ggml_threadpool_params_default(count);
-    if (pool.address && (llama->threads = pool.create(&params)))
-        llama_attach_threadpool(llama->context, llama->threads, NULL);
+static bool has_gpu(void) {
+    return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) ||
+           ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU);
 }
 
 static bool should_abort(void *user) {
@@ -79,10 +48,8 @@ static mw_status choose_sizes(const struct llama_model *model, const mw_model_op
     llama->slots.count = llama->slots.recurrent ? RECURRENT_SLOTS : SLOTS;
     engine->max_rows = MAX_ROWS;
     engine->max_jobs = llama->slots.recurrent ? RECURRENT_SLOTS / 4 : options->parallel;
-    bool gpu = ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) ||
-               ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU);
     /* A recurrent model takes its paths one by one, so a guess saves nothing. */
-    engine->pass_cost = llama->slots.recurrent ? 0.5 : gpu ? 32 : 2;
+    engine->pass_cost = llama->slots.recurrent ? 0.5 : has_gpu() ? 32 : 2;
     return MW_OK;
 }
 
@@ -109,7 +76,7 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     *engine = (mw_engine){sizeof *engine, mw_llama_evaluate, clear, .user = llama};
     llama->model = model;
     MW_TRY(choose_sizes(model->model, options, llama, engine, error));
-    int threads = options->threads ? (int)options->threads : usual_threads();
+    int threads = options->threads ? (int)options->threads : mw_usual_threads();
     llama->context = llama_init_from_model(model->model, context_params(llama, threads));
     if (!llama->context)
         return mw_fail(error, MW_ERROR_MEMORY,
@@ -118,7 +85,7 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     llama->slots.memory = llama_get_memory(llama->context);
     if (!llama->slots.memory || !llama_get_causal_attn(llama->context))
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "this model does not write text left to right");
-    attach_threads(llama, threads);
+    mw_threads_attach(&llama->threads, llama->context, threads, !options->threads && !has_gpu());
     llama->batch_size = llama_n_batch(llama->context);
     llama->batch = llama_batch_ext_init(llama->context);
     llama->slots.at = calloc((size_t)llama->slots.count, sizeof(mw_slot));
@@ -134,6 +101,5 @@ void mw_llama_close(mw_llama_engine *llama) {
     if (llama->batch)
         llama_batch_ext_free(llama->batch);
     llama_free(llama->context);
-    if (llama->threads)
-        find_cpu_function("ggml_threadpool_free").destroy(llama->threads);
+    mw_threads_release(&llama->threads);
 }

@@ -3,6 +3,7 @@
 #define MW_LLAMA_ENGINE_H
 
 #include "engine/gguf_model.h"
+#include "engine/threads.h"
 #include "engine/tree.h"
 #include "midword/midword.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     const mw_gguf_model *model;
     struct llama_context *context;
     struct llama_batch_ext *batch;
-    ggml_threadpool_t threads;
+    mw_threads threads;
     size_t batch_size, cells, pass_tokens;
     mw_slots slots;
     mw_tree tree;

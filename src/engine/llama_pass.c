@@ -59,7 +59,7 @@ static int32_t run_tree(mw_llama_engine *llama) {
             return ABORTED;
         int32_t code;
         do
-            code = mw_guarded_process(llama->context, llama->batch);
+            code = mw_threads_process(&llama->threads, llama->context, llama->batch);
         while (code == NO_ROOM && mw_slots_evict(&llama->slots));
         if (code != 0)
             return code;

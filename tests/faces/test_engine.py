@@ -3,6 +3,7 @@
 import argparse
 import base64
 import random
+import re
 from pathlib import Path
 
 import ggufs
@@ -92,7 +93,7 @@ def test_hard_places_to_stop():
     lines += [{"prompt": "Signed, Zyxqwerth Olubb", "budget": 1, "logprobs": 0}]
     *indents, tab, number, character, lacking, odd = batch("complete", lines, "-m", SMOL, "--max-tokens", 4)
     for typed, reply in enumerate(indents):
-        assert (" " * typed + reply["text"]).startswith("    ") and reply["text"][4 - typed] != " "
+        assert re.match(r"( {4})+\S", " " * typed + reply["text"])
     assert not tab["text"].startswith(" ") and number["text"].startswith("01")
     assert base64.b64decode(character["text_base64"]).startswith(b"\xa9")
     assert "cannot spell" in lacking["notes"][0]

@@ -235,7 +235,7 @@ def test_failed_and_abandoned_calls_leak_nothing():
 
     def model(paths):
         asked.append(len(paths))
-        if len(paths[0]) > 4:
+        if paths[0][1] == 99 and len(paths[0]) > 4:
             raise Broken
         return function(paths)
 
@@ -243,7 +243,7 @@ def test_failed_and_abandoned_calls_leak_nothing():
         for i in range(count):
             next(completer.stream([0, 5 + i % 9]))
             with pytest.raises(Broken):
-                completer.complete([[0, 7, 8], [0, 9]], ban="x" * 1000)
+                completer.complete([[0, 99, 8], [0, 9]], ban="x" * 1000)
         asked.clear()
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
