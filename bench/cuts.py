@@ -29,7 +29,9 @@ def distance(answer: Record, cut: Record) -> float:
 
 def report_agreement(answers: list[Record], cuts: list[Record]) -> bool:
     distances = [distance(answer, cut) for answer, cut in zip(answers, cuts, strict=True)]
-    print(f"total variation on {len(cuts)} cuts: mean {mean(distances):.5f} (target 0.001), ", end="")
+    print(
+        f"total variation on {len(cuts)} cuts: mean {mean(distances):.5f} (target 0.001), ", end=""
+    )
     print(f"worst {max(distances):.4f} (target 0.03)")
     return mean(distances) <= 0.001 and max(distances) <= 0.03
 
@@ -52,7 +54,9 @@ def draws(cuts: list[Record], model: str) -> bool:
     lines = [{"prompt": cut["prompt"], "seed": seed} for seed in range(8) for cut in cuts]
     answers = ask("complete", lines, "-m", model, "--no-cache", "--max-tokens", "1")
     passes, rows = (mean(a["search"][name] for a in answers) for name in ("passes", "rows"))
-    print(f"{len(lines)} cold draws: {passes:.3f} passes (target 1.3), {rows:.3f} rows (target 2.8)")
+    print(
+        f"{len(lines)} cold draws: {passes:.3f} passes (target 1.3), {rows:.3f} rows (target 2.8)"
+    )
     return bool(passes <= 1.3 and rows <= 2.8)
 
 

@@ -13,7 +13,10 @@ def samplers() -> None:
 def decoding() -> None:
     def peer() -> float:
         flags = ["-p", 0, "-n", 128, "-r", 1, "-t", THREADS, "-o", "json"]
-        return float(json.loads(output(LLAMA / "llama-bench", "-m", gguf(), *flags))[0]["avg_ns"]) / 1e9
+        return (
+            float(json.loads(output(LLAMA / "llama-bench", "-m", gguf(), *flags))[0]["avg_ns"])
+            / 1e9
+        )
 
     with loaded("-m", gguf(), "--threads", THREADS, "--no-cache") as ask:
         line = {"prompt": [0], "max_tokens": 128, "ignore_eos": True, "temperature": 1}
@@ -24,7 +27,9 @@ def decoding() -> None:
 def samples() -> None:
     def peer() -> float:
         flags = ["-npp", 64, "-ntg", 64, "-npl", 16, "-pps", "-kvu", "-c", 2048, "-t", THREADS]
-        text = output(LLAMA / "llama-batched-bench", "-m", gguf(), *flags, "--output-format", "jsonl")
+        text = output(
+            LLAMA / "llama-batched-bench", "-m", gguf(), *flags, "--output-format", "jsonl"
+        )
         return float(json.loads(text.strip().splitlines()[-1])["t"])
 
     with loaded("-m", gguf(), "--threads", THREADS, "--no-cache") as ask:
@@ -55,7 +60,7 @@ def cold_prompt() -> None:
                 length = length * 256 // ask(line | {"conditioning": "off"})[0]["cost"]["tokens"]
             for i, way in enumerate(["exact", "off"]):
                 totals[i] += min(seconds(ask, line | {"conditioning": way}) for _ in range(3))
-    print(f"first byte of a cold prompt: {totals[0] / totals[1]:.3f} times unconditioned (target 1.05)")
+    print(f"a cold first byte: {totals[0] / totals[1]:.3f} times unconditioned (target 1.05)")
 
 
 def keys() -> None:

@@ -13,9 +13,10 @@ static mw_status evaluate(void *user, mw_pass *pass, mw_error *error) {
         const mw_query *query = mw_pass_query(pass, i);
         double row[TABLE_TOKENS];
         for (size_t id = 0; id < t->size; id++)
-            row[id] = id <= TABLE_EOS
-                          ? -INFINITY
-                          : (double)(mw_mix(id, (uint64_t)query->path[query->length - 1]) % 50) / 10;
+            row[id] =
+                id <= TABLE_EOS
+                    ? -INFINITY
+                    : (double)(mw_mix(id, (uint64_t)query->path[query->length - 1]) % 50) / 10;
         mw_pass_answer(pass, i, (mw_row){row, MW_F64, 1});
     }
     return MW_OK;
@@ -23,7 +24,8 @@ static mw_status evaluate(void *user, mw_pass *pass, mw_error *error) {
 
 /* Returns the prompt's tokens. */
 static size_t press(table *t, const mw_settings *settings, const char *text, size_t length) {
-    mw_request request = {sizeof request, .text = text, .text_length = length, .settings = settings};
+    mw_request request = {sizeof request, .text = text, .text_length = length,
+                          .settings = settings};
     mw_job *job;
     if (mw_run(t->session, &request, &job, NULL) != MW_OK)
         abort();

@@ -3,11 +3,10 @@
 from functools import partial
 from typing import Any
 
+import midword
 import torch
 import transformers
 from common import MODEL, best_of, seconds
-
-import midword
 
 
 def python_sampling() -> None:
@@ -54,4 +53,6 @@ def python_unconditional() -> None:
             ids = torch.cat([ids, torch.multinomial(logits.softmax(-1), 1)], 1)
 
     ours = min(seconds(completer.unconditional, 8, 128) for _ in range(2))
-    print(f"unconditional(8, 128): {seconds(peer) / ours:.1f} times as fast as no cache (target 10)")
+    print(
+        f"unconditional(8, 128): {seconds(peer) / ours:.1f} times as fast as no cache (target 10)"
+    )

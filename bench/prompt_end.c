@@ -74,8 +74,13 @@ static mw_status measure(stopwatch *s, mw_question question, mw_bytes text, mw_e
 
 static mw_status run(stopwatch *s, mw_bytes text, mw_vocab **vocab, mw_error *error) {
     const mw_vocab *real = mw_model_vocab(s->model);
-    mw_tokenizer timed = {sizeof timed,           real->pieces, real->size, mw_vocab_bos(real),
-                          mw_vocab_adds_bos(real), tokenize,     s};
+    mw_tokenizer timed = {sizeof timed,
+                          real->pieces,
+                          real->size,
+                          mw_vocab_bos(real),
+                          mw_vocab_adds_bos(real),
+                          tokenize,
+                          s};
     s->copy = malloc(real->size * sizeof *s->copy);
     MW_ALLOCATED(s->copy, error);
     MW_TRY(mw_vocab_new(&timed, vocab, error));

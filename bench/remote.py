@@ -51,7 +51,9 @@ def vllm() -> None:
     code, prose = CODE.read_text(), (BUILD.parent / "LICENSE").read_text()
     prompts = [code[at : at + 120] for at in range(3000, 80000, 1531)]
     prompts += [prose[at : at + 120] for at in range(0, 900, 19)]
-    with loaded("--engine", "vllm", "--url", f"http://127.0.0.1:{proxy.server_port}", "--no-cache") as ask:
+    with loaded(
+        "--engine", "vllm", "--url", f"http://127.0.0.1:{proxy.server_port}", "--no-cache"
+    ) as ask:
         for name, temperature in [("greedy", 0), ("sampled", 1)]:
             rounds, requests = [], []
             for seed, prompt in enumerate(prompts):
@@ -59,5 +61,10 @@ def vllm() -> None:
                 ask({"prompt": prompt, "max_tokens": 1, "temperature": temperature, "seed": seed})
                 rounds.append(proxy.answered)
                 requests.append(proxy.requests)
-            print(f"{name}, {len(prompts)} cuts: {mean(rounds):.2f} round trips (target 2.5); ", end="")
-            print(f"requests: mean {mean(requests):.1f}, median {median(requests):.0f}, most {max(requests)}")
+            print(
+                f"{name}, {len(prompts)} cuts: {mean(rounds):.2f} round trips (target 2.5); ",
+                end="",
+            )
+            print(
+                f"{mean(requests):.1f} requests, median {median(requests):.0f}, most {max(requests)}"
+            )

@@ -4,7 +4,15 @@ import argparse
 import importlib
 
 BENCHMARKS = {
-    "engine": ["samplers", "decoding", "samples", "sample_memory", "prompt_end", "cold_prompt", "keys"],
+    "engine": [
+        "samplers",
+        "decoding",
+        "samples",
+        "sample_memory",
+        "prompt_end",
+        "cold_prompt",
+        "keys",
+    ],
     "servers": ["typing", "throughput"],
     "package": ["python_sampling", "python_decoding", "python_unconditional"],
     "scale": ["scale"],

@@ -15,7 +15,10 @@ CASES: dict[str, tuple[int, Callable[[int], list[Record]]]] = {
         1000000,
         lambda n: [{"prompt": (TEXT * 200)[:n], "max_tokens": 8192, "truncate": True, "stop": " "}],
     ),
-    "batch lines": (200, lambda n: [{"prompt": f"Item {i} is th", "max_tokens": 1} for i in range(n)]),
+    "batch lines": (
+        200,
+        lambda n: [{"prompt": f"Item {i} is th", "max_tokens": 1} for i in range(n)],
+    ),
     "samples": (32, lambda n: [SHORT | {"n": n, "max_tokens": 8}]),
     "stops": (400, lambda n: [SHORT | {"stop": [f"stop {i}" * 4 for i in range(n)]}]),
     "bans": (400, lambda n: [SHORT | {"ban": [f" ban {i}" * 4 for i in range(n)]}]),
@@ -28,5 +31,7 @@ def scale() -> None:
             for size in (usual, 10 * usual):
                 Path(file.name).write_text("".join(json.dumps(line) + "\n" for line in make(size)))
                 context = 256 if "truncated" in name else 8192
-                taken, peak = usage("complete", "-m", gguf(), "--ctx", context, "--batch", file.name)
+                taken, peak = usage(
+                    "complete", "-m", gguf(), "--ctx", context, "--batch", file.name
+                )
                 print(f"{size} {name}: {taken:.2f} s, {peak:.0f} MiB")

@@ -24,9 +24,13 @@ def post(port: int, body: Record) -> Any:
 def serving(ours: bool, slots: int) -> Iterator[int]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    words: list[Any] = [MIDWORD, "serve"] if ours else [LLAMA / "llama-server", "-np", slots, "-c", 8192]
+    words: list[Any] = (
+        [MIDWORD, "serve"] if ours else [LLAMA / "llama-server", "-np", slots, "-c", 8192]
+    )
     words += ["-m", gguf(), "--port", port, "--threads", THREADS]
-    with subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as child:
         try:
             while child.poll() is None:
                 with contextlib.suppress(ConnectionError):
@@ -43,7 +47,9 @@ def type_through(port: int) -> float:
     times = []
     for text in (code[30000:], code[60000:], prose):
         post(port, {"prompt": text[:600], "n_predict": 8})
-        times += [seconds(post, port, {"prompt": text[:n], "n_predict": 8}) for n in range(601, 751)]
+        times += [
+            seconds(post, port, {"prompt": text[:n], "n_predict": 8}) for n in range(601, 751)
+        ]
     return sum(times) / len(times)
 
 

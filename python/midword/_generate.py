@@ -33,7 +33,9 @@ PREPARED |= {"cache", "past_key_values", "cache_params", "token_type_ids", "sync
 def argument_of_generate(name: str) -> Any:
     """generate feeds its streamer the prompt, but does not hand it to a custom loop."""
     frame = inspect.currentframe()
-    while frame and not {"custom_generate", "generation_mode_kwargs"} <= {*frame.f_code.co_varnames}:
+    while frame and not {"custom_generate", "generation_mode_kwargs"} <= {
+        *frame.f_code.co_varnames
+    }:
         frame = frame.f_back
     return frame.f_locals.get(name) if frame else None
 
@@ -93,7 +95,7 @@ class Generation:
             yield sample_logits(scores[self.live], **self.settings).tolist()
 
     def draw_with_bans(self, ban: Any, stack: contextlib.ExitStack) -> Iterator[list[int]]:
-        """Rows rewind by themselves, so each is a job, and processors see one at a time."""
+        """Rows rewind by themselves, so each is a job of the core."""
         ends = [] if self.config.eos_token_id is None else as_list(self.config.eos_token_id)
         options = self.settings | {"ban": ban, "end_tokens": ends, "seed": fresh_seed(True)}
         options["max_tokens"] = self.config.max_length - self.ids.shape[1]
@@ -111,7 +113,7 @@ class Generation:
 
     def editor(self, row: int) -> Edit | None:
         prompt, length = self.ids[row].tolist(), len(self.paths[row])
-        edit = processor_edit(self.process, self.ids.device)
+        edit = processor_edit(self.process, self.ids.device, row, len(self.ids))
         return (lambda path, logits: edit(prompt + path[length:], logits)) if self.process else None
 
     def append(self, tokens: list[int]) -> torch.Tensor:
@@ -140,12 +142,14 @@ class Generation:
         return GenerateDecoderOnlyOutput(sequences=self.ids, scores=scores, logits=logits)
 
 
-def processor_edit(processors: list[Any], device: Any) -> Edit:
+def processor_edit(processors: list[Any], device: Any, row: int = 0, batch: int = 1) -> Edit:
+    """Processors may keep state for each row of a batch, so the row is repeated to fill one."""
     process = transformers.LogitsProcessorList(processors)
 
     def edit(history: list[int], logits: Any) -> None:
-        scores = torch.from_numpy(logits)[None].to(device)
-        logits[:] = process(torch.tensor([history], device=device), scores)[0].float().cpu().numpy()
+        ids = torch.tensor(history, device=device).expand(batch, -1)
+        scores = torch.from_numpy(logits).to(device).repeat(batch, 1)
+        logits[:] = process(ids, scores)[row].float().cpu().numpy()
 
     return edit
 

@@ -10,7 +10,7 @@ from ._vocabulary import Vocabulary
 
 Prompt = str | bytes | Sequence[int] | Sequence[Mapping[str, Any]]
 
-# A noncharacter. Put inside a control token's name, it keeps a message's text from being that token.
+# A noncharacter. Put inside a control token's name, it keeps a message from spelling that token.
 SEPARATOR = "\ufdd0"
 
 

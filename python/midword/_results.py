@@ -104,7 +104,9 @@ class Explanation(Answer):
     tree: list[Branch]
 
     def __str__(self) -> str:
-        return "\n".join([f"trunk of {len(self.trunk)} tokens, tail {self.tail!r}", *self._under(0)])
+        return "\n".join(
+            [f"trunk of {len(self.trunk)} tokens, tail {self.tail!r}", *self._under(0)]
+        )
 
     def _under(self, parent: int) -> list[str]:
         lines = []
@@ -144,14 +146,18 @@ def read_completion(result: Any, with_logprobs: bool) -> Completion:
 
 
 def read_next_byte(result: Any) -> NextByte:
-    return NextByte(*common(result), np.array(result.probabilities[:256]), result.probabilities[256])
+    return NextByte(
+        *common(result), np.array(result.probabilities[:256]), result.probabilities[256]
+    )
 
 
 def read_suggestions(result: Any) -> Suggestions:
     found = []
     for entry in result.suggestions[: result.suggestion_count]:
         text = string_at(entry.text, entry.length)
-        found.append(Suggestion(text.decode(errors="replace"), text, entry.probability, entry.upper))
+        found.append(
+            Suggestion(text.decode(errors="replace"), text, entry.probability, entry.upper)
+        )
     return Suggestions(*common(result), found, result.proven)
 
 

@@ -87,7 +87,9 @@ class Session:
         self._keep_alive = tokenizer, described
         with self.turn():
             c.call(library.mw_vocab_new, ctypes.byref(tokenizer), ctypes.byref(self._vocab))
-            c.call(library.mw_session_new, self._vocab, *map(ctypes.byref, (described, self.handle)))
+            c.call(
+                library.mw_session_new, self._vocab, *map(ctypes.byref, (described, self.handle))
+            )
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:

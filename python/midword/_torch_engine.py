@@ -111,7 +111,9 @@ class TorchEngine(Engine):
         except Exception:
             return False
         tolerance = 1e-3 if self.model.dtype.itemsize >= 4 else 0.2
-        return bool((together.log_softmax(1) - apart.log_softmax(1)).std() < tolerance * apart.std())
+        return bool(
+            (together.log_softmax(1) - apart.log_softmax(1)).std() < tolerance * apart.std()
+        )
 
     def _tensor(self, values: list[int]) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.model.device)
@@ -158,7 +160,9 @@ class TorchEngine(Engine):
             rows.update(zip(wanted, logits, strict=True))
             for node in nodes[start : part.stop]:
                 above = node.start[-1] if node.start else tree.root
-                cells.append(tree.add(above if node.parent is None else cells[node.parent], node.token))
+                cells.append(
+                    tree.add(above if node.parent is None else cells[node.parent], node.token)
+                )
         self._tree = tree
         return torch.stack([rows[last] for last in lasts]), added
 

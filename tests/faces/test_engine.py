@@ -13,7 +13,9 @@ from harness import BUILD, GPT2, ROOT, SMOL, answer, batch, distance, run, share
 
 ENCODERS = ("bert-bge", "nomic-bert-moe")
 VOCABULARIES = [p.stem[11:] for p in sorted(ggufs.VOCABULARIES.glob("ggml-vocab-*.gguf"))]
-CHINESE = "今天天气很好，我们一起去公园散步。语言模型按词元读取文本，而人们按字输入。机器学习需要数据。\n"
+CHINESE = (
+    "今天天气很好，我们一起去公园散步。语言模型按词元读取文本，而人们按字输入。机器学习需要数据。\n"
+)
 WEEK = "Monday, Tuesday, Wednesday, Thursday, Friday"
 
 
@@ -91,7 +93,9 @@ def test_hard_places_to_stop():
     lines = [{"prompt": "for n in xs:\n" + " " * n} for n in range(5)] + [{"prompt": loop + "\t"}]
     lines += [{"prompt": "1998, 1999, 2000, 20"}, {"prompt_base64": cut}, {"prompt": "a\x04 th"}]
     lines += [{"prompt": "Signed, Zyxqwerth Olubb", "budget": 1, "logprobs": 0}]
-    *indents, tab, number, character, lacking, odd = batch("complete", lines, "-m", SMOL, "--max-tokens", 4)
+    *indents, tab, number, character, lacking, odd = batch(
+        "complete", lines, "-m", SMOL, "--max-tokens", 4
+    )
     for typed, reply in enumerate(indents):
         assert re.match(r"( {4})+\S", " " * typed + reply["text"])
     assert not tab["text"].startswith(" ") and number["text"].startswith("01")

@@ -37,7 +37,13 @@ LAYOUTS = {
     "starcoder": "\n\n--- snippet ---\n\nx = 1\n"
     "<fim_prefix>import os\n{}<fim_suffix>(x)\n<fim_middle>{}",
 }
-QWEN_MARKERS = ["<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|repo_name|>", "<|file_sep|>"]
+QWEN_MARKERS = [
+    "<|fim_prefix|>",
+    "<|fim_middle|>",
+    "<|fim_suffix|>",
+    "<|repo_name|>",
+    "<|file_sep|>",
+]
 
 
 def fim_model(folder, name):

@@ -130,7 +130,9 @@ class Hub(StandIn):
         sent = data[start:][::-1] if fault == "damage" else data[start:]
         length = {"Content-Length": len(sent)}
         request.close_connection = fault in ("cut", "stall")
-        request.reply(206 if start else 200, sent[:50000] if request.close_connection else sent, length)
+        request.reply(
+            206 if start else 200, sent[:50000] if request.close_connection else sent, length
+        )
         if fault == "stall":
             self.released.wait(30)
 

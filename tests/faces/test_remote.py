@@ -44,7 +44,9 @@ def test_draws_after_a_space_are_exact_and_narrow(vllm):
 
 def test_settings_carry_over_or_are_refused_by_name(vllm, model):
     flags = ["--presence-penalty", -1, "--frequency-penalty", 0.3, "--logit-bias", " the=2"]
-    local, remote = (answer("complete", *f, *flags, "--logprobs", 2, "in th") for f in (model, vllm.flags))
+    local, remote = (
+        answer("complete", *f, *flags, "--logprobs", 2, "in th") for f in (model, vllm.flags)
+    )
     assert remote["tokens"] == local["tokens"]
     assert remote["logprobs"][5]["logprob"] == pytest.approx(local["logprobs"][5]["logprob"], 1e-3)
     for flag, value in [("ban", "a"), ("typical-p", 0.5), ("repetition-penalty", 2)]:
@@ -76,13 +78,17 @@ def test_the_key_is_passed(vllm):
 def test_a_busy_server_is_asked_again_after_its_pause(vllm, model, status):
     vllm.faults = [None] * PROBES + [status]
     words = ["--max-tokens", 4, "--prompt-ids", "0,9"]
-    assert answer("complete", *vllm.flags, *words)["text"] == answer("complete", *model, *words)["text"]
+    assert (
+        answer("complete", *vllm.flags, *words)["text"]
+        == answer("complete", *model, *words)["text"]
+    )
     refused, again = vllm.requests[PROBES : PROBES + 2]
     assert again.pop("time") - refused.pop("time") >= 1 and again == refused
 
 
 @pytest.mark.parametrize(
-    "faults, cause", [([500] * 4, "HTTP 500: on fire"), ([400], "HTTP 400"), (["stall"], "timed out")]
+    "faults, cause",
+    [([500] * 4, "HTTP 500: on fire"), ([400], "HTTP 400"), (["stall"], "timed out")],
 )
 def test_lasting_faults_are_named_and_retried_only_when_safe(vllm, faults, cause):
     vllm.faults = [None] * PROBES + faults
@@ -102,7 +108,9 @@ def test_a_cut_stream_goes_on_where_it_broke(vllm):
 def test_serve_fronts_it_and_cancels_upstream(vllm, server):
     body = {"prompt": "in the ", "temperature": 0, "n_predict": 8}
     with Server(*vllm.flags) as front:
-        assert front.call("/completion", body)["tokens"] == server.call("/completion", body)["tokens"]
+        assert (
+            front.call("/completion", body)["tokens"] == server.call("/completion", body)["tokens"]
+        )
         assert front.call("/completion", {"prompt": "the", "n_predict": 2})["tokens_predicted"] == 2
         vllm.faults = [404]
         assert "on fire" in front.refusal("/completion", {"prompt": [9]}, status=502)

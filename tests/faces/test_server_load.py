@@ -75,7 +75,9 @@ def test_connections_past_the_limit_are_turned_away(model):
 
     with Server(*model) as server, contextlib.ExitStack() as held:
         address = ("127.0.0.1", server.port)
-        served = [is_served(held.enter_context(socket.create_connection(address, 20))) for _ in range(513)]
+        served = [
+            is_served(held.enter_context(socket.create_connection(address, 20))) for _ in range(513)
+        ]
     assert served == [True] * 512 + [False]
 
 

@@ -184,7 +184,11 @@ def test_errors_have_each_protocols_shape(server):
     error = server.call("/completion", long, status=400)["error"]
     assert (error["code"], error["n_prompt_tokens"], error["n_ctx"]) == (400, 3000, tiny.CONTEXT)
     error = server.call("/v1/completions", {"prompt": "", "top_p": 2}, status=400)["error"]
-    assert (error["type"], error["param"], error["code"]) == ("invalid_request_error", "top_p", None)
+    assert (error["type"], error["param"], error["code"]) == (
+        "invalid_request_error",
+        "top_p",
+        None,
+    )
     assert "4 MiB" in server.refusal("/completion", b" " * (5 << 20), status=413)
     assert "JSON" in server.refusal("/completion", b"{")
     assert server.raw("/nowhere").status == 404 and server.raw("/completion").status == 405

@@ -62,7 +62,9 @@ def from_clone(folder):
 
 @pytest.fixture(scope="module", params=[from_archive, from_deb, from_clone])
 def prefix(request, tmp_path_factory):
-    return request.param(tmp_path_factory.mktemp("installed")).rename(tmp_path_factory.mktemp("moved") / "prefix")
+    return request.param(tmp_path_factory.mktemp("installed")).rename(
+        tmp_path_factory.mktemp("moved") / "prefix"
+    )
 
 
 def test_the_program_completes_a_prompt(prefix):
@@ -77,7 +79,9 @@ def test_the_program_completes_a_prompt(prefix):
 
 def test_only_our_symbols_are_exported(prefix):
     for library in ("libmidword.so", "libmidword_core.so"):
-        names = re.findall(r"(?m) [A-Z] (\S+)$", tool("nm", "-D", "--defined-only", prefix / "lib" / library))
+        names = re.findall(
+            r"(?m) [A-Z] (\S+)$", tool("nm", "-D", "--defined-only", prefix / "lib" / library)
+        )
         assert "mw_run" in names and all(name.startswith("mw_") for name in names)
     names = re.findall(r"(?m) [TDBR] (\S+)$", tool("nm", prefix / "lib/libmidword.a"))
     assert all(name.startswith("mw_") for name in names)
@@ -86,7 +90,9 @@ def test_only_our_symbols_are_exported(prefix):
 @pytest.mark.parametrize("static", [False, True])
 def test_a_program_links_through_pkg_config(prefix, tmp_path, static):
     env = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
-    flags = tool("pkg-config", "--cflags", "--libs", *["--static"] * static, "midword", env=env).split()
+    flags = tool(
+        "pkg-config", "--cflags", "--libs", *["--static"] * static, "midword", env=env
+    ).split()
     flags = ["-l:libmidword.a" if static and flag == "-lmidword" else flag for flag in flags]
     paths = f"-Wl,-rpath,{prefix}/lib:{prefix}/lib/midword"
     tool("cc", ROOT / "examples/complete.c", *flags, paths, "-o", tmp_path / "program")
@@ -96,13 +102,17 @@ def test_a_program_links_through_pkg_config(prefix, tmp_path, static):
 @pytest.mark.parametrize("component, target", [("", "midword"), ("static", "midword_static")])
 def test_a_program_links_through_find_package(prefix, tmp_path, component, target):
     find = f"find_package(midword REQUIRED {component})"
-    program = consume(tmp_path, find, "complete.c", f"midword::{target}", f"-DCMAKE_PREFIX_PATH={prefix}")
+    program = consume(
+        tmp_path, find, "complete.c", f"midword::{target}", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
     assert tool(program, SMOL).startswith("day, Thursday")
 
 
 def test_the_headers_compile_as_cpp(prefix):
     flags = ["-std=c++11", "-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only", "-x", "c++"]
-    assert not tool("c++", *flags, f"-I{prefix}/include", "-", input=b"#include <midword/midword.h>")
+    assert not tool(
+        "c++", *flags, f"-I{prefix}/include", "-", input=b"#include <midword/midword.h>"
+    )
 
 
 def test_packages_choose_their_kernels_at_run_time(tmp_path):
@@ -115,13 +125,24 @@ def test_the_core_alone_needs_only_a_c_compiler(tmp_path):
     built = build(clone(tmp_path / "source"), "-DMW_ENGINE=OFF", *missing)
     tool("cmake", "--install", built, "--prefix", tmp_path / "prefix")
     find = ["find_package(midword REQUIRED)", "own_engine.c", "midword::core m"]
-    assert "t 0.909" in tool(consume(tmp_path / "user", *find, f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"))
+    assert "t 0.909" in tool(
+        consume(tmp_path / "user", *find, f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    )
 
 
 def test_a_host_takes_the_library_on_its_own_llama(tmp_path, gguf):
     find = f"""set(BUILD_SHARED_LIBS OFF)
 add_subdirectory({ROOT}/.deps/llama.cpp llama EXCLUDE_FROM_ALL)
 add_subdirectory({ROOT} midword EXCLUDE_FROM_ALL)"""
-    program = consume(tmp_path, find, "complete.c", "midword::midword_static", "-DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON")
-    assert tool(program, gguf, "in th") == run("complete", "-m", gguf, "--max-tokens", 16, "in th").stdout.decode()
+    program = consume(
+        tmp_path,
+        find,
+        "complete.c",
+        "midword::midword_static",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON",
+    )
+    assert (
+        tool(program, gguf, "in th")
+        == run("complete", "-m", gguf, "--max-tokens", 16, "in th").stdout.decode()
+    )
     assert not re.search("curl|microhttpd", tool("ldd", program))

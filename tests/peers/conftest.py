@@ -1,9 +1,8 @@
+import midword
 import pytest
 import torch
 import transformers
 from harness import SMOL
-
-import midword
 
 INSTRUCT = f"{SMOL}-Instruct"
 

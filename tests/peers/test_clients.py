@@ -38,10 +38,14 @@ def test_openai_completions(client):
     assert choice.text.startswith("day, Thursday") and choice.logprobs.tokens[0] == "day"
     lax = client.with_options()
     lax._strict_response_validation = False  # its own types forbid null in mid-stream
-    *chunks, last = lax.completions.create(**request, stream=True, stream_options={"include_usage": True})
+    *chunks, last = lax.completions.create(
+        **request, stream=True, stream_options={"include_usage": True}
+    )
     assert "".join(chunk.choices[0].text for chunk in chunks) == choice.text
     assert last.usage.completion_tokens == 4
-    many = client.completions.create(model="", prompt=[[1, 2], [3]], n=2, best_of=3, echo=True, max_tokens=2)
+    many = client.completions.create(
+        model="", prompt=[[1, 2], [3]], n=2, best_of=3, echo=True, max_tokens=2
+    )
     assert [c.index for c in many.choices] == [0, 1, 2, 3]
 
 
@@ -67,20 +71,31 @@ def test_openai_errors(client):
 
 def test_openai_suffix(tmp_path):
     model = ggufs.write(tmp_path / "model.gguf", tokenizer=ggufs.real_tokenizer("starcoder"))
-    with Server("-m", model) as server, openai.OpenAI(base_url=f"{server.url}/v1", api_key="-") as client:
+    with (
+        Server("-m", model) as server,
+        openai.OpenAI(base_url=f"{server.url}/v1", api_key="-") as client,
+    ):
         (count,) = server.call("/tokenize", {"content": "count"})["tokens"]
         request = {"model": "", "prompt": "items.cou", "suffix": "(x)", "max_tokens": 1}
         assert client.completions.create(**request, logit_bias={count: 100}).choices[0].text == "nt"
 
 
 def test_lm_evaluation_harness_scores_as_with_transformers(smol, tmp_path):
-    pairs = [("The capital of France is", "Paris, of course"), ("def add(a, b):\n    return", "a + b")]
+    pairs = [
+        ("The capital of France is", "Paris, of course"),
+        ("def add(a, b):\n    return", "a + b"),
+    ]
     pairs += [("Water boils at", "100 degrees"), ("She poured a cup of", "molten granite")]
-    (tmp_path / "data.jsonl").write_text("".join(json.dumps({"q": q, "a": a}) + "\n" for q, a in pairs))
+    (tmp_path / "data.jsonl").write_text(
+        "".join(json.dumps({"q": q, "a": a}) + "\n" for q, a in pairs)
+    )
     task = {
         "task": "local",
         "dataset_path": "json",
-        "dataset_kwargs": {"data_files": {"test": str(tmp_path / "data.jsonl")}, "cache_dir": str(tmp_path)},
+        "dataset_kwargs": {
+            "data_files": {"test": str(tmp_path / "data.jsonl")},
+            "cache_dir": str(tmp_path),
+        },
         "test_split": "test",
         "output_type": "loglikelihood",
         "doc_to_text": "{{q}}",
@@ -94,7 +109,10 @@ def test_lm_evaluation_harness_scores_as_with_transformers(smol, tmp_path):
 
     expected = scores(model=HFLM(smol.model, tokenizer=smol.tokenizer))
     with Server("-m", SMOL, "--precision", "f32") as server:
-        found = scores(model="local-completions", model_args=f"model={SMOL},base_url={server.url}/v1/completions")
+        found = scores(
+            model="local-completions",
+            model_args=f"model={SMOL},base_url={server.url}/v1/completions",
+        )
     for (_, answer), ours, theirs in zip(pairs, found, expected, strict=True):
         assert abs(ours[0] - theirs[0]) < 0.02 * len(smol.tokenizer.encode(f" {answer}"))
         assert ours[1] == theirs[1]
@@ -113,7 +131,12 @@ def test_graphviz_draws_any_tree(model):
 @pytest.fixture
 def browser():
     options = webdriver.ChromeOptions()
-    for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--disable-background-networking"):
+    for flag in (
+        "--headless=new",
+        "--no-sandbox",
+        "--disable-dev-shm-usage",
+        "--disable-background-networking",
+    ):
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as made:
         yield made

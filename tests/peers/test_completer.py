@@ -11,6 +11,7 @@ import threading
 import time
 import tracemalloc
 
+import midword
 import numpy as np
 import pytest
 import sentencepiece
@@ -19,8 +20,6 @@ import tokenizers
 import torch
 import transformers
 from harness import answer, distance, fits
-
-import midword
 
 EXACT = {"tail_bytes": "all", "budget": 0, "tolerance": 0, "bos": True}
 IDS = [0, *tiny.tokenize("the theme")]
@@ -52,13 +51,20 @@ def test_any_float_type_takes_a_tree(small, dtype):
 
 
 def test_the_questions_answer_as_the_command_does(small, model):
-    assert small.complete("the th", seed=11).text == answer("complete", *model, "--seed", 11, "the th")["text"]
+    assert (
+        small.complete("the th", seed=11).text
+        == answer("complete", *model, "--seed", 11, "the th")["text"]
+    )
     score = small.score("the o", b"the", **EXACT)
-    assert score.logprob == pytest.approx(math.log(tiny.mass(b"the othe") / tiny.mass(b"the o")), 1e-4)
+    assert score.logprob == pytest.approx(
+        math.log(tiny.mass(b"the othe") / tiny.mass(b"the o")), 1e-4
+    )
     printed = answer("suggest", *model, "-k", 3, "th")["suggestions"]
     assert [s.text for s in small.suggest("th", 3).suggestions] == [s["text"] for s in printed]
     printed, explained = answer("explain", *model, "in th"), small.explain("in th")
-    assert [(b.kind, b.id) for b in explained.tree] == [(b["kind"], b["id"]) for b in printed["tree"]]
+    assert [(b.kind, b.id) for b in explained.tree] == [
+        (b["kind"], b["id"]) for b in printed["tree"]
+    ]
     assert explained.trunk == printed["trunk"] and "%" in str(explained)
 
 
@@ -72,7 +78,9 @@ def test_prompts_take_every_form_alone_or_in_a_batch(small):
     for index, chunk in small.stream(prompts[:3], max_new_tokens=6):
         streamed[index].append(chunk if index == 1 else chunk.encode())
     assert [b"".join(streamed[index]) for index in range(3)] == alone[:3]
-    assert [s.logprob for s in small.score(["a", "b"], ["c", "d"])][1] == small.score("b", "d").logprob
+    assert [s.logprob for s in small.score(["a", "b"], ["c", "d"])][1] == small.score(
+        "b", "d"
+    ).logprob
     samples = small.complete(["a", "b"], num_return_sequences=3, seed=1)
     assert [len({c.text for c in own}) for own in samples] == [3, 3]
 
@@ -122,7 +130,9 @@ def test_unconditional_draws_from_the_model_without_the_mask(small):
     ids = small.unconditional(1500, 3, mask_id=mask, seed=1)
     assert ids.shape == (1500, 3) and not ids[:, 0].any() and mask not in ids
     row[mask] = -np.inf
-    assert fits(collections.Counter(ids[:, 1].tolist()), dict(enumerate(np.exp(tiny.log_softmax(row)))))
+    assert fits(
+        collections.Counter(ids[:, 1].tolist()), dict(enumerate(np.exp(tiny.log_softmax(row))))
+    )
 
 
 def test_edits_with_a_small_cache_answer_as_an_empty_one_does(small):
@@ -136,7 +146,10 @@ def test_edits_with_a_small_cache_answer_as_an_empty_one_does(small):
         small.clear()
         pair = [completer.next(prompts)[0] for completer in (warm, small)]
         assert distance(*(found.bytes for found in pair)) < 1e-4
-        assert warm.complete(prompts[0], max_new_tokens=4).text == small.complete(prompts[0], max_new_tokens=4).text
+        assert (
+            warm.complete(prompts[0], max_new_tokens=4).text
+            == small.complete(prompts[0], max_new_tokens=4).text
+        )
         costs += [found.cost.tokens for found in pair]
     assert costs[0] < costs[1] / 2
 
@@ -175,7 +188,9 @@ def test_other_architectures_give_the_rows_of_plain_calls(small, config):
     for prompts in (["in th", "the s"], [tiny.TEXT[at : at + 41] for at in range(0, 40, 5)]):
         for found, expected in zip(ours.next(prompts), truth.next(prompts), strict=True):
             assert distance(found.bytes, expected.bytes) < 1e-4
-        texts = [[c.text for c in each.complete(prompts, max_new_tokens=6)] for each in (ours, truth)]
+        texts = [
+            [c.text for c in each.complete(prompts, max_new_tokens=6)] for each in (ours, truth)
+        ]
         assert texts[0] == texts[1]
 
 
@@ -193,7 +208,9 @@ def test_sentencepiece_tokens_have_exact_bytes(tmp_path):
     completer = midword.Completer(lambda paths: np.zeros((len(paths), 320)), tokenizer)
     text = "the  théme 你\n<s>"
     tokens = completer.vocabulary.tokens
-    assert b"".join(tokens[id] for id in completer.vocabulary.tokenize(text)) == b" " + text.encode()
+    assert (
+        b"".join(tokens[id] for id in completer.vocabulary.tokenize(text)) == b" " + text.encode()
+    )
     assert completer.complete("the th", logit_bias={" the": 9}, max_new_tokens=2).text == "e the"
 
 
@@ -225,7 +242,9 @@ def test_exceptions_come_out_unchanged_and_spoil_nothing(small):
             assert caught.value is error
     assert text + "".join(stream) == tiny.spell(tiny.greedy(IDS, 9)).decode()
     assert error_of(small, b"the inner t") < 1e-5
-    picky = midword.Vocabulary(tiny.PIECES, lambda t: fail() if "!" in t else tiny.tokenize(t), bos=0)
+    picky = midword.Vocabulary(
+        tiny.PIECES, lambda t: fail() if "!" in t else tiny.tokenize(t), bos=0
+    )
     with pytest.raises(Broken):
         midword.Completer(function, picky).complete("no!")
 
@@ -237,7 +256,7 @@ def test_failed_and_abandoned_calls_leak_nothing():
         asked.append(len(paths))
         if paths[0][1] == 99 and len(paths[0]) > 4:
             raise Broken
-        return function(paths)
+        return np.eye(tiny.SIZE)[[tiny.IDS[b"a"]] * len(paths)]
 
     def round(count):
         for i in range(count):
@@ -283,7 +302,9 @@ def test_threads_share_a_completer(small):
 def test_the_week_continues(smol):
     assert smol.complete("Monday, Tuesday, Wednes", max_new_tokens=3).text == "day, Thursday"
     text = "The cafés of 東京\n\tdef f(x):"
-    assert b"".join(smol.vocabulary.tokens[id] for id in smol.tokenizer.encode(text)) == text.encode()
+    assert (
+        b"".join(smol.vocabulary.tokens[id] for id in smol.tokenizer.encode(text)) == text.encode()
+    )
 
 
 def test_without_conditioning_greedy_output_is_generates(smol):

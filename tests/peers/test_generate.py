@@ -41,7 +41,9 @@ class StopFirstRow(transformers.StoppingCriteria):
     ],
 )
 def test_output_equals_generates(small, options, ban):
-    assert ours(small, **options, ban=ban).tolist() == small.model.generate(**BATCH | options).tolist()
+    assert (
+        ours(small, **options, ban=ban).tolist() == small.model.generate(**BATCH | options).tolist()
+    )
 
 
 def test_processors_see_the_whole_batch_and_scores_come_back(small):
@@ -71,7 +73,9 @@ def test_draws_follow_the_generation_config(small, ban):
     drawn = ours(small, **options, ban=ban)[:, -1].tolist()
     best = np.argsort(-tiny.logprobs(IDS))[:9]
     shares = np.exp(tiny.log_softmax(tiny.logprobs(IDS)[best] / 1.5))
-    assert set(drawn) == set(best) and fits(collections.Counter(drawn), dict(zip(best, shares, strict=True)))
+    assert set(drawn) == set(best) and fits(
+        collections.Counter(drawn), dict(zip(best, shares, strict=True))
+    )
     torch.manual_seed(1)
     assert ours(small, **options, ban=ban)[:, -1].tolist() == drawn
 
@@ -79,7 +83,13 @@ def test_draws_follow_the_generation_config(small, ban):
 def test_a_failure_comes_out_unchanged_and_ends_the_stream(small):
     streamer = transformers.TextIteratorStreamer(small.tokenizer, skip_prompt=True, timeout=9)
     with pytest.raises(ZeroDivisionError):
-        ours(small, input_ids=torch.tensor([IDS]), attention_mask=None, streamer=streamer, logits_processor=[lambda *_: 1 / 0])
+        ours(
+            small,
+            input_ids=torch.tensor([IDS]),
+            attention_mask=None,
+            streamer=streamer,
+            logits_processor=[lambda *_: 1 / 0],
+        )
     assert "".join(streamer) == ""
     assert ours(small).tolist() == small.model.generate(**BATCH).tolist()
 
@@ -87,8 +97,12 @@ def test_a_failure_comes_out_unchanged_and_ends_the_stream(small):
 def test_a_chat_servers_loop(instruct):
     model, tokenizer, outputs = instruct.model, instruct.tokenizer, []
     messages = [{"role": "user", "content": "What is the capital of France?"}]
-    inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-    streamer = transformers.TextIteratorStreamer(tokenizer, skip_prompt=True, skip_special_tokens=True, timeout=120)
+    inputs = tokenizer.apply_chat_template(
+        messages, add_generation_prompt=True, return_tensors="pt"
+    )
+    streamer = transformers.TextIteratorStreamer(
+        tokenizer, skip_prompt=True, skip_special_tokens=True, timeout=120
+    )
     options = {"do_sample": True, "temperature": 0.4, "top_p": 0.5, "top_k": None}
     options |= {"logit_bias": {" Paris": -100}, "max_new_tokens": 500, "streamer": streamer}
 

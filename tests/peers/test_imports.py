@@ -59,19 +59,30 @@ def test_greedy_text_is_transformers_with_and_without_edits(smol):
         {"repetition_penalty": 1.3, "no_repeat_ngram_size": 2},
     ]
     lines = [{"prompt": ids, "max_tokens": 32, **edit} for edit in edits]
-    for edit, reply in zip(edits, batch("complete", lines, "-m", SMOL, "--precision", "f32"), strict=True):
+    for edit, reply in zip(
+        edits, batch("complete", lines, "-m", SMOL, "--precision", "f32"), strict=True
+    ):
         expected = smol.model.generate(torch.tensor([ids]), max_new_tokens=32, **edit)
         assert reply["tokens"] == expected[0, len(ids) :].tolist()
 
 
 def test_chat_ids_are_transformers_but_for_the_default_system_message(instruct):
     def theirs(messages):
-        return instruct.tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
+        return instruct.tokenizer.apply_chat_template(messages, add_generation_prompt=True)[
+            "input_ids"
+        ]
 
-    turns = [("system", "Be brief."), ("user", " Hi, é\n"), ("assistant", "Hello."), ("user", "1+1?")]
+    turns = [
+        ("system", "Be brief."),
+        ("user", " Hi, é\n"),
+        ("assistant", "Hello."),
+        ("user", "1+1?"),
+    ]
     messages = [{"role": role, "content": content} for role, content in turns]
     lines = [{"messages": messages}, {"messages": messages[1:]}]
     full, bare = (reply["trunk"] for reply in batch("explain", lines, "-m", f"{SMOL}-Instruct"))
     assert full == theirs(messages)
     added = instruct.tokenizer.decode(theirs(messages[1:])[: -len(bare)])
-    assert bare == theirs(messages[1:])[-len(bare) :] and added.startswith("<|im_start|>system\nYou")
+    assert bare == theirs(messages[1:])[-len(bare) :] and added.startswith(
+        "<|im_start|>system\nYou"
+    )

@@ -10,12 +10,15 @@ import pytest
 import torch
 import transformers as t
 from harness import fits
-
 from midword import ARSampler, filter_logits, sample_logits
 
 # In transformers' order: our name, its processor, and a random value.
 PROCESSORS = [
-    ("sequence_bias", t.SequenceBiasLogitsProcessor, lambda r: {(3,): 2.5, (1, 2): r.uniform(-4, 4)}),
+    (
+        "sequence_bias",
+        t.SequenceBiasLogitsProcessor,
+        lambda r: {(3,): 2.5, (1, 2): r.uniform(-4, 4)},
+    ),
     ("repetition_penalty", t.RepetitionPenaltyLogitsProcessor, lambda r: r.uniform(0.5, 2)),
     ("no_repeat_ngram_size", t.NoRepeatNGramLogitsProcessor, lambda r: r.randint(1, 3)),
     ("suppress_tokens", t.SuppressTokensLogitsProcessor, lambda r: r.sample(range(20), 3)),
@@ -45,7 +48,9 @@ def test_kept_sets_and_probabilities_are_transformers(dtype):
     for seed in range(400):
         chance = random.Random(seed)
         settings = {name: make(chance) for name, _, make in PROCESSORS if chance.random() < 0.35}
-        logits = torch.randn(2, chance.choice([20, 333, 5000]), dtype=dtype) * chance.uniform(0.3, 5)
+        logits = torch.randn(2, chance.choice([20, 333, 5000]), dtype=dtype) * chance.uniform(
+            0.3, 5
+        )
         history = torch.randint(5, (2, 12))
         found = filter_logits(logits, input_ids=history, **settings).double().exp()
         # A token at a threshold may fall either way.
@@ -61,7 +66,9 @@ def test_draws_follow_each_cut_off(name, kind, make):
     settings = {name: 40 if name == "top_k" else make(random.Random(2))}
     drawn = sample_logits(logits.expand(20000, -1), seed=1, **settings).tolist()
     shares = reference(logits, None, settings)[0].exp()
-    assert shares[drawn].all() and fits(collections.Counter(drawn), dict(enumerate(shares.tolist())))
+    assert shares[drawn].all() and fits(
+        collections.Counter(drawn), dict(enumerate(shares.tolist()))
+    )
 
 
 def test_each_row_is_filtered_by_itself_and_keeps_its_kind():
@@ -113,7 +120,14 @@ def research_model(dtype):
         return table(ids).cumsum(1).sin() * 3
 
     tokenizer = SimpleNamespace(bos_token_id=7)
-    return SimpleNamespace(backbone=backbone, tokenizer=tokenizer, num_tokens=30, vocab_size=50, mask_id=49, device="cpu")
+    return SimpleNamespace(
+        backbone=backbone,
+        tokenizer=tokenizer,
+        num_tokens=30,
+        vocab_size=50,
+        mask_id=49,
+        device="cpu",
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
@@ -128,7 +142,9 @@ def test_ar_sampler_equals_a_plain_loop(dtype, inject_bos):
             logits[:, model.mask_id] = -torch.inf
             chosen = (logits.log_softmax(-1) + noise[:, step]).argmax(-1, keepdim=True)
             expected = torch.cat([expected, chosen], 1)
-    sampler = ARSampler(SimpleNamespace(sampling=SimpleNamespace(use_float64=dtype == torch.float64)))
+    sampler = ARSampler(
+        SimpleNamespace(sampling=SimpleNamespace(use_float64=dtype == torch.float64))
+    )
     options = {"num_samples": 16, "num_steps": 3, "eps": 1e-5, "inject_bos": inject_bos}
     found = sampler.generate(model, **options, noise=noise)
     assert found.dtype == torch.long and torch.equal(found, expected)

@@ -29,7 +29,10 @@ def test_a_fresh_environment_installs_it_with_numpy_alone(tmp_path, source):
     run("-m", "pip", "install", target, **python)
     installed = run("-m", "pip", "freeze", **python).stdout.decode()
     assert re.findall(r"(?m)^\w+", installed) == ["midword", "numpy"]
-    assert run("-c", "import midword; print(midword.sample_logits([0.0, 99]))", **python).stdout == b"1\n"
+    assert (
+        run("-c", "import midword; print(midword.sample_logits([0.0, 99]))", **python).stdout
+        == b"1\n"
+    )
     (site,) = tmp_path.glob("env/lib/*/site-packages")
     assert (site / "midword/py.typed").exists()
     # PyTorch is borrowed, to spare a download of gigabytes; the package is still the new one.

@@ -45,7 +45,9 @@ class Vllm(StandIn):
         raw = tiny.logits(tuple(path))
         row = raw.copy()
         if "structured_outputs" in body and self.regex:
-            prefix = bytes.fromhex("".join(re.findall(r"\\x(..)", body["structured_outputs"]["regex"])))
+            prefix = bytes.fromhex(
+                "".join(re.findall(r"\\x(..)", body["structured_outputs"]["regex"]))
+            )
             names = [name.encode() for name in tiny.CONTROLS] + tiny.PIECES[len(tiny.CONTROLS) :]
             row[[not (n.startswith(prefix) or prefix.startswith(n)) for n in names]] = -np.inf
         shown = tiny.log_softmax(row if self.regex == "renormalizes" else raw)
@@ -79,7 +81,9 @@ class Vllm(StandIn):
             path += choice["token_ids"]
             last = count == body["max_tokens"] or path[-1] in body["stop_token_ids"]
             try:
-                send(json.dumps({"choices": [choice | {"finish_reason": "stop" if last else None}]}))
+                send(
+                    json.dumps({"choices": [choice | {"finish_reason": "stop" if last else None}]})
+                )
             except ConnectionError:
                 return self.hung_up.set()
             if last:

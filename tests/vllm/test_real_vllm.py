@@ -81,19 +81,25 @@ def test_the_cuts_include_spaces_and_cut_characters():
 
 
 def test_next_bytes_agree(remote):
-    pairs = zip(batch("next", LINES, *LOCAL), batch("next", LINES, *remote, timeout=3000), strict=True)
+    pairs = zip(
+        batch("next", LINES, *LOCAL), batch("next", LINES, *remote, timeout=3000), strict=True
+    )
     gaps = [(distance(shares(a), shares(b)), b["search"]["unexplored"]) for a, b in pairs]
     print(f"\nworst total variation on {len(gaps)} cuts: {max(gaps)[0]:.5f}")
     assert all(gap <= bound + 0.005 for gap, bound in gaps), gaps
 
 
 def test_greedy_text_agrees(remote):
-    ours, theirs = (batch("complete", LINES, "--max-tokens", 5, *flags) for flags in (LOCAL, remote))
+    ours, theirs = (
+        batch("complete", LINES, "--max-tokens", 5, *flags) for flags in (LOCAL, remote)
+    )
     assert [reply["tokens"] for reply in theirs] == [reply["tokens"] for reply in ours]
 
 
 def first_byte(reply):
-    text = base64.b64decode(reply["text_base64"]) if "text_base64" in reply else reply["text"].encode()
+    text = (
+        base64.b64decode(reply["text_base64"]) if "text_base64" in reply else reply["text"].encode()
+    )
     return text[0] if text else 256
 
 
@@ -109,11 +115,18 @@ def test_draws_agree(remote):
     assert fits(ranks, expected)
     prompt = b"She poured a cup of "
     drawn = answers("complete", *remote, "-n", 300, "--seed", 1, "--max-tokens", 1, prompt)
-    assert fits(collections.Counter(map(first_byte, drawn)), dict(enumerate(truths[CUTS.index(prompt)])))
+    assert fits(
+        collections.Counter(map(first_byte, drawn)), dict(enumerate(truths[CUTS.index(prompt)]))
+    )
 
 
 def test_serve_streams_from_it(remote):
     with Server(*remote) as server:
-        body = {"prompt": "Monday, Tuesday, Wednes", "temperature": 0, "max_tokens": 5, "logprobs": 2}
+        body = {
+            "prompt": "Monday, Tuesday, Wednes",
+            "temperature": 0,
+            "max_tokens": 5,
+            "logprobs": 2,
+        }
         events = server.events("/v1/completions", body)[:-1]
     assert "".join(event["choices"][0]["text"] for event in events) == "day, Thursday, Friday"
