@@ -67,7 +67,7 @@ test-install: develop package .deps/test/ready
 lint: develop .deps/peers/ready
 	@scripts/need.sh lint
 	@clang-format --dry-run --Werror $(C_FILES)
-	@echo $(filter-out %.h,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet
+	@echo $(filter-out %.h,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build --quiet
 	.deps/peers/bin/ruff check
 	.deps/peers/bin/ruff format --check
 	.deps/peers/bin/mypy

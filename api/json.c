@@ -122,7 +122,7 @@ mw_status api_get_bytes(const json_t *object, const char *name, mw_bytes *bytes,
     if (text.bytes)
         return decode_base64(text, encoded_name, bytes, error);
     MW_TRY(api_get_text(object, name, &text, error));
-    MW_ALLOCATED(MW_APPEND(bytes, text.bytes, text.length), error);
+    MW_ALLOCATED(!text.bytes || MW_APPEND(bytes, text.bytes, text.length), error);
     return MW_OK;
 }
 

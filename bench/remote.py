@@ -61,10 +61,5 @@ def vllm() -> None:
                 ask({"prompt": prompt, "max_tokens": 1, "temperature": temperature, "seed": seed})
                 rounds.append(proxy.answered)
                 requests.append(proxy.requests)
-            print(
-                f"{name}, {len(prompts)} cuts: {mean(rounds):.2f} round trips (target 2.5); ",
-                end="",
-            )
-            print(
-                f"{mean(requests):.1f} requests, median {median(requests):.0f}, most {max(requests)}"
-            )
+            print(f"{name}, {len(prompts)} cuts: {mean(rounds):.2f} round trips (target 2.5)")
+            print(f"requests: {mean(requests):.1f}, median {median(requests)}, top {max(requests)}")

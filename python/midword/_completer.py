@@ -77,7 +77,7 @@ class Completer:
         )
 
     @overload
-    def stream(self, prompt: bytes, **settings: Any) -> Iterator[bytes]: ...  # type: ignore[overload-overlap]
+    def stream(self, prompt: bytes, **settings: Any) -> Iterator[bytes]: ...
     @overload
     def stream(self, prompt: Prompt, **settings: Any) -> Iterator[str]: ...
     @overload

@@ -28,7 +28,7 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {ALIASES.get(name, name): value for name, value in options.items() if value is not None}
 
 
-def as_bytes(text: str | bytes) -> bytes:
+def as_bytes(text: str | bytes | bytearray) -> bytes:
     if not isinstance(text, str | bytes | bytearray):
         raise TypeError(f"expected str or bytes, got {type(text).__name__}")
     return text.encode(errors="surrogateescape") if isinstance(text, str) else bytes(text)

@@ -67,15 +67,16 @@ static int choose_victim(const mw_slots *slots) {
 }
 
 int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_length) {
-    mw_slot *from = source == MW_NO_SLOT ? NULL : &slots->at[source];
-    bool in_place = from && from->ids.count == length && !from->claimed && !from->snapshot;
+    bool copies = source != MW_NO_SLOT;
+    mw_slot *from = &slots->at[copies ? source : 0];
+    bool in_place = copies && from->ids.count == length && !from->claimed && !from->snapshot;
     int index = in_place ? source : choose_victim(slots);
     if (index == MW_NO_SLOT || !MW_RESERVE(&slots->at[index].ids, final_length))
         return MW_NO_SLOT;
     mw_slot *slot = &slots->at[index];
     if (!in_place)
         empty(slots, index);
-    if (!in_place && from) {
+    if (!in_place && copies) {
         llama_memory_seq_cp(slots->memory, source, index, 0, (llama_pos)length);
         memcpy(slot->ids.at, from->ids.at, length * sizeof(mw_token));
         slot->ids.count = length;

@@ -31,7 +31,7 @@ static const char *unhonoured(const mw_vllm *vllm, const mw_settings *s) {
         bool holds;
         const char *name;
     } cases[] = {
-        {s->infill, "the infill sampler"},
+        {s->infill != 0, "the infill sampler"},
         {samples && s->typical_p < 1, "typical_p"},
         {samples && s->epsilon_cutoff > 0, "epsilon_cutoff"},
         {samples && s->eta_cutoff > 0, "eta_cutoff"},

@@ -20,8 +20,11 @@ static void fill(uint64_t seed, float *row, double *wide) {
 }
 
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        hash = mw_mix(hash, ((const unsigned char *)bytes)[i]);
+    for (size_t i = 0; i < size; i += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const char *)bytes + i, sizeof word);
+        hash = mw_mix(hash, word);
+    }
     return hash;
 }
 

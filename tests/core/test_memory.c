@@ -59,8 +59,8 @@ static mw_status fingerprint(table *t, mw_question question, const char *text, s
 
 static mw_status ask_everything(table *t, double *sum, mw_error *error) {
     static const char *const completions[] = {
-        "temperature=1 seed=1 top_p=0.8 ban=aa ban=b stop=bbb max_tokens=6 min_tokens=6 "
-        "tail_bytes=5",
+        ("temperature=1 seed=1 top_p=0.8 ban=aa ban=b stop=bbb max_tokens=6 min_tokens=6 "
+         "tail_bytes=5"),
         "temperature=1.5 seed=2 logprobs=2 prompt_logprobs=1 max_tokens=3",
         "min_confidence=0.01 max_tokens=4"};
     for (size_t i = 0; i < MW_COUNT(completions); i++)

@@ -76,8 +76,9 @@ TEST(a_key_tokenizes_only_near_the_edit_and_seldom_moves_the_start) {
     size_t moves = 0, last = 0;
     for (request.text_length = 19000; request.text_length < 19300; request.text_length++) {
         t.tokenized = 0;
-        text[request.text_length * 31 % 18000] ^=
-            request.text_length % 50 ? 0 : 3 * (text[request.text_length * 31 % 18000] == 'a');
+        char *higher_up = &text[request.text_length * 31 % 18000];
+        if (request.text_length % 50 == 0 && *higher_up == 'a')
+            *higher_up = 'b';
         mw_job *job = run_with(&t, request, "truncate=1 max_tokens=2");
         const mw_result *result = mw_job_result(job);
         assert_true(!last || request.text_length % 50 == 0 || t.tokenized < 2000);

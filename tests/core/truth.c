@@ -77,9 +77,11 @@ static void keep_first(row *r, double temperature, bool typical, double k, doubl
         r->order[i] = (entry){typical ? -fabs(-log(r->p[i]) - r->entropy) : r->logits[i], i};
     qsort(r->order, r->count, sizeof *r->order, highest_first);
     double sum = 0;
-    for (size_t i = 0; i < r->count; sum += r->p[r->order[i++].id])
+    for (size_t i = 0; i < r->count; i++) {
         if (i && ((k && (double)i >= k) || (mass < 1 && sum >= mass)))
             r->logits[r->order[i].id] = -INFINITY;
+        sum += r->p[r->order[i].id];
+    }
 }
 
 static void drop_under(row *r, double floor) {
@@ -95,7 +97,7 @@ void filter_by_sorting(const mw_settings *settings, double *values, size_t count
     memcpy(r.logits, values, count * sizeof(double));
     double temperature = mw_settings_get(settings, "temperature"),
            eta = mw_settings_get(settings, "eta_cutoff");
-    bool last = mw_settings_get(settings, "temperature_last");
+    bool last = mw_settings_get(settings, "temperature_last") != 0;
     double early = last || !temperature ? 1 : temperature,
            typical = mw_settings_get(settings, "typical_p");
     keep_first(&r, early, false, temperature ? mw_settings_get(settings, "top_k") : 1, 1);
