@@ -68,7 +68,10 @@ def describe_engine(engine: Engine, width: int, cache_bytes: int) -> Any:
     )
 
 
-def free_session(session: Any, vocab: Any) -> None:
+def free_session(jobs: dict[int, Any], session: Any, vocab: Any) -> None:
+    """In a garbage cycle this runs before open streams are closed, so it frees their jobs too."""
+    while jobs:
+        library.mw_job_free(jobs.popitem()[1])
     library.mw_session_free(session)
     library.mw_vocab_free(vocab)
 
@@ -79,7 +82,8 @@ class Session:
     def __init__(self, engine: Engine, vocabulary: Vocabulary, cache_bytes: int) -> None:
         self.engine, self.vocabulary = engine, vocabulary
         self.handle, self._vocab = ctypes.c_void_p(), ctypes.c_void_p()
-        weakref.finalize(self, free_session, self.handle, self._vocab).atexit = False
+        self.jobs: dict[int, Any] = {}  # handles, by the id of their Job
+        weakref.finalize(self, free_session, self.jobs, self.handle, self._vocab).atexit = False
         self._lock, self._busy = threading.RLock(), False
         self._dropped: collections.deque[Job] = collections.deque()
         tokenizer = describe_tokenizer(vocabulary)
@@ -101,7 +105,7 @@ class Session:
                 yield
             finally:
                 while self._dropped:
-                    library.mw_job_free(self._dropped.pop().handle)
+                    library.mw_job_free(self.jobs.pop(id(self._dropped.pop()), None))
                 self._busy = False
 
     def drop(self, job: "Job") -> None:
@@ -160,6 +164,7 @@ class Job:
         self._on_text = c.OnText(guarded(text_receiver(self.chunks, self.tokens), False))
 
     def __enter__(self) -> "Job":
+        self.session.jobs[id(self)] = self.handle
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -7,6 +7,7 @@ import math
 import os
 import random
 import signal
+import sys
 import threading
 import time
 import tracemalloc
@@ -19,7 +20,7 @@ import tiny
 import tokenizers
 import torch
 import transformers
-from harness import answer, distance, fits
+from harness import answer, distance, fits, run
 
 EXACT = {"tail_bytes": "all", "budget": 0, "tolerance": 0, "bos": True}
 IDS = [0, *tiny.tokenize("the theme")]
@@ -289,6 +290,18 @@ def test_ctrl_c_stops_a_generation_wherever_it_lands(small, seed):
     assert time.monotonic() - started < 20
     assert error_of(small, b"in th") < 1e-5
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_an_open_stream_may_be_collected_with_its_completer():
+    code = """import gc, midword, numpy
+vocabulary = midword.Vocabulary([b"", b"a"], lambda text: [1] * len(text), bos=0)
+cycle = [midword.Completer(lambda paths: numpy.eye(2)[[1] * len(paths)], vocabulary)]
+cycle += [cycle[0].stream("a"), cycle]
+print(next(cycle[1]))
+del cycle
+gc.collect()"""
+    done = run("-c", code, program=sys.executable, env={"MALLOC_PERTURB_": 85})
+    assert (done.stdout, done.stderr) == (b"a\n", b"")
 
 
 def test_threads_share_a_completer(small):

@@ -2,6 +2,8 @@
 
 import collections
 import random
+import sys
+import threading
 import tracemalloc
 from types import SimpleNamespace
 
@@ -83,6 +85,22 @@ def test_each_row_is_filtered_by_itself_and_keeps_its_kind():
         assert filter_logits(columns).dtype == dtype
     assert sample_logits(rows[:, ::-1], temperature=0)[0] == 2
     assert filter_logits(torch.zeros(1).expand(4)).exp().tolist() == [0.25] * 4
+
+
+def test_other_threads_run_while_c_works():
+    rows, ticks, interval = (
+        np.random.default_rng(0).normal(size=1 << 22),
+        [],
+        sys.getswitchinterval(),
+    )
+    sys.setswitchinterval(100)  # so that the GIL changes hands only when it is released
+    try:
+        threading.Timer(0.02, ticks.append, [1]).start()
+        for _ in range(9):
+            sample_logits(rows, typical_p=0.9)
+        assert ticks
+    finally:
+        sys.setswitchinterval(interval)
 
 
 def test_rows_are_not_copied():
