@@ -2,6 +2,7 @@
 
 import argparse
 import base64
+import os
 import random
 import re
 from pathlib import Path
@@ -63,10 +64,16 @@ def test_every_face_draws_the_same_tokens_from_a_seed(gguf, model, server):
     assert [choice["text"] for choice in reply["choices"]] == [text] * 9
 
 
+def one_processor():
+    """The model then gets one thread: ThreadSanitizer cannot see the barriers between ggml's."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 @pytest.mark.threads
 def test_the_editor_example_cancels_and_still_answers_rightly(gguf, model):
     text = tiny.TEXT * 12 + " th"
-    done = run(gguf, text, program=BUILD / "examples/editor")
+    done = run(gguf, text, program=BUILD / "examples/editor", preexec_fn=one_processor)
     assert done.stdout == text.encode() + run("complete", *model, "--max-tokens", 8, text).stdout
     assert int(done.stderr.split()[0]) > 0
 
