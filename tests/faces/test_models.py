@@ -3,6 +3,7 @@
 import concurrent.futures
 import hashlib
 import json
+import os
 import resource
 import subprocess
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import tiny
-from harness import MIDWORD, StandIn, answer, distance, eventually, failure, run, shares
+from harness import MIDWORD, SMOL, StandIn, answer, distance, eventually, failure, run, shares
 
 COMMIT = "c0ffee" * 6 + "0123"
 EXACT = ["--tail-bytes", "all", "--bos", "on", "--threads", 1]
@@ -217,3 +218,15 @@ def test_a_gguf_repository_is_chosen_by_quant(hub, gguf):
     assert pull("owner/repo:q8_0", env=hub.env).name == "m-Q8_0.gguf"
     assert error_of("owner/repo:IQ2", env=hub.env) < 0.002
     assert "Q5" in failure("pull", "owner/repo:Q5", env=hub.env)
+
+
+@pytest.mark.real
+@pytest.mark.capped
+def test_an_import_never_holds_the_whole_model(tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
+
+    pull(SMOL)
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    env = {"HF_HOME": os.environ.get("HF_HOME", f"{home}/huggingface"), "XDG_CACHE_HOME": tmp_path}
+    assert pull(SMOL, env=env, preexec_fn=cap).stat().st_size > 130 << 20

@@ -146,3 +146,19 @@ add_subdirectory({ROOT} midword EXCLUDE_FROM_ALL)"""
         == run("complete", "-m", gguf, "--max-tokens", 16, "in th").stdout.decode()
     )
     assert not re.search("curl|microhttpd", tool("ldd", program))
+
+
+def test_an_installed_llama_is_used_as_it_is(tmp_path, gguf):
+    cache = (ROOT / "build/CMakeCache.txt").read_text()
+    installed = re.search(r"llama_DIR:\w+=(.*)/lib/cmake", cache)[1]
+    built = build(clone(tmp_path / "source"), f"-DCMAKE_PREFIX_PATH={installed}")
+    assert not (built / "deps").exists()
+    assert tool(built / "midword", "complete", "-m", gguf, "in th")
+
+
+def test_gpu_options_reach_the_pinned_llama(tmp_path):
+    (tmp_path / "llama.cpp").symlink_to(ROOT / ".deps/llama.cpp")
+    options = ["-DGGML_CUDA=ON", "-DCMAKE_CUDA_ARCHITECTURES=none", f"-DMW_DEPS_DIR={tmp_path}"]
+    run("-S", ROOT, "-B", tmp_path / "build", *options, program="cmake", check=False)
+    (cache,) = tmp_path.glob("llama-*/build/CMakeCache.txt")
+    assert "GGML_CUDA:BOOL=ON" in cache.read_text()
