@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 Record = dict[str, Any]
@@ -38,10 +39,10 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - start
 
 
-def best_of(rounds: int, *contenders: Callable[[], float]) -> list[float]:
-    """Each one's shortest time. They take turns, so that a busy moment favours none."""
+def take_turns(rounds: int, *contenders: Callable[[], float]) -> list[float]:
+    """Each one's median time. They take turns, so that a busy moment favours none."""
     times = [[contender() for contender in contenders] for _ in range(rounds)]
-    return [min(own) for own in zip(*times, strict=True)]
+    return [median(own) for own in zip(*times, strict=True)]
 
 
 @contextlib.contextmanager

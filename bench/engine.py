@@ -3,7 +3,7 @@
 import json
 from statistics import mean
 
-from common import BUILD, CODE, LLAMA, THREADS, best_of, gguf, loaded, output, seconds, usage
+from common import BUILD, CODE, LLAMA, THREADS, take_turns, gguf, loaded, output, seconds, usage
 
 
 def samplers() -> None:
@@ -20,7 +20,7 @@ def decoding() -> None:
 
     with loaded("-m", gguf(), "--threads", THREADS, "--no-cache") as ask:
         line = {"prompt": [0], "max_tokens": 128, "ignore_eos": True, "temperature": 1}
-        ours, theirs = best_of(12, lambda: seconds(ask, line), peer)
+        ours, theirs = take_turns(25, lambda: seconds(ask, line), peer)
     print(f"{128 / ours:.1f} tokens/s, {theirs / ours:.3f} of llama-bench's (target 0.97)")
 
 
@@ -35,7 +35,7 @@ def samples() -> None:
     with loaded("-m", gguf(), "--threads", THREADS, "--no-cache") as ask:
         # The first token comes from the prompt's pass, and a high temperature keeps samples apart.
         line = {"prompt": list(range(300, 364)), "n": 16, "max_tokens": 65, "ignore_eos": True}
-        ours, theirs = best_of(6, lambda: seconds(ask, line | {"temperature": 2}), peer)
+        ours, theirs = take_turns(9, lambda: seconds(ask, line | {"temperature": 2}), peer)
     print(f"{1024 / ours:.0f} tokens/s, {theirs / ours:.3f} of llama-batched-bench's (target 0.95)")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import midword
 import torch
 import transformers
-from common import MODEL, best_of, seconds
+from common import MODEL, take_turns, seconds
 
 
 def python_sampling() -> None:
@@ -23,7 +23,7 @@ def python_sampling() -> None:
 
     for count in (1, 32):
         logits = torch.randn(count, 151936) * 3
-        ours, theirs = best_of(7, partial(seconds, draw, logits), partial(seconds, peer, logits))
+        ours, theirs = take_turns(7, partial(seconds, draw, logits), partial(seconds, peer, logits))
         print(f"sample_logits on [{count}, 151936]: {theirs / ours:.0f} times as fast (target 30)")
 
 
@@ -38,7 +38,7 @@ def python_decoding() -> None:
         return seconds(lambda: completer.complete(prompt, **counts))
 
     peer = partial(completer.model.generate, **inputs, **counts, pad_token_id=0)
-    ours, theirs = best_of(6, cold, partial(seconds, peer))
+    ours, theirs = take_turns(6, cold, partial(seconds, peer))
     print(f"complete takes {ours / theirs:.3f} of generate's time for 64 tokens (target 1)")
 
 

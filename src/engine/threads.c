@@ -36,7 +36,7 @@ void mw_threads_attach(mw_threads *threads, struct llama_context *context, int c
     *threads = (mw_threads){.count = count, .working = count, .adapts = adapts};
     cpu_function pool = find_cpu_function("ggml_threadpool_new");
     struct ggml_threadpool_params params = ggml_threadpool_params_default(count);
-    params.poll = 0; /* or resting threads would go on spinning between passes */
+    params.poll = !adapts; /* resting threads must not spin between passes */
     if (pool.address && (threads->pool = pool.create(&params)))
         llama_attach_threadpool(context, threads->pool, NULL);
 }

@@ -1,5 +1,9 @@
 #include "generate/cache.h"
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 struct mw_cached {
     mw_key key;
     mw_cached *next, *newer, *older;
@@ -55,6 +59,17 @@ mw_model_row *mw_cache_find(mw_cache *cache, mw_key key) {
     return &entry->row;
 }
 
+/* Faulting a row's pages in one by one would cost a small model 2% of its speed. */
+static mw_cached *allocate(size_t bytes) {
+    char *memory = malloc(bytes);
+#ifdef MADV_POPULATE_WRITE
+    const size_t page = 4096, skipped = -(uintptr_t)memory % page;
+    if (memory && bytes > 16 * page)
+        madvise(memory + skipped, bytes - skipped - page, MADV_POPULATE_WRITE);
+#endif
+    return (mw_cached *)memory;
+}
+
 mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide, bool once) {
     size_t bytes = sizeof(mw_cached) + count * (wide ? sizeof(double) : sizeof(float));
     if (cache->count == cache->bucket_count && !grow_buckets(cache))
@@ -62,7 +77,7 @@ mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wi
     mw_cached *entry = cache->spare;
     if (entry && entry->bytes == bytes)
         cache->spare = entry->next;
-    else if (!(entry = malloc(bytes)))
+    else if (!(entry = allocate(bytes)))
         return NULL;
     *entry = (mw_cached){
         .key = key, .bytes = bytes, .once = once, .row.logits = {entry->data, count, wide}};

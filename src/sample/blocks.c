@@ -41,8 +41,11 @@ static size_t lowest_bit(uint64_t mask) {
     return (size_t)__builtin_ctzll(mask);
 }
 
+/* The builtin is a slow library call where the instruction cannot be assumed. */
 static size_t count_bits(uint64_t mask) {
-    return (size_t)__builtin_popcountll(mask);
+    mask -= mask >> 1 & 0x5555555555555555;
+    mask = (mask & 0x3333333333333333) + (mask >> 2 & 0x3333333333333333);
+    return (size_t)(((mask + (mask >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
 }
 
 /* The blocks of a group that hold a logit at or over the floor. */
