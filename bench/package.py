@@ -38,7 +38,7 @@ def python_decoding() -> None:
         return seconds(lambda: completer.complete(prompt, **counts))
 
     peer = partial(completer.model.generate, **inputs, **counts, pad_token_id=0)
-    ours, theirs = take_turns(6, cold, partial(seconds, peer))
+    ours, theirs = take_turns(9, cold, partial(seconds, peer))
     print(f"complete takes {ours / theirs:.3f} of generate's time for 64 tokens (target 1)")
 
 

@@ -70,11 +70,11 @@ def client(port: int, number: int) -> int:
 
 
 def throughput() -> None:
-    rates = {True: 0.0, False: 0.0}
-    for ours in (True, False) * 3:
+    rates = {True: 0.0, False: 0.0}  # means, since the machine's speed drifts
+    for ours in (True, False, False, True) * 2:
         with serving(ours, 8) as port, concurrent.futures.ThreadPoolExecutor(8) as pool:
             start = time.perf_counter()
             tokens = sum(pool.map(functools.partial(client, port), range(8)))
-            rates[ours] = max(rates[ours], tokens / (time.perf_counter() - start))
+            rates[ours] += tokens / (time.perf_counter() - start) / 4
     print(f"8 clients: {rates[True]:.0f} tokens/s, ", end="")
     print(f"{rates[True] / rates[False]:.2f} of llama-server's (target 1)")

@@ -94,12 +94,12 @@ class TorchEngine(Engine):
         self._tree: TreeCache | None = None
         self._states: dict[tuple[int, ...], Any] = {}
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def run(self, paths: Paths) -> tuple[Any, list[int]]:
         fits = max(map(len, paths)) <= self._longest
         return self._run_tree(paths) if fits else self._run_apart(paths)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def _takes_trees(self) -> bool:
         """A model's config does not tell all, so a small tree is compared with separate paths."""
         if self.model.training:  # dropout would spoil the comparison

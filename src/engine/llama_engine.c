@@ -12,11 +12,6 @@ enum {
     MAX_THREADS = 256
 };
 
-static bool has_gpu(void) {
-    return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) ||
-           ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU);
-}
-
 static bool should_abort(void *user) {
     const mw_llama_engine *llama = user;
     return llama->interruptible && mw_pass_interrupted(llama->pass);
@@ -49,7 +44,7 @@ static mw_status choose_sizes(const struct llama_model *model, const mw_model_op
     engine->max_rows = MAX_ROWS;
     engine->max_jobs = llama->slots.recurrent ? RECURRENT_SLOTS / 4 : options->parallel;
     /* A recurrent model takes its paths one by one, so a guess saves nothing. */
-    engine->pass_cost = llama->slots.recurrent ? 0.5 : has_gpu() ? 32 : 2;
+    engine->pass_cost = llama->slots.recurrent ? 0.5 : llama->on_gpu ? 32 : 2;
     return MW_OK;
 }
 
@@ -75,6 +70,8 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
                         mw_llama_engine *llama, mw_engine *engine, mw_error *error) {
     *engine = (mw_engine){sizeof *engine, mw_llama_evaluate, clear, .user = llama};
     llama->model = model;
+    llama->on_gpu = ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) ||
+                    ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU);
     MW_TRY(choose_sizes(model->model, options, llama, engine, error));
     int threads = options->threads ? (int)options->threads : mw_usual_threads();
     llama->context = llama_init_from_model(model->model, context_params(llama, threads));
@@ -85,7 +82,8 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     llama->slots.memory = llama_get_memory(llama->context);
     if (!llama->slots.memory || !llama_get_causal_attn(llama->context))
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "this model does not write text left to right");
-    mw_threads_attach(&llama->threads, llama->context, threads, !options->threads && !has_gpu());
+    mw_threads_attach(&llama->threads, llama->context, threads,
+                      !options->threads && !llama->on_gpu);
     llama->batch_size = llama_n_batch(llama->context);
     llama->batch = llama_batch_ext_init(llama->context);
     llama->slots.at = calloc((size_t)llama->slots.count, sizeof(mw_slot));

@@ -16,7 +16,7 @@ typedef struct {
     mw_slots slots;
     mw_tree tree;
     mw_pass *pass;
-    bool interruptible;
+    bool on_gpu, interruptible;
 } mw_llama_engine;
 
 /* `llama` must not move afterwards. The caller closes it either way. */

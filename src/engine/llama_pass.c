@@ -4,7 +4,8 @@
 enum {
     NO_ROOM = 1,
     ABORTED = 2,
-    WORTH_ABORTING = 48
+    WORTH_ABORTING = 48,
+    TILE = 64
 };
 
 static bool fill_batch(const mw_llama_engine *llama, const mw_tree_token *tokens, size_t count) {
@@ -49,9 +50,12 @@ static void record(mw_llama_engine *llama, const mw_tree_token *tokens, size_t c
 
 /* Returns libllama's code. */
 static int32_t run_tree(mw_llama_engine *llama) {
-    const mw_tree *tree = &llama->tree;
+    mw_tree *tree = &llama->tree;
+    /* On a CPU, a large batch attends in tiles, and each tile reads all that any of its tokens
+     * sees. So other requests' next tokens are kept out of a prompt's batch. */
+    size_t lone = llama->on_gpu || tree->tokens.count < TILE ? 0 : mw_tree_lone_tokens_first(tree);
     for (size_t at = 0, count; at < tree->tokens.count; at += count) {
-        count = MW_MIN(tree->tokens.count - at, llama->batch_size);
+        count = MW_MIN((at < lone ? lone : tree->tokens.count) - at, llama->batch_size);
         if (!fill_batch(llama, tree->tokens.at + at, count))
             return -1;
         llama->interruptible = count > tree->items.count + WORTH_ABORTING;

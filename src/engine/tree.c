@@ -2,7 +2,8 @@
 
 /* Work this small is never held back: it is someone's next token. */
 enum {
-    SHORT_WORK = 16
+    SHORT_WORK = 16,
+    PROMPTS_A_PASS = 4
 };
 
 static size_t shared_start(const mw_item *a, const mw_item *b) {
@@ -17,18 +18,18 @@ static int compare_paths(const void *left, const void *right) {
     return (a->length > b->length) - (a->length < b->length);
 }
 
-/* Shortens a long prompt to what is left of the limit; false if nothing is. */
-static bool fit_limit(const mw_slots *slots, mw_item *item, size_t planned, size_t *left) {
+/* Shortens a long prompt to the limit, or to what is left for all; false if it has to wait. */
+static bool fit_limit(const mw_slots *slots, mw_item *item, size_t planned, size_t limit,
+                      size_t *left) {
     size_t reused;
     mw_slots_best(slots, item->path, item->length - 1, &reused);
-    reused = MW_MAX(reused, planned);
-    size_t work = item->length - reused;
-    if (work <= SHORT_WORK)
+    if (item->length - MW_MAX(reused, planned) <= SHORT_WORK)
         return true;
-    if (!*left)
+    if (!*left || planned > reused) /* another path of the same prompt has had its turn */
         return false;
-    if (work > *left) {
-        item->length = reused + *left;
+    limit = MW_MIN(limit, *left);
+    if (item->length - reused > limit) {
+        item->length = reused + limit;
         item->wants_row = false;
     }
     *left -= item->length - reused;
@@ -37,7 +38,7 @@ static bool fit_limit(const mw_slots *slots, mw_item *item, size_t planned, size
 
 bool mw_tree_admit(mw_tree *tree, const mw_slots *slots, const mw_pass *pass, size_t cells,
                    size_t token_limit) {
-    size_t left = token_limit;
+    size_t left = PROMPTS_A_PASS * token_limit;
     tree->items.count = 0;
     for (size_t index = 0; index < mw_pass_count(pass); index++) {
         const mw_query *query = mw_pass_query(pass, index);
@@ -50,7 +51,7 @@ bool mw_tree_admit(mw_tree *tree, const mw_slots *slots, const mw_pass *pass, si
             planned = MW_MAX(planned, MW_MIN(common, tree->items.at[i].length));
         }
         if (item.length - shared > cells ||
-            (token_limit && !fit_limit(slots, &item, planned, &left)))
+            (token_limit && !fit_limit(slots, &item, planned, token_limit, &left)))
             continue;
         cells -= query->length - shared;
         if (!MW_PUSH(&tree->items, item))
@@ -111,6 +112,19 @@ bool mw_tree_plan(mw_tree *tree, mw_slots *slots, const mw_item *items, size_t c
             return false;
     }
     return true;
+}
+
+size_t mw_tree_lone_tokens_first(mw_tree *tree) {
+    size_t lone = 0;
+    for (size_t i = 0; i < tree->tokens.count; i++) {
+        mw_tree_token token = tree->tokens.at[i], *front = tree->tokens.at + lone;
+        const mw_leaf *leaf = &tree->leaves.at[token.first_leaf];
+        if (token.first_leaf != token.last_leaf || leaf->length - leaf->start > 1)
+            continue;
+        memmove(front + 1, front, (i - lone++) * sizeof token);
+        *front = token;
+    }
+    return lone;
 }
 
 void mw_tree_release(mw_tree *tree) {

@@ -37,11 +37,13 @@ typedef struct {
 } mw_tree;
 
 /* Takes the queries that fit in `cells` together, oldest first, and sorts them by path. If
- * `token_limit` is set, long prompts get that many new tokens between them. */
+ * `token_limit` is set, a long prompt gets that many new tokens, and all together four times it. */
 bool mw_tree_admit(mw_tree *tree, const mw_slots *slots, const mw_pass *pass, size_t cells,
                    size_t token_limit);
 /* Lays out sorted items, and claims a slot for each leaf. */
 bool mw_tree_plan(mw_tree *tree, mw_slots *slots, const mw_item *items, size_t count);
+/* Moves to the front each token that is all the work of its path, and returns how many. */
+size_t mw_tree_lone_tokens_first(mw_tree *tree);
 void mw_tree_release(mw_tree *tree);
 
 #endif

@@ -21,7 +21,7 @@ def test_live_requests_share_passes(server):
 
 
 def test_a_long_prompt_is_read_between_other_requests_tokens(server):
-    body = {"prompt": [[7] * 2000, [8]], "max_tokens": 4, "temperature": 0}
+    body = {"prompt": [[7] * 2000, [8] * 300], "max_tokens": 4, "temperature": 0}
     order = [event["choices"][0]["index"] for event in server.events("/v1/completions", body)[:-1]]
     assert order == sorted(order, reverse=True)
 
