@@ -137,8 +137,11 @@ static mw_status prepare_search(mw_job *job, const mw_request *request) {
     size_t room = job->question == MW_COMPLETE  ? (size_t)job->settings.max_tokens
                   : job->question == MW_SUGGEST ? MW_MAX_SUGGESTION_BYTES
                                                 : 0;
-    MW_TRY(mw_prompt_split(inquiry, request->ids, request->id_count, request->text,
-                           request->text_length, &job->prompt));
+    size_t start = mw_far_start(inquiry, request->text, request->text_length);
+    MW_TRY(mw_prompt_split(inquiry, request->ids, request->id_count,
+                           start ? request->text + start : request->text,
+                           request->text_length - start, &job->prompt));
+    job->prompt.notes |= start ? MW_NOTE_TRUNCATED : 0;
     MW_TRY(mw_prompt_fit(inquiry, &job->prompt, room));
     job->search = (mw_search){.inquiry = inquiry, .prompt = &job->prompt, .how.ask = MW_ASK_EACH};
     if (job->question == MW_COMPLETE) {

@@ -1,5 +1,6 @@
 #include "prefix/prompt.h"
 
+#include "base/limits.h"
 #include "text/encode.h"
 #include "text/utf8.h"
 
@@ -122,6 +123,16 @@ mw_status mw_prompt_split(const mw_inquiry *inquiry, const mw_token *ids, size_t
     double bos = inquiry->settings->bos;
     bool wanted = bos < 0 ? !id_count && mw_vocab_adds_bos(inquiry->vocab) : bos > 0;
     return wanted || !prompt->trunk ? mw_prompt_start_with_bos(inquiry, prompt) : MW_OK;
+}
+
+size_t mw_far_start(const mw_inquiry *inquiry, const char *text, size_t length) {
+    size_t kept = MW_MAX(16 * inquiry->engine->context, (size_t)1 << 17);
+    if (!inquiry->settings->truncate || !text || length < 2 * kept || length > MW_MAX_PROMPT_BYTES)
+        return 0;
+    size_t start = (length / kept - 1) * kept;
+    for (int i = 0; i < 3 && (text[start] & 0xC0) == 0x80; i++)
+        start++;
+    return start;
 }
 
 mw_range mw_truncated_part(const mw_inquiry *inquiry, const mw_token *ids, size_t length) {

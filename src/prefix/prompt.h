@@ -26,5 +26,7 @@ mw_status mw_prompt_fit(const mw_inquiry *inquiry, mw_prompt *prompt, size_t roo
  * grows, so that caches survive most keys. */
 mw_range mw_truncated_part(const mw_inquiry *inquiry, const mw_token *ids, size_t length);
 void mw_prompt_release(mw_prompt *prompt);
+/* How many bytes truncation may drop without tokenizing them. It too moves in large steps. */
+size_t mw_far_start(const mw_inquiry *inquiry, const char *text, size_t length);
 
 #endif

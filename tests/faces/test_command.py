@@ -240,6 +240,15 @@ def test_a_long_prompt_is_refused_or_truncated(model):
     assert answer("complete", *small, *GIVEN)["tokens"] == tiny.greedy(IDS, 16 - len(IDS))
 
 
+def test_a_huge_document_is_truncated_in_steps_too(model):
+    text = tiny.TEXT * 4000
+    lines = [{"prompt": text[:end], "truncate": True} for end in range(800000, 800004)]
+    cold, *typed = batch("explain", lines, *model, "--ctx", 256, "--parallel", 1)
+    assert text[:800000].encode().endswith(tiny.spell(cold["trunk"]) + cold["tail"].encode())
+    assert len(cold["trunk"]) > 180 and "dropped" in cold["notes"][0]
+    assert all(reply["cost"]["tokens"] < 20 for reply in typed)
+
+
 @pytest.mark.parametrize("precision", [[], ["--float64"]])
 def test_sample_draws_fixed_lengths_without_the_mask(model, precision):
     mask = int(tiny.logprobs([0]).argmax())
