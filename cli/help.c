@@ -48,7 +48,8 @@ static void print_command_names(unsigned bits, const char *separator) {
 }
 
 void print_manual(void) {
-    puts(".TH MIDWORD 1 \"\" \"midword " MW_VERSION "\"\n.SH NAME\nmidword \\- " SUMMARY
+    /* Some formatters would turn the hyphens in flags into ones that a shell does not know. */
+    puts(".tr -\\-\n.TH MIDWORD 1 \"\" \"midword " MW_VERSION "\"\n.SH NAME\nmidword \\- " SUMMARY
          "\n.SH SYNOPSIS\n.B midword\nCOMMAND [FLAGS]\n.SH DESCRIPTION\n" PROMPT_NOTE
          "\n.SH COMMANDS");
     for (const command *c = COMMANDS; c->name; c++)

@@ -71,7 +71,7 @@ def test_the_program_completes_a_prompt(prefix):
     program = prefix / "bin/midword"
     assert tool(program, "complete", "-m", SMOL, *WEEK, cwd="/").startswith("day, Thursday")
     assert str(ROOT) not in tool("ldd", program)
-    assert "top\\-p" in (prefix / "share/man/man1/midword.1").read_text()
+    assert "top-p" in (prefix / "share/man/man1/midword.1").read_text()
     script = f". {prefix}/share/bash-completion/completions/midword; complete -p midword"
     assert "midword" in tool("bash", "-c", script)
     assert (prefix / "share/zsh/site-functions/_midword").exists()
