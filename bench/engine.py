@@ -3,7 +3,7 @@
 import json
 from statistics import mean
 
-from common import BUILD, CODE, LLAMA, THREADS, take_turns, gguf, loaded, output, seconds, usage
+from common import BUILD, CODE, LLAMA, THREADS, gguf, loaded, output, seconds, take_turns, usage
 
 
 def samplers() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import midword
 import torch
 import transformers
-from common import MODEL, take_turns, seconds
+from common import MODEL, seconds, take_turns
 
 
 def python_sampling() -> None:
