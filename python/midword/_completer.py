@@ -240,11 +240,19 @@ class Completer:
 def load(name: Any, tokenizer: Any) -> tuple[Any, Any]:
     try:
         import torch
-        from transformers import AutoModelForCausalLM, AutoTokenizer
+        import transformers
     except ImportError as error:
         raise ImportError("loading a model by name needs torch and transformers") from error
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    return model, AutoTokenizer.from_pretrained(name) if tokenizer is None else tokenizer
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    if tokenizer is not None:
+        return model, tokenizer
+    # Its class knows the special tokens, but may lose steps of the file that the model knew.
+    by_class = transformers.AutoTokenizer.from_pretrained(name)
+    with contextlib.suppress(OSError):
+        if transformers.utils.cached_file(name, "tokenizer.json"):
+            as_written = transformers.PreTrainedTokenizerFast.from_pretrained
+            return model, as_written(name, **by_class.special_tokens_map)
+    return model, by_class
 
 
 def make_engine(model: Any, cache_tokens: int) -> tuple[Engine, int | None, list[int]]:

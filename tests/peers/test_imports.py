@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import midword
 import pytest
 import tiny
 import torch
@@ -13,6 +14,7 @@ TEXTS = [
     Path(argparse.__file__).read_text()[:30000],
     (ROOT / "LICENSE").read_text(),
     "Çà et là, 東京の 12345.678 猫 🙂👍🏽\r\n\t  it's  I'LL <|endoftext|> \n\n\n   x",
+    "(See above.)\n\n4. item\n   1",
 ]
 
 
@@ -27,7 +29,10 @@ def check_logprobs(model, ids, flags, **options):
 
 @pytest.mark.parametrize("name", [SMOL, GPT2])
 def test_real_models_tokenize_and_predict_as_in_transformers(name):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(name)
+    vocabulary = midword.Completer(name).vocabulary
+    assert vocabulary.tokens[vocabulary.bos] == b""
+    assert vocabulary.tokenize(TEXTS[-1]) == tokenizer.encode(TEXTS[-1])
     with Server("-m", name) as server:
         for text in TEXTS:
             assert server.call("/tokenize", {"content": text})["tokens"] == tokenizer.encode(text)
