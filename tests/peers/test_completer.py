@@ -283,6 +283,7 @@ def test_ctrl_c_stops_a_generation_wherever_it_lands(small, seed):
         lambda: small.unconditional(9999, 999),
         lambda: [small.next(f"{i} th") for i in range(99999)],
     ]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
     started = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.05 + seed / 97, os.kill, [os.getpid(), signal.SIGINT]).start()
