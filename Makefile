@@ -52,7 +52,7 @@ test-sanitizers: develop .deps/test/ready
 	$(CONFIGURE) build-asan -DMW_DEVELOP=ON -DMW_SANITIZE=address,undefined
 	$(BUILD) build-asan -j $(JOBS)
 	cd build-asan && ctest -j $(JOBS) --output-on-failure
-	MIDWORD_BUILD=build-asan .deps/test/bin/python $(PYTEST) tests/faces -m 'not real and not capped'
+	MIDWORD_BUILD=build-asan .deps/test/bin/python $(PYTEST) tests/faces -m 'not real and not capped and not linked'
 	$(CONFIGURE) build-tsan -DMW_DEVELOP=ON -DMW_SANITIZE=thread
 	$(BUILD) build-tsan -j $(JOBS) --target midword editor
 	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/faces -m threads

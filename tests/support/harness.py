@@ -6,8 +6,10 @@ import json
 import math
 import os
 import re
+import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -30,6 +32,14 @@ def run(*words, input=b"", env=None, check=True, program=MIDWORD, timeout=600, *
     )
     assert not check or done.returncode == 0, done.stderr.decode(errors="replace")
     return done
+
+
+def python_with_package(code):
+    """What the code prints, run with the checkout's package on this build's core."""
+    with tempfile.TemporaryDirectory() as folder:
+        package = shutil.copytree(ROOT / "python/midword", f"{folder}/midword")
+        shutil.copy(next(BUILD.glob("libmidword_core.[sd]*")), package)
+        return run("-c", code, program=sys.executable, cwd=folder).stdout.decode()
 
 
 def failure(*words, code=1, **options):

@@ -1,0 +1,134 @@
+"""What a build offers to programs, as a list of facts. A later build must keep each of them.
+
+To record a release, with its build in MIDWORD_BUILD: python tests/release/surface.py FOLDER
+"""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+
+import tiny  # noqa: E402
+from harness import BUILD, Server, answer, answers, python_with_package, run  # noqa: E402
+
+HELLO = [{"role": "user", "content": "the"}]
+PLAIN = {"prompt": "the th", "temperature": 0, "max_tokens": 3}
+REQUESTS = [
+    ("/v1/completions", PLAIN | {"logprobs": 0, "echo": True}),
+    ("/v1/completions", PLAIN | {"stream": True, "stream_options": {"include_usage": True}}),
+    ("/v1/completions", {"top_p": 9}),
+    ("/v1/chat/completions", PLAIN | {"messages": HELLO, "logprobs": True, "top_logprobs": 1}),
+    ("/v1/chat/completions", PLAIN | {"messages": HELLO, "stream": True}),
+    ("/completion", PLAIN | {"n_probs": 1}),
+    ("/completion", PLAIN | {"stream": True}),
+    ("/completion", {"prompt": [5] * 3000}),
+    ("/completions", PLAIN),
+    ("/infill", PLAIN | {"input_prefix": "", "input_suffix": ""}),
+    ("/tokenize", {"content": "the", "with_pieces": True}),
+    ("/detokenize", {"tokens": [9]}),
+    ("/v1/next", PLAIN | {"next_tokens": True}),
+    *((f"/v1/{name}", PLAIN) for name in ("next", "suggest", "score", "explain")),
+    *((path, None) for path in ("/v1/models", "/props", "/health", "/tokenizer_info")),
+]
+PYTHON = """
+import dataclasses, inspect, midword
+from midword import _results
+
+def parameters(name, function):
+    print(name)
+    for place, p in enumerate(inspect.signature(function).parameters.values()):
+        placed = p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+        print(name, f"argument {place}" if placed else "keyword", p.replace(annotation=p.empty))
+
+for name in midword.__all__:
+    thing = getattr(midword, name)
+    parameters(name, thing)
+    for method, function in inspect.getmembers(thing, inspect.isfunction):
+        if not method.startswith("_") or method == "__call__":
+            parameters(f"{name}.{method}", function)
+for name, thing in inspect.getmembers(_results, dataclasses.is_dataclass):
+    for field in dataclasses.fields(thing):
+        print(name, "field", field.name)
+"""
+
+
+def symbols():
+    for library in ("libmidword", "libmidword_core"):
+        listed = run("-D", "--defined-only", BUILD / f"{library}.so.0", program="nm").stdout
+        yield from (f"{library} {name}" for name in re.findall(r" T (\w+)", listed.decode()))
+
+
+def flags():
+    for command in re.findall(r"(?m)^  ([a-z]+)  ", run("--help").stdout.decode()):
+        text = run(command, "--help").stdout.decode()
+        for letter, name, value in re.findall(r"(?m)^  (?:(-\w), | {4})(--\S+) (\S?)", text):
+            yield f"{command} {name}{' VALUE' if value else ''}"
+            if letter:
+                yield f"{command} {letter} is {name}"
+
+
+def fields(where, value):
+    """Each path through a reply, with the kind of value at its end."""
+    if isinstance(value, dict) and not where.endswith("logprobs.top_logprobs[]"):
+        for name, inner in value.items():
+            yield from fields(f"{where}.{name}", inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from fields(f"{where}[]", inner)
+    else:
+        yield f"{where}: {'number' if type(value) in (int, float) else type(value).__name__}"
+
+
+def printed_fields(model):
+    logprobs = ["--logprobs", 1, "--prompt-logprobs", "--max-tokens", 2]
+    for command, *more in [["complete", *logprobs], ["next"], ["suggest"], ["score"], ["explain"]]:
+        yield from fields(command, answer(command, "-m", model, *more, "the th"))
+    yield from fields("sample", answer("sample", "-m", model, "--length", 2))
+    yield from fields("eval", answers("eval", "-m", model, "--cuts", 2, __file__))
+
+
+def served_fields(model):
+    with Server("-m", model, "--threads", 1) as server:
+        for path in re.findall(r"(?m)^  (/\S*):", server.raw("/openapi.yaml").data.decode()):
+            yield f"{path} answers GET with {server.raw(path).status}"
+        for name in re.findall(r"(?m)^(\w+:\w+) ", server.raw("/metrics").data.decode()):
+            yield f"/metrics {name}"
+        for path, body in REQUESTS:
+            if body and "stream" in body:
+                yield from fields(f"{path} events", server.events(path, body))
+            else:
+                response = server.raw(path, body)
+                yield from fields(f"{path} {response.status}", json.loads(response.data))
+
+
+def facts(model):
+    python = python_with_package(PYTHON).splitlines()
+    return {*symbols(), *flags(), *printed_fields(model), *served_fields(model), *python}
+
+
+def clear_completions(model):
+    """Greedy completions in which each token wins by far more than CPUs differ at q8_0."""
+    for end in range(3, len(tiny.TEXT)):
+        ids = [0, *tiny.tokenize(tiny.TEXT[max(end - 30, 0) : end])]
+        given = ["--prompt-ids", ",".join(map(str, ids))]
+        reply = answer("complete", "-m", model, *given, "--max-tokens", 4, "--logprobs", 2)
+        if all(s["top"][0]["logprob"] - s["top"][1]["logprob"] > 0.3 for s in reply["logprobs"]):
+            yield {"prompt": ids, "tokens": reply["tokens"]}
+
+
+def record(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        source = tiny.write(Path(scratch) / "tiny")
+        made = run("pull", source, env={"XDG_CACHE_HOME": scratch}).stdout.decode().strip()
+        model = shutil.copy(made, folder / "import.gguf")
+    lines = [json.dumps(line) + "\n" for line in clear_completions(model)]
+    (folder / "tokens.jsonl").write_text("".join(lines))
+    (folder / "surface.txt").write_text("".join(f"{fact}\n" for fact in sorted(facts(model))))
+
+
+if __name__ == "__main__":
+    record(Path(sys.argv[1]))
