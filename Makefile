@@ -4,15 +4,16 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 DEPS := $(CURDIR)/.deps
 CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF "-DMW_DEPS_DIR=$(DEPS)" $(CMAKE_FLAGS) -B
 BUILD = MAKEFLAGS=-s cmake --build
-C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp')
+C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' ':!tests/release')
 PYTEST = -m pytest -q $(PYTEST_FLAGS)
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install \
         lint format fuzz bench package clean
 
 all:
-	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >&2; fi
-	@$(BUILD) build -j $(JOBS) --target midword >&2
+	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >/dev/null; fi
+	@scripts/logged.sh build/build.log "$$([ -x build/midword ] || echo Building midword)" \
+	    env $(BUILD) build -j $(JOBS) --target midword
 
 run:
 	@scripts/need.sh build

@@ -1,4 +1,4 @@
-#include "api.h"
+#include "json.h"
 
 #include <stdio.h>
 
@@ -35,7 +35,7 @@ mw_status api_parse(const char *text, size_t length, json_t **object, mw_error *
     if (length >= 2 &&
         (!memcmp(text, "\xFF\xFE", 2) || !memcmp(text, "\xFE\xFF", 2) || !text[0] || !text[1]))
         return mw_fail(error, MW_ERROR_ARGUMENT, "this looks like UTF-16; save it as UTF-8");
-    size_t mark = length >= 3 && !memcmp(text, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    size_t mark = mw_utf8_mark(text, length);
     MW_TRY(check_shape(text, length, error));
     json_error_t cause;
     json_t *parsed =
@@ -200,4 +200,69 @@ json_t *api_byte_values(const char *bytes, size_t length) {
     for (size_t i = 0; i < length; i++)
         json_array_append_new(array, json_integer((unsigned char)bytes[i]));
     return array;
+}
+
+/* ---- Writing ---- */
+
+/* Starts a packed part. It is never part of UTF-8, so no text of an answer does. */
+#define PACKED '\xFF'
+
+static int append_text(const char *text, size_t size, void *out) {
+    return MW_APPEND((mw_bytes *)out, text, size) ? 0 : -1;
+}
+
+static bool write_leaf(const json_t *value, mw_bytes *out) {
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    const char *text = json_string_value(value);
+    if (text && text[0] == PACKED)
+        return MW_APPEND(out, text + 1, json_string_length(value) - 1);
+    return json_dump_callback(value, append_text, out, flags) == 0;
+}
+
+static bool write_value(json_t *value, mw_bytes *out);
+
+static bool write_array(const json_t *array, mw_bytes *out) {
+    bool written = MW_PUSH(out, '[');
+    for (size_t i = 0; written && i < json_array_size(array); i++)
+        written = (i == 0 || MW_PUSH(out, ',')) && write_value(json_array_get(array, i), out);
+    return written && MW_PUSH(out, ']');
+}
+
+static bool write_object(json_t *object, mw_bytes *out) {
+    bool written = MW_PUSH(out, '{');
+    size_t start = out->count;
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value) {
+        json_t *key = json_string_nocheck(name);
+        written = written && (out->count == start || MW_PUSH(out, ',')) && write_leaf(key, out) &&
+                  MW_PUSH(out, ':') && write_value(value, out);
+        json_decref(key);
+    }
+    return written && MW_PUSH(out, '}');
+}
+
+static bool write_value(json_t *value, mw_bytes *out) {
+    if (json_is_array(value))
+        return write_array(value, out);
+    return json_is_object(value) ? write_object(value, out) : write_leaf(value, out);
+}
+
+json_t *api_pack(json_t *value) {
+    mw_bytes text = {0};
+    bool written = MW_PUSH(&text, PACKED) && write_value(value, &text);
+    json_t *packed = written ? json_stringn_nocheck(text.at, text.count) : NULL;
+    json_decref(value);
+    free(text.at);
+    return packed;
+}
+
+char *api_dump(json_t *value) {
+    mw_bytes text = {0};
+    if (!write_value(value, &text) || !MW_PUSH(&text, '\0')) {
+        free(text.at);
+        text.at = NULL;
+    }
+    json_decref(value);
+    return text.at;
 }

@@ -2,8 +2,8 @@
  * Times the core's own work on cold prompts: all but the tokenizer's calls and the model's. */
 #include <stdio.h>
 
-#include "generate/session.h"
 #include "model/model.h"
+#include "session/session.h"
 
 typedef struct {
     mw_model *model;

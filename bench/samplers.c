@@ -2,8 +2,8 @@
  * Times one draw from one row: ours, llama.cpp's, and a plain read of the row. */
 #include <stdio.h>
 
-#include "generate/session.h"
 #include "model/model.h"
+#include "session/session.h"
 
 enum {
     ROWS = 8,

@@ -1,6 +1,7 @@
 /* Cuts users' files at random bytes, and measures each method against what really comes next. */
-#include "cli.h"
+#include "commands.h"
 
+#include "input.h"
 #include "methods.h"
 #include "text/utf8.h"
 
@@ -47,12 +48,7 @@ static mw_status read_files(evaluation *e) {
         const char *path = json_string_value(json_array_get(c->arguments, i));
         MW_ALLOCATED(MW_PUSH(&e->files, (mw_bytes){0}), &c->error);
         mw_bytes *file = &e->files.at[i];
-        MW_TRY(read_whole(path, MAX_TOTAL_BYTES - e->total, file, &c->error));
-        if (memchr(file->at, 0, file->count))
-            return mw_fail(&c->error, MW_ERROR_FORMAT,
-                           "%s is binary or UTF-16; eval needs UTF-8 text", path);
-        if (file->count >= 3 && !memcmp(file->at, "\xEF\xBB\xBF", 3))
-            memmove(file->at, file->at + 3, file->count -= 3);
+        MW_TRY(read_text(path, MAX_TOTAL_BYTES - e->total, file, &c->error));
         file->count = file->count < SHORTEST_FILE ? 0 : file->count;
         e->total += file->count;
     }
@@ -71,7 +67,7 @@ static void choose_cut(const evaluation *e, uint64_t number, mw_text *prompt, mw
     size_t cut = least + mw_mix(random, 0) % (file->count - least), end = cut;
     size_t context = LEAST_CONTEXT + mw_mix(random, 1) % (MOST_CONTEXT - LEAST_CONTEXT + 1);
     size_t start = cut - MW_MIN(cut, context);
-    while (start + 1 < cut && (file->at[start] & 0xC0) == 0x80)
+    while (start + 1 < cut && mw_is_continuation(file->at[start]))
         start++;
     for (int in_word = 0; in_word < 2; in_word++)
         while (end < file->count && mw_is_word_byte((unsigned char)file->at[end]) == in_word)

@@ -81,16 +81,16 @@ static mw_status store(const flag *f, const char *text, json_t *fields, mw_error
 }
 
 /* Sets `attached` if the value is part of the same word, as in --seed=1 or -n3. */
-static const flag *find_flag(const char *word, const char **attached) {
+static bool find_flag(const char *word, flag *f, const char **attached) {
     bool is_long = word[1] == '-';
     size_t length = is_long ? strcspn(word + 2, "=") : 1;
     const char *rest = word + 1 + is_long + length;
     *attached = *rest ? rest + is_long : NULL;
-    for (const flag *f = FLAGS; f->name; f++)
+    for (size_t i = 0; flag_at(i, f); i++)
         if (is_long ? strlen(f->name) == length && !strncmp(f->name, word + 2, length)
                     : f->letter == word[1])
-            return f;
-    return NULL;
+            return true;
+    return false;
 }
 
 mw_status parse_flags(const command *chosen, int count, char **words, json_t *fields,
@@ -104,8 +104,8 @@ mw_status parse_flags(const command *chosen, int count, char **words, json_t *fi
         }
         if ((flags_ended = !strcmp(word, "--")))
             continue;
-        const flag *f = find_flag(word, &value);
-        if (!f || !(f->commands & chosen->bit))
+        flag found, *f = &found;
+        if (!find_flag(word, f, &value) || !has_flag(chosen, f))
             return mw_fail(error, MW_ERROR_ARGUMENT, "%s has no flag %.60s; see midword %s --help",
                            chosen->name, word, chosen->name);
         if (f->argument && !value && i + 1 < count)

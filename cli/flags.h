@@ -1,30 +1,8 @@
-/* The commands and their flags: one table for parsing, help, the manual page and completions. */
+/* The flags, and how words become fields. */
 #ifndef MW_FLAGS_H
 #define MW_FLAGS_H
 
-#include "api.h"
-
-enum {
-    COMPLETE = 1,
-    NEXT = 2,
-    SUGGEST = 4,
-    SCORE = 8,
-    EXPLAIN = 16,
-    EVAL = 32,
-    SAMPLE = 64,
-    SERVE = 128,
-    PULL = 256,
-    QUESTIONS = COMPLETE | NEXT | SUGGEST | SCORE | EXPLAIN,
-    LOADING = QUESTIONS | EVAL | SAMPLE | SERVE,
-    EVERY = LOADING | PULL
-};
-
-typedef struct {
-    const char *name;
-    unsigned bit;
-    mw_question question;
-    const char *arguments, *summary, *examples;
-} command;
+#include "cli.h"
 
 typedef enum {
     FLAG_ON,
@@ -40,26 +18,21 @@ typedef enum {
 } flag_kind;
 
 typedef struct {
-    const char *name;
+    char name[32];
     char letter;
     flag_kind kind;
-    unsigned commands;
+    const char *kinds; /* of the commands that have it; NULL for a setting */
     const char *argument, *help;
     const char *field; /* if it is not the name with underscores */
 } flag;
 
-/* Both end with an entry that has no name. */
-extern const command COMMANDS[];
-extern const flag FLAGS[];
+/* False past the last. */
+bool flag_at(size_t index, flag *found);
+bool is_kind(const command *c, const char *kind);
+bool has_flag(const command *c, const flag *f);
 
 /* Flags become the fields of a JSON object, as in a batch line. */
 mw_status parse_flags(const command *chosen, int count, char **words, json_t *fields,
                       json_t *arguments, mw_error *error);
-
-/* With NULL, the list of commands. */
-void print_help(const command *chosen);
-void print_manual(void);
-/* False for an unknown shell. */
-bool print_completions(const char *shell);
 
 #endif

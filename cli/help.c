@@ -1,7 +1,7 @@
-/* Help, the manual page and shell completions, all from the table of flags. */
-#include "flags.h"
+#include "help.h"
 
-#include <stdio.h>
+#include "commands.h"
+#include "flags.h"
 
 #define SUMMARY "exact completion from a language model, wherever the prompt is cut"
 #define PROMPT_NOTE "The prompt is an argument, a file or standard input, taken byte for byte."
@@ -29,22 +29,27 @@ void print_help(const command *chosen) {
     }
     printf("%s.\n\nUsage: midword %s [FLAGS] %s\n", chosen->summary, chosen->name,
            chosen->arguments);
-    puts(chosen->bit & QUESTIONS ? PROMPT_NOTE "\n\nExamples:" : "\nExamples:");
+    puts(is_kind(chosen, "asking") ? PROMPT_NOTE "\n\nExamples:" : "\nExamples:");
     print_lines("  ", chosen->examples, false);
     puts("\nFlags:");
-    for (const flag *f = FLAGS; f->name; f++) {
-        char letter[5] = {'-', f->letter, ',', ' '}, usage[64];
-        snprintf(usage, sizeof usage, "%s--%s %s", f->letter ? letter : "    ", f->name,
-                 f->argument ? f->argument : "");
-        if (f->commands & chosen->bit)
-            printf("  %-34s%s\n", usage, f->help);
+    flag f;
+    for (size_t i = 0; flag_at(i, &f); i++) {
+        char letter[5] = {'-', f.letter, ',', ' '}, usage[64];
+        snprintf(usage, sizeof usage, "%s--%s %s", f.letter ? letter : "    ", f.name,
+                 f.argument ? f.argument : "");
+        if (has_flag(chosen, &f))
+            printf("  %-36s%s%s\n", usage, f.help, f.kind >= FLAG_TEXTS ? "; repeatable" : "");
     }
 }
 
-static void print_command_names(unsigned bits, const char *separator) {
+/* Those that have the flag, or with NULL all. */
+static void print_command_names(const flag *f, const char *separator) {
+    const char *before = "";
     for (const command *c = COMMANDS; c->name; c++)
-        if (c->bit & bits)
-            printf("%s%s", c->name, bits >= 2 * c->bit ? separator : "");
+        if (!f || has_flag(c, f)) {
+            printf("%s%s", before, c->name);
+            before = separator;
+        }
 }
 
 void print_manual(void) {
@@ -55,10 +60,11 @@ void print_manual(void) {
     for (const command *c = COMMANDS; c->name; c++)
         printf(".TP\n\\fB%s\\fR %s\n%s.\n", c->name, c->arguments, c->summary);
     puts(".SH FLAGS");
-    for (const flag *f = FLAGS; f->name; f++) {
-        printf(f->letter ? ".TP\n\\fB\\-%c\\fR, " : ".TP\n", f->letter);
-        printf("\\fB\\-\\-%s\\fR %s\n%s. For: ", f->name, f->argument ? f->argument : "", f->help);
-        print_command_names(f->commands, ", ");
+    flag f;
+    for (size_t i = 0; flag_at(i, &f); i++) {
+        printf(f.letter ? ".TP\n\\fB\\-%c\\fR, " : ".TP\n", f.letter);
+        printf("\\fB\\-\\-%s\\fR %s\n%s. For: ", f.name, f.argument ? f.argument : "", f.help);
+        print_command_names(&f, ", ");
         puts(".");
     }
     puts(".SH EXAMPLES\n.nf");
@@ -74,13 +80,14 @@ void print_manual(void) {
 static void print_flag_cases(void) {
     for (const command *c = COMMANDS; c->name; c++) {
         printf("    %s) flags='", c->name);
-        for (const flag *f = FLAGS; f->name; f++)
-            if (f->commands & c->bit)
-                printf("--%s ", f->name);
+        flag f;
+        for (size_t i = 0; flag_at(i, &f); i++)
+            if (has_flag(c, &f))
+                printf("--%s ", f.name);
         puts("' ;;");
     }
     printf("    *) flags='");
-    print_command_names(EVERY, " ");
+    print_command_names(NULL, " ");
     puts("' ;;\n  esac");
 }
 
@@ -88,10 +95,11 @@ static void print_fish(void) {
     for (const command *c = COMMANDS; c->name; c++)
         printf("complete -c midword -f -n __fish_use_subcommand -a %s -d \"%s\"\n", c->name,
                c->summary);
-    for (const flag *f = FLAGS; f->name; f++) {
+    flag f;
+    for (size_t i = 0; flag_at(i, &f); i++) {
         printf("complete -c midword -n '__fish_seen_subcommand_from ");
-        print_command_names(f->commands, " ");
-        printf("' -l %s%s -d \"%s\"\n", f->name, f->argument ? " -r" : "", f->help);
+        print_command_names(&f, " ");
+        printf("' -l %s%s -d \"%s\"\n", f.name, f.argument ? " -r" : "", f.help);
     }
 }
 

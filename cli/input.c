@@ -1,9 +1,11 @@
-#include "cli.h"
+#include "input.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
+
+#include "text/utf8.h"
 
 mw_status lines_open(line_reader *reader, const char *path, mw_error *error) {
     bool standard = !strcmp(path, "-");
@@ -46,8 +48,20 @@ mw_status read_whole(const char *path, size_t limit, mw_bytes *bytes, mw_error *
     return status;
 }
 
+mw_status read_text(const char *path, size_t limit, mw_bytes *text, mw_error *error) {
+    MW_TRY(read_whole(path, limit, text, error));
+    if (memchr(text->at, 0, text->count))
+        return mw_fail(error, MW_ERROR_FORMAT, "%s is binary or UTF-16; save it as UTF-8", path);
+    MW_ALLOCATED(MW_RESERVE(text, text->count + 1), error);
+    size_t mark = mw_utf8_mark(text->at, text->count);
+    text->count -= mark;
+    memmove(text->at, text->at + mark, text->count);
+    text->at[text->count] = '\0';
+    return MW_OK;
+}
+
 static bool is_blank(mw_text line) {
-    size_t at = line.length >= 3 && !memcmp(line.bytes, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    size_t at = mw_utf8_mark(line.bytes, line.length);
     while (at < line.length && (unsigned char)line.bytes[at] <= ' ')
         at++;
     return at == line.length;
@@ -60,7 +74,7 @@ static bool cut_line(line_reader *reader, mw_text *line) {
     while (end < buffer->count && buffer->at[end] != '\n' && buffer->at[end] != '\r')
         end++;
     reader->scanned = end;
-    if (end == buffer->count && (!reader->ended || (end == reader->start && !reader->too_long)))
+    if (end == buffer->count && (!reader->ended || (end == reader->start && !reader->skipped)))
         return false;
     *line = (mw_text){buffer->at + reader->start, end - reader->start};
     reader->start = reader->scanned = MW_MIN(end + 1, buffer->count);
@@ -70,7 +84,7 @@ static bool cut_line(line_reader *reader, mw_text *line) {
 static void drop_what_was_read(line_reader *reader) {
     mw_bytes *buffer = &reader->buffer;
     if (buffer->count - reader->start > MAX_LINE_BYTES) {
-        reader->too_long = true;
+        reader->skipped += buffer->count - reader->start;
         reader->start = buffer->count;
     }
     if (reader->start)
@@ -83,8 +97,8 @@ mw_status lines_next(line_reader *reader, bool wait, line_state *state, mw_text 
                      mw_error *error) {
     for (;;) {
         if (cut_line(reader, line)) {
-            *state = reader->too_long ? LINE_TOO_LONG : LINE_READY;
-            reader->too_long = false;
+            *state = reader->skipped ? LINE_TOO_LONG : LINE_READY;
+            reader->skipped = 0;
             if (*state == LINE_TOO_LONG || !is_blank(*line))
                 return MW_OK;
             continue;
@@ -94,6 +108,9 @@ mw_status lines_next(line_reader *reader, bool wait, line_state *state, mw_text 
         if (reader->ended || (!wait && poll(&ready, 1, 0) == 0))
             return MW_OK;
         drop_what_was_read(reader);
+        if (reader->skipped > MAX_SKIPPED_BYTES)
+            return mw_fail(error, MW_ERROR_LIMIT, "%s has no line end in %d MiB; the limit is %d",
+                           reader->name, MAX_SKIPPED_BYTES >> 20, MAX_LINE_BYTES >> 20);
         MW_TRY(read_more(reader, error));
     }
 }

@@ -1,113 +1,17 @@
-#include "cli.h"
-
 #include <signal.h>
 
-#ifdef MW_WITH_SERVER
-#include "server.h"
-#endif
-
-const char *cli_text(const cli *c, const char *field) {
-    return json_string_value(api_get(c->fields, field));
-}
-
-bool cli_is_on(const cli *c, const char *field) {
-    return json_is_true(api_get(c->fields, field));
-}
-
-static bool show_progress(void *bar, const char *what, uint64_t done, uint64_t total) {
-    progress_show(bar, what, done, total);
-    return true;
-}
-
-static mw_status read_size(cli *c, const char *field, double most, size_t *size) {
-    int64_t value = 0;
-    MW_TRY(api_get_whole(c->fields, field, 1, most, &value, &c->error));
-    *size = (size_t)value;
-    return MW_OK;
-}
-
-static mw_status read_engine(cli *c) {
-    const char *engine = cli_text(c, "engine"), *key = cli_text(c, "engine_key");
-    bool remote = engine && !strcmp(engine, "vllm");
-    size_t timeout;
-    c->options.url = cli_text(c, "url");
-    if (engine && !remote && strcmp(engine, "llama") != 0)
-        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "engine must be llama or vllm, got '%s'",
-                       engine);
-    if (remote != (c->options.url != NULL))
-        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "--engine vllm and --url go together");
-    c->options.api_key = key ? key : getenv("VLLM_API_KEY");
-    c->options.vocab = cli_text(c, "vocab");
-    MW_TRY(read_size(c, "engine_timeout", 86400, &timeout));
-    c->options.timeout_seconds = (double)timeout;
-    return MW_OK;
-}
-
-/* Everything that can be checked without the model, so that a typo costs no download. */
-static mw_status check_flags(cli *c) {
-    mw_model_options *options = &c->options;
-    *options = (mw_model_options){.size = sizeof *options,
-                                  .precision = cli_text(c, "precision"),
-                                  .progress = show_progress,
-                                  .user = &c->bar,
-                                  .keep_llama_log = cli_is_on(c, "verbose")};
-    size_t samples;
-    MW_TRY(read_size(c, "n", API_MAX_SAMPLES, &samples));
-    MW_TRY(read_size(c, "ctx", INT32_MAX, &options->context));
-    MW_TRY(read_size(c, "threads", 256, &options->threads));
-    MW_TRY(read_size(c, "parallel", 64, &options->parallel));
-    MW_TRY(read_size(c, "cache_tokens", INT32_MAX, &options->cache_tokens));
-    MW_TRY(read_size(c, "cache_mb", 1 << 20, &options->cache_bytes));
-    options->cache_bytes <<= 20;
-    MW_TRY(read_engine(c));
-    mw_settings *settings = mw_settings_new();
-    MW_ALLOCATED(settings, &c->error);
-    mw_status status = api_read_settings(c->fields, NULL, settings, &c->error);
-    mw_settings_free(settings);
-    return status;
-}
-
-mw_status cli_open_model(cli *c) {
-    mw_status status = mw_model_open(cli_text(c, "model"), &c->options, &c->model, &c->error);
-    progress_end(&c->bar);
-    return status;
-}
-
-static mw_status run_pull(cli *c) {
-    const char *name = json_string_value(json_array_get(c->arguments, 0));
-    char *path;
-    MW_TRY(mw_model_pull(name ? name : cli_text(c, "model"), &c->options, &path, &c->error));
-    progress_end(&c->bar);
-    puts(path);
-    mw_free(path);
-    return MW_OK;
-}
-
-static mw_status run_serve(cli *c) {
-#ifdef MW_WITH_SERVER
-    server_options options;
-    MW_TRY(server_read_options(c->fields, &options, &c->error));
-    c->options.pass_tokens = SERVER_PASS_TOKENS;
-    MW_TRY(cli_open_model(c));
-    return server_run(c->model, &options, &c->error);
-#else
-    return mw_fail(&c->error, MW_ERROR_UNSUPPORTED, "this midword was built without the server");
-#endif
-}
+#include "commands.h"
+#include "flags.h"
+#include "help.h"
 
 static mw_status run_command(cli *c) {
-    unsigned bit = c->command->bit;
-    size_t most = bit == EVAL ? SIZE_MAX : bit == SCORE ? 2 : bit & (SAMPLE | SERVE) ? 0 : 1;
+    size_t most = c->command->most_arguments;
     if (json_array_size(c->arguments) > most)
         return mw_fail(&c->error, MW_ERROR_ARGUMENT, "unexpected argument '%.60s'%s",
                        json_string_value(json_array_get(c->arguments, most)),
-                       bit & QUESTIONS ? "; put the prompt in quotes" : "");
-    MW_TRY(check_flags(c));
-    return bit == PULL     ? run_pull(c)
-           : bit == SERVE  ? run_serve(c)
-           : bit == SAMPLE ? run_sample(c)
-           : bit == EVAL   ? run_eval(c)
-                           : run_question(c);
+                       is_kind(c->command, "asking") ? "; put the prompt in quotes" : "");
+    MW_TRY(cli_check_flags(c));
+    return c->command->run(c);
 }
 
 static const command *find_command(const char *name) {
@@ -154,6 +58,7 @@ int main(int count, char **words) {
     mw_status status = run(&c, count, words);
     progress_end(&c.bar);
     mw_model_free(c.model);
+    free(c.chat_template.at);
     json_decref(c.fields);
     json_decref(c.arguments);
     if (status == MW_OK || status == CLI_PIPE_CLOSED)

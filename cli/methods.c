@@ -161,8 +161,13 @@ static mw_status run(trial *t, mw_text prompt) {
 
 mw_status method_try(mw_session *session, mw_settings *settings, int method, mw_text prompt,
                      mw_text word, method_outcome *outcome, mw_error *error) {
-    trial t = {session,      mw_session_vocab(session), settings,      method,
-               .word = word, .outcome = outcome,        .error = error};
+    trial t = {.session = session,
+               .vocab = mw_session_vocab(session),
+               .settings = settings,
+               .method = method,
+               .word = word,
+               .outcome = outcome,
+               .error = error};
     memset(outcome, 0, sizeof *outcome);
     mw_status status = run(&t, prompt);
     outcome->word_right = !t.wrong && t.matched == word.length;

@@ -1,5 +1,5 @@
 /* Unconditional sequences, printed a group at a time. */
-#include "cli.h"
+#include "commands.h"
 
 typedef struct {
     cli *c;
@@ -28,9 +28,11 @@ static mw_status print_sequence(sampling *s, const mw_token *ids, uint64_t numbe
             &c->error);
     }
     if (cli_is_on(c, "json")) {
-        json_t *object =
-            json_pack("{sisIsOso}", "index", 0, "sample", (json_int_t)number, "seed",
-                      api_get(c->fields, "seed"), "tokens", api_ids(ids, s->plan.length));
+        json_t *object = json_object();
+        api_set_count(object, "index", 0);
+        api_set_count(object, "sample", number);
+        json_object_set(object, "seed", api_get(c->fields, "seed"));
+        api_set(object, "tokens", api_ids(ids, s->plan.length));
         api_set_bytes(object, "text", s->text.at, s->text.count);
         return print_json(object, &c->error);
     }
@@ -59,14 +61,19 @@ static mw_status plan(sampling *s) {
     mw_token first = mw_settings_get(s->settings, "bos") ? mw_vocab_bos(vocab) : 0;
     if (first == MW_NO_TOKEN)
         return mw_fail(&c->error, MW_ERROR_ARGUMENT, "the model has no BOS; use --bos off");
-    s->plan = (mw_sequences){sizeof s->plan, 0, (size_t)length, first, (mw_token)mask,
-                             s->settings,    0, show_progress,  s};
+    s->plan = (mw_sequences){.size = sizeof s->plan,
+                             .length = (size_t)length,
+                             .first = first,
+                             .mask = (mw_token)mask,
+                             .settings = s->settings,
+                             .progress = show_progress,
+                             .user = s};
     return MW_OK;
 }
 
 static mw_status sample_all(sampling *s) {
     cli *c = s->c;
-    size_t group = c->options.parallel ? c->options.parallel : 32;
+    size_t group = cli_parallel(c);
     MW_ALLOCATED(s->settings, &c->error);
     MW_TRY(plan(s));
     MW_ALLOCATED(MW_RESERVE(&s->ids, group * s->plan.length), &c->error);

@@ -1,112 +1,123 @@
+/* The flags: one table for parsing, help, the manual page and completions. Those of the settings
+ * come from the settings' own table. */
 #include "flags.h"
 
 /* clang-format off */
-const command COMMANDS[] = {
-    {"complete", COMPLETE, MW_COMPLETE, "[PROMPT]", "Continue a prompt, wherever it is cut",
-     "midword complete 'Monday, Tuesday, Wednes'\n"
-     "midword complete -f draft.txt --temperature 0.8 -n 3 --stop .\n"
-     "midword complete --batch prompts.jsonl\n"},
-    {"next", NEXT, MW_NEXT_BYTE, "[PROMPT]", "Show the distribution of the next byte, or token",
-     "midword next 'She poured a cup of '\n"
-     "midword next --tokens -k 10 'She poured a cup of t'\n"},
-    {"suggest", SUGGEST, MW_SUGGEST, "[PROMPT]", "List the likeliest ways to finish the word",
-     "midword suggest -k 3 'The quick brown f'\n"},
-    {"score", SCORE, MW_SCORE, "[PROMPT [TEXT]]", "Give the log-probability of a text, and its bits per byte",
-     "midword score 'Monday, Tuesday, Wednes' 'day, Thu'\n"
-     "midword score -f essay.txt\n"},
-    {"explain", EXPLAIN, MW_EXPLAIN, "[PROMPT]", "Draw the search over the prompt's end",
-     "midword explain 'I ate an app'\n"
-     "midword explain --dot 'I ate an app' | dot -Tsvg > tree.svg\n"},
-    {"eval", EVAL, MW_COMPLETE, "FILE...", "Compare ways to handle a cut prompt, on your own files",
-     "midword eval --cuts 500 src/*.py\n"},
-    {"sample", SAMPLE, MW_COMPLETE, "", "Draw unconditional sequences of a fixed length",
-     "midword sample -n 8 --length 128 --ids --seed 1\n"},
-    {"serve", SERVE, MW_COMPLETE, "", "Serve OpenAI's and llama-server's routes, and a playground",
-     "midword serve --port 8012\n"
-     "midword serve --engine vllm --url http://127.0.0.1:8000\n"},
-    {"pull", PULL, MW_COMPLETE, "[MODEL]", "Download and import a model, and print its file's path",
-     "midword pull HuggingFaceTB/SmolLM2-135M --precision f32\n"},
-    {0}};
+static const flag FIRST[] = {
+    {"model", 'm', FLAG_TEXT, "loading pull", "MODEL", .help = "A GGUF file, a Hugging Face folder, or owner/repo[:quant]"},
+    {"precision", 0, FLAG_TEXT, "loading pull", "q8_0|q4_0|f16|f32", .help = "Of an import (default q8_0)"},
+    {"list", 0, FLAG_ON, "pull", 0, .help = "List the imports, and say which are out of date"},
+    {"file", 'f', FLAG_TEXT, "asking", "FILE", .help = "Read the prompt from a file, byte for byte"},
+    {"prompt-ids", 0, FLAG_IDS, "asking", "IDS", .help = "Token ids, taken as given, before any text"},
+    {"batch", 0, FLAG_TEXT, "asking", "FILE", .help = "Answer JSON Lines, in order; - is standard input"},
+    {"json", 0, FLAG_ON, "asking eval sample", 0, .help = "Print one JSON object a line"},
+    {"samples", 'n', FLAG_NUMBER, "complete sample", "N", .help = "How many samples (default 1)", .field = "n"},
+    {"tokens", 0, FLAG_ON, "next", 0, .help = "Show the next token after the trunk, not the next byte", .field = "next_tokens"},
+    {"path", 0, FLAG_IDS, "next", "IDS", .help = "Show the next token after these steps from the trunk"},
+    {"text", 0, FLAG_TEXT, "score", "TEXT", .help = "What to score; without it, the prompt itself"},
+    {"text-file", 0, FLAG_TEXT, "score", "FILE", .help = "Read what to score from a file"},
+    {"dot", 0, FLAG_ON, "explain", 0, .help = "Print Graphviz"},
+    {"cuts", 0, FLAG_NUMBER, "eval", "N", .help = "How many cuts (default 200)"},
+    {"length", 0, FLAG_NUMBER, "sample", "L", .help = "Tokens in a sequence, counting column 0"},
+    {"mask-id", 0, FLAG_NUMBER, "sample", "ID", .help = "A token that is never drawn"},
+    {"ids", 0, FLAG_ON, "sample", 0, .help = "Print token ids, not text"},
+    {"chat", 0, FLAG_ON, "asking", 0, .help = "Wrap the prompt in the model's chat template"},
+    {"system", 0, FLAG_TEXT, "asking", "TEXT", .help = "With --chat: the system message"},
+    {"prefill", 0, FLAG_TEXT, "asking", "TEXT", .help = "With --chat: the start of the answer"},
+    {"chat-template", 0, FLAG_TEXT, "asking serve", "FILE", .help = "A Jinja template, in place of the model's", .field = "chat_template_file"},
+    {"chat-template-kwargs", 0, FLAG_TEXT, "asking", "JSON", .help = "Variables for the template, such as enable_thinking"},
+    {"suffix", 0, FLAG_TEXT, "asking", "TEXT", .help = "Fill in the middle, before this text"},
+    {"fim-placement", 0, FLAG_TEXT, "asking serve", "middle|prefix", .help = "Where the typed line goes; llama-server uses prefix"},
+};
 
-#define SAMPLING (COMPLETE | SAMPLE)
-const flag FLAGS[] = {
-    {"model", 'm', FLAG_TEXT, EVERY, "MODEL", "A GGUF file, a Hugging Face folder, or owner/repo[:quant]", 0},
-    {"precision", 0, FLAG_TEXT, EVERY, "q8_0|f16|f32", "Of an import (default q8_0)", 0},
-    {"file", 'f', FLAG_TEXT, QUESTIONS, "FILE", "Read the prompt from a file, byte for byte", 0},
-    {"prompt-ids", 0, FLAG_IDS, QUESTIONS, "IDS", "Token ids, taken as given, before any text", 0},
-    {"batch", 0, FLAG_TEXT, QUESTIONS, "FILE", "Answer JSON Lines, in order; - is standard input", 0},
-    {"json", 0, FLAG_ON, QUESTIONS | EVAL | SAMPLE, 0, "Print one JSON object a line", 0},
-    {"samples", 'n', FLAG_NUMBER, SAMPLING, "N", "How many samples (default 1)", "n"},
-    {"count", 'k', FLAG_NUMBER, NEXT | SUGGEST | EXPLAIN, "K", "How many to list", 0},
-    {"tokens", 0, FLAG_ON, NEXT, 0, "Show the next token after the trunk, not the next byte", "next_tokens"},
-    {"path", 0, FLAG_IDS, NEXT, "IDS", "Show the next token after these steps from the trunk", 0},
-    {"text", 0, FLAG_TEXT, SCORE, "TEXT", "What to score; without it, the prompt itself", 0},
-    {"text-file", 0, FLAG_TEXT, SCORE, "FILE", "Read what to score from a file", 0},
-    {"dot", 0, FLAG_ON, EXPLAIN, 0, "Print Graphviz", 0},
-    {"cuts", 0, FLAG_NUMBER, EVAL, "N", "How many cuts (default 200)", 0},
-    {"length", 0, FLAG_NUMBER, SAMPLE, "L", "Tokens in a sequence, counting column 0", 0},
-    {"mask-id", 0, FLAG_NUMBER, SAMPLE, "ID", "A token that is never drawn", 0},
-    {"ids", 0, FLAG_ON, SAMPLE, 0, "Print token ids, not text", 0},
-    {"float64", 0, FLAG_ON, SAMPLING, 0, "Sample in double precision throughout", 0},
-    {"max-tokens", 0, FLAG_NUMBER, COMPLETE, "N", "At most this many new tokens (default 64)", 0},
-    {"min-tokens", 0, FLAG_NUMBER, COMPLETE, "N", "No end token before this many", 0},
-    {"temperature", 't', FLAG_NUMBER, SAMPLING, "T", "0 is greedy; a cut-off, a seed or -n makes it 1", 0},
-    {"top-k", 0, FLAG_NUMBER, SAMPLING, "K", "Keep the K likeliest tokens", 0},
-    {"top-p", 0, FLAG_NUMBER, SAMPLING, "P", "Keep the likeliest tokens, up to this mass", 0},
-    {"min-p", 0, FLAG_NUMBER, SAMPLING, "P", "Keep tokens at least P times as likely as the best", 0},
-    {"typical-p", 0, FLAG_NUMBER, SAMPLING, "P", "Keep the most typical tokens, up to this mass", 0},
-    {"epsilon-cutoff", 0, FLAG_NUMBER, SAMPLING, "P", "Drop tokens less likely than this", 0},
-    {"eta-cutoff", 0, FLAG_NUMBER, SAMPLING, "P", "The same, but lower where entropy is high", 0},
-    {"temperature-last", 0, FLAG_ON, SAMPLING, 0, "Apply cut-offs in llama.cpp's order", 0},
-    {"seed", 0, FLAG_NUMBER, SAMPLING | EVAL, "N", "Make the run repeatable", 0},
-    {"stop", 0, FLAG_TEXTS, COMPLETE, "TEXT", "End before this string; repeatable", 0},
-    {"ban", 0, FLAG_TEXTS, SAMPLING, "TEXT", "Never write this string; repeatable", 0},
-    {"logit-bias", 0, FLAG_BIAS, SAMPLING, "TOKEN=X", "Add X to an id's or a text's logit; -inf bans", 0},
-    {"sequence-bias", 0, FLAG_SEQUENCE_BIAS, SAMPLING, "IDS=X", "Add X to the last id, after the others", 0},
-    {"suppress-token", 0, FLAG_TOKENS, SAMPLING, "TOKEN", "Never draw this token; repeatable", "suppress_tokens"},
-    {"end-token", 0, FLAG_TOKENS, COMPLETE, "TOKEN", "End at this token too; repeatable", "end_tokens"},
-    {"ignore-eos", 0, FLAG_ON, COMPLETE, 0, "Go on past end tokens", 0},
-    {"repetition-penalty", 0, FLAG_NUMBER, SAMPLING, "X", "Scale down the logits of tokens seen", 0},
-    {"presence-penalty", 0, FLAG_NUMBER, SAMPLING, "X", "Subtract X from each token seen", 0},
-    {"frequency-penalty", 0, FLAG_NUMBER, SAMPLING, "X", "Subtract X for each time it was seen", 0},
-    {"penalty-window", 0, FLAG_NUMBER, SAMPLING, "N", "Penalties see the last N tokens (default all)", 0},
-    {"no-penalize-prompt", 0, FLAG_OFF, COMPLETE, 0, "Penalties see new tokens only", "penalize_prompt"},
-    {"no-repeat-ngram-size", 0, FLAG_NUMBER, SAMPLING, "N", "Never repeat N tokens in a row", 0},
-    {"min-confidence", 0, FLAG_NUMBER, COMPLETE, "P", "Stop at a word, before the text's chance is under P", 0},
-    {"logprobs", 0, FLAG_NUMBER, COMPLETE, "N", "Add log-probabilities to --json, with N alternatives", 0},
-    {"prompt-logprobs", 0, FLAG_ON, COMPLETE, 0, "Add those of the prompt's tokens", 0},
-    {"chat", 0, FLAG_ON, QUESTIONS, 0, "Wrap the prompt in the model's chat template", 0},
-    {"system", 0, FLAG_TEXT, QUESTIONS, "TEXT", "With --chat: the system message", 0},
-    {"prefill", 0, FLAG_TEXT, QUESTIONS, "TEXT", "With --chat: the start of the answer", 0},
-    {"suffix", 0, FLAG_TEXT, QUESTIONS, "TEXT", "Fill in the middle, before this text", 0},
-    {"fim-placement", 0, FLAG_TEXT, QUESTIONS | SERVE, "middle|prefix", "Where the typed line goes; llama-server uses prefix", 0},
-    {"conditioning", 0, FLAG_TEXT, QUESTIONS | SERVE, "exact|off", "Off tokenizes the prompt as it stands", 0},
-    {"tolerance", 0, FLAG_NUMBER, QUESTIONS | EVAL | SERVE, "X", "The share that may stay unexplored (default 0.001)", 0},
-    {"budget", 0, FLAG_NUMBER, QUESTIONS | EVAL | SERVE, "N", "Nodes that a search may open (default 64; 0 for all)", 0},
-    {"tail-bytes", 0, FLAG_NUMBER, QUESTIONS | EVAL, "N|all", "Sum over the spellings of at least N bytes", 0},
-    {"bos", 0, FLAG_TEXT, LOADING, "auto|on|off", "Start with BOS; auto follows the model", 0},
-    {"parse-special", 0, FLAG_ON, QUESTIONS, 0, "Read control tokens' names as those tokens", 0},
-    {"truncate", 0, FLAG_ON, QUESTIONS | SERVE, 0, "Drop the start of a prompt that is too long", 0},
-    {"timeout-ms", 0, FLAG_NUMBER, QUESTIONS | SERVE, "MS", "End a request after this long", 0},
-    {"host", 0, FLAG_TEXT, SERVE, "ADDRESS", "Where to listen (default 127.0.0.1)", 0},
-    {"port", 0, FLAG_NUMBER, SERVE, "PORT", "Default 8012; 0 takes a free one", 0},
-    {"api-key", 0, FLAG_TEXT, SERVE, "KEY", "Require this key; or set MIDWORD_API_KEY", 0},
-    {"allow-origin", 0, FLAG_TEXTS, SERVE, "ORIGIN", "Let pages from this origin in; repeatable", 0},
-    {"allow-host", 0, FLAG_TEXTS, SERVE, "NAME", "Answer to this host name too; repeatable", 0},
-    {"queue", 0, FLAG_NUMBER, SERVE, "N", "Samples that may run or wait (default 256)", 0},
-    {"idle-timeout", 0, FLAG_NUMBER, SERVE, "SECONDS", "Close a silent connection (default 60)", 0},
-    {"ctx", 0, FLAG_NUMBER, LOADING, "N", "The context (default the model's, up to 8192)", 0},
-    {"threads", 0, FLAG_NUMBER, LOADING, "N", "Threads for the model", 0},
-    {"parallel", 0, FLAG_NUMBER, LOADING, "N", "Requests that share a pass (default 32)", 0},
-    {"no-cache", 0, FLAG_ON, QUESTIONS, 0, "Empty the cache between batch lines", 0},
-    {"cache-mb", 0, FLAG_NUMBER, LOADING, "MIB", "Memory for cached rows (default 256)", 0},
-    {"cache-tokens", 0, FLAG_NUMBER, LOADING, "N", "Tokens of engine state (default ctx + 2048)", 0},
-    {"engine", 0, FLAG_TEXT, LOADING, "llama|vllm", "What runs the model (default llama)", 0},
-    {"url", 0, FLAG_TEXT, LOADING, "URL", "The vLLM server", 0},
-    {"engine-key", 0, FLAG_TEXT, LOADING, "KEY", "Its API key; or set VLLM_API_KEY", 0},
-    {"engine-timeout", 0, FLAG_NUMBER, LOADING, "SECONDS", "How long it may stay silent (default 60)", 0},
-    {"vocab", 0, FLAG_TEXT, LOADING, "FILE", "A GGUF file with the served model's tokenizer", 0},
-    {"verbose", 'v', FLAG_ON, EVERY, 0, "Show llama.cpp's log", 0},
-    {"help", 'h', FLAG_ON, EVERY, 0, "Show this help", 0},
-    {0}};
+static const flag LAST[] = {
+    {"host", 0, FLAG_TEXT, "serve", "ADDRESS", .help = "Where to listen (default 127.0.0.1)"},
+    {"port", 0, FLAG_NUMBER, "serve", "PORT", .help = "Default 8012; 0 takes a free one"},
+    {"api-key", 0, FLAG_TEXT, "serve", "KEY", .help = "Require this key; or set MIDWORD_API_KEY"},
+    {"allow-origin", 0, FLAG_TEXTS, "serve", "ORIGIN", .help = "Let pages from this origin in"},
+    {"allow-host", 0, FLAG_TEXTS, "serve", "NAME", .help = "Answer to this host name too"},
+    {"queue", 0, FLAG_NUMBER, "serve", "N", .help = "Samples that may run or wait (default 256)"},
+    {"idle-timeout", 0, FLAG_NUMBER, "serve", "SECONDS", .help = "Close a silent connection (default 60)"},
+    {"ctx", 0, FLAG_NUMBER, "loading", "N", .help = "The context (default the model's, up to 8192)"},
+    {"threads", 0, FLAG_NUMBER, "loading", "N", .help = "Threads for the model"},
+    {"gpu-layers", 0, FLAG_NUMBER, "loading", "N", .help = "Layers to run on a GPU (default all, if there is one)"},
+    {"parallel", 0, FLAG_NUMBER, "loading", "N", .help = "Requests that share a pass (default 32)"},
+    {"no-cache", 0, FLAG_ON, "asking", 0, .help = "Empty the cache between batch lines"},
+    {"cache-mb", 0, FLAG_NUMBER, "loading", "MIB", .help = "Memory for cached rows (default 256)"},
+    {"cache-tokens", 0, FLAG_NUMBER, "loading", "N", .help = "Tokens of engine state (default ctx + 2048)"},
+    {"engine", 0, FLAG_TEXT, "loading", "llama|vllm", .help = "What runs the model (default llama)"},
+    {"url", 0, FLAG_TEXT, "loading", "URL", .help = "The vLLM server"},
+    {"engine-key", 0, FLAG_TEXT, "loading", "KEY", .help = "Its API key; or set VLLM_API_KEY"},
+    {"engine-timeout", 0, FLAG_NUMBER, "loading", "SECONDS", .help = "How long it may stay silent (default 60)"},
+    {"vocab", 0, FLAG_TEXT, "loading", "FILE", .help = "A GGUF file with the served model's tokenizer"},
+    {"verbose", 'v', FLAG_ON, "loading pull", 0, .help = "Show llama.cpp's log"},
+    {"help", 'h', FLAG_ON, "loading pull", 0, .help = "Show this help"},
+};
 /* clang-format on */
+
+static flag_kind kind_for(const mw_setting *setting) {
+    switch (setting->kind) {
+    case MW_SWITCH:
+        return setting->initial ? FLAG_OFF : FLAG_ON;
+    case MW_STRINGS:
+        return FLAG_TEXTS;
+    case MW_TOKEN_BIASES:
+        return FLAG_BIAS;
+    case MW_SEQUENCE_BIASES:
+        return FLAG_SEQUENCE_BIAS;
+    case MW_SUPPRESSED_TOKENS:
+    case MW_TOKENS:
+        return FLAG_TOKENS;
+    default:
+        return FLAG_NUMBER;
+    }
+}
+
+static flag flag_for(const mw_setting *setting) {
+    flag made = {.letter = setting->letter,
+                 .kind = kind_for(setting),
+                 .argument = setting->argument,
+                 .help = setting->help,
+                 .field = setting->name};
+    snprintf(made.name, sizeof made.name, "%s%s", made.kind == FLAG_OFF ? "no-" : "",
+             setting->flag ? setting->flag : setting->name);
+    for (char *underscore = made.name; (underscore = strchr(underscore, '_'));)
+        *underscore = '-';
+    return made;
+}
+
+bool flag_at(size_t index, flag *found) {
+    const mw_setting *setting;
+    if (index < MW_COUNT(FIRST)) {
+        *found = FIRST[index];
+        return true;
+    }
+    index -= MW_COUNT(FIRST);
+    for (size_t i = 0; (setting = mw_setting_at(i)); i++)
+        if (setting->kind != MW_FUNCTION && index-- == 0) {
+            *found = flag_for(setting);
+            return true;
+        }
+    if (index < MW_COUNT(LAST))
+        *found = LAST[index];
+    return index < MW_COUNT(LAST);
+}
+
+bool is_kind(const command *c, const char *kind) {
+    return mw_is_listed(c->kinds, kind);
+}
+
+bool has_flag(const command *c, const flag *f) {
+    if (!f->kinds)
+        return mw_is_listed(c->settings ? c->settings : mw_question_type_of(c->question)->honours,
+                            f->field);
+    for (const char *at = f->kinds; *at; at += strspn(at, " ")) {
+        char kind[16];
+        size_t length = strcspn(at, " ");
+        snprintf(kind, sizeof kind, "%.*s", (int)length, at);
+        if (is_kind(c, kind))
+            return true;
+        at += length;
+    }
+    return false;
+}

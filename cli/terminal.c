@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -13,8 +13,7 @@ mw_status flush_output(mw_error *error) {
 }
 
 mw_status print_json(json_t *object, mw_error *error) {
-    char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    json_decref(object);
+    char *text = api_dump(object);
     MW_ALLOCATED(text, error);
     puts(text);
     free(text);
@@ -37,23 +36,28 @@ void print_text(const char *bytes, size_t length) {
     }
 }
 
+static const char *escape_format(unsigned char byte, bool valid) {
+    if (byte == '\n' || byte == '\t')
+        return byte == '\n' ? "\\n" : "\\t";
+    if (byte == '"' || byte == '\\')
+        return "\\%c";
+    return valid && !is_control(byte) ? "%c" : "\\x%02x";
+}
+
 int escape_text(const char *bytes, size_t length, char *out, size_t room) {
     size_t used = 0, valid_until = 0;
     int width = 0;
     *out = '\0';
     for (size_t i = 0;
-         i < length && (used + 10 < room || (i < valid_until && (bytes[i] & 0xC0) == 0x80)); i++) {
+         i < length && (used + 10 < room || (i < valid_until && mw_is_continuation(bytes[i])));
+         i++) {
         unsigned char byte = (unsigned char)bytes[i];
         if (i >= valid_until)
             valid_until = i + mw_utf8_valid(bytes + i, length - i);
-        const char *format = byte == '\n'                           ? "\\n"
-                             : byte == '\t'                         ? "\\t"
-                             : byte == '"' || byte == '\\'          ? "\\%c"
-                             : i >= valid_until || is_control(byte) ? "\\x%02x"
-                                                                    : "%c";
+        const char *format = escape_format(byte, i < valid_until);
         int added = snprintf(out + used, room - used, format, byte);
         used += (size_t)added;
-        width += added == 1 && (byte & 0xC0) == 0x80 ? 0 : added;
+        width += added == 1 && mw_is_continuation(bytes[i]) ? 0 : added;
     }
     return width;
 }

@@ -1,5 +1,5 @@
 /* Answers as people read them. */
-#include "cli.h"
+#include "commands.h"
 
 enum {
     LABEL_ROOM = 96
@@ -44,7 +44,22 @@ static void show_tokens(const mw_vocab *vocab, const api_call *call, const mw_re
     json_decref(answer);
 }
 
-static void show_suggestions(const mw_result *result) {
+void show_next(const cli *c, const api_call *call, const mw_result *result) {
+    if (call->question == MW_NEXT_TOKEN)
+        show_tokens(mw_model_vocab(c->model), call, result);
+    else
+        show_bytes(result, api_get(c->fields, "count") ? (size_t)call->settings->count : 10);
+}
+
+void show_score(const cli *c, const api_call *call, const mw_result *result) {
+    (void)c;
+    size_t bytes = call->continuation.count;
+    printf("%.6f nats over %zu bytes, %.4f bits per byte\n", result->logprob, bytes,
+           bytes ? -result->logprob / log(2) / (double)bytes : 0);
+}
+
+void show_suggestions(const cli *c, const api_call *call, const mw_result *result) {
+    (void)c, (void)call;
     for (size_t i = 0; i < result->suggestion_count; i++)
         print_bar(result->suggestions[i].text, result->suggestions[i].length, true,
                   result->suggestions[i].probability);
@@ -129,7 +144,10 @@ static void show_graphviz(const mw_vocab *vocab, const mw_result *result) {
         branch_label(vocab, result, i, label);
         printf("  n%zu [shape=%s, label=\"'", i, branch.cover ? "box" : "ellipse");
         for (const char *c = label; *c; c++)
-            printf(*c == '&' ? "&amp;" : *c == '\\' || *c == '"' ? "\\%c" : "%c", *c);
+            if (*c == '&')
+                fputs("&amp;", stdout);
+            else
+                printf("%s%c", *c == '\\' || *c == '"' ? "\\" : "", *c);
         printf("'\\n%.2f%%\"];\n", 100 * branch.share);
         if (i)
             printf("  n%zu -> n%zu [label=\"%.3g\", penwidth=%.2f];\n", branch.parent, i,
@@ -138,20 +156,10 @@ static void show_graphviz(const mw_vocab *vocab, const mw_result *result) {
     puts("}");
 }
 
-void show_answer(const cli *c, const api_call *call, const mw_result *result) {
-    const mw_vocab *vocab = mw_model_vocab(c->model);
-    size_t bytes = call->continuation.count;
-    if (call->question == MW_NEXT_BYTE)
-        show_bytes(result, api_get(c->fields, "count")
-                               ? (size_t)mw_settings_get(call->settings, "count")
-                               : 10);
-    else if (call->question == MW_NEXT_TOKEN)
-        show_tokens(vocab, call, result);
-    else if (call->question == MW_SUGGEST)
-        show_suggestions(result);
-    else if (call->question == MW_SCORE)
-        printf("%.6f nats over %zu bytes, %.4f bits per byte\n", result->logprob, bytes,
-               bytes ? -result->logprob / log(2) / (double)bytes : 0);
+void show_search(const cli *c, const api_call *call, const mw_result *result) {
+    (void)call;
+    if (cli_is_on(c, "dot"))
+        show_graphviz(mw_model_vocab(c->model), result);
     else
-        (cli_is_on(c, "dot") ? show_graphviz : show_tree)(vocab, result);
+        show_tree(mw_model_vocab(c->model), result);
 }

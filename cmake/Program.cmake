@@ -1,8 +1,8 @@
 # The command, with its server, manual page and completions.
-file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.c scheduler/*.c)
 add_library(mw_api STATIC ${api_sources})
-target_include_directories(mw_api PUBLIC api)
-target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON)
+target_include_directories(mw_api PUBLIC api scheduler)
+target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(midword ${cli_sources})

@@ -12,10 +12,11 @@ build libjansson-dev jansson pkg-config jansson
 build libcurl4-openssl-dev curl command -v curl-config
 build libssl-dev openssl pkg-config libcrypto
 build libmicrohttpd-dev libmicrohttpd pkg-config libmicrohttpd
+build libutf8proc-dev utf8proc pkg-config libutf8proc
 build ca-certificates - test -d /etc/ssl/certs
 build python3-pip python python3 -m pip --version
 test libcmocka-dev cmocka pkg-config cmocka
-test python3-venv python python3 -c import\ ensurepip
+test python3-venv python python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))'
 peers chromium - command -v chromium
 peers chromium-driver - command -v chromedriver
 peers graphviz graphviz command -v dot
@@ -51,7 +52,8 @@ else
 fi
 echo "Some system packages are missing. This installs them:" >&2
 echo "    $command" >&2
-if ! command -v $tool >/dev/null || ! sh -c "$command" >&2; then
+logs=${MIDWORD_LOGS:-${0%/*}/../.deps}
+if ! command -v $tool >/dev/null || ! "${0%/*}/logged.sh" "$logs/packages.log" "" sh -c "$command"; then
     echo "Run that, or install the same packages another way, and try again." >&2
     exit 1
 fi

@@ -1,65 +1,35 @@
-/* What all protocols share in reading a request. */
 #include "exchange.h"
 
+#include <errno.h>
+#include <sys/socket.h>
 #include <time.h>
 
-static mw_status check_limits(exchange *x) {
-    static const struct {
-        const char *name;
-        size_t most;
-    } lists[] = {{"stop", MAX_STRINGS},
-                 {"ban", MAX_STRINGS},
-                 {"logit_bias", MAX_BIASES},
-                 {"sequence_bias", MAX_BIASES},
-                 {"suppress_tokens", MAX_BIASES}};
-    for (size_t i = 0; i < MW_COUNT(lists); i++) {
-        const json_t *list = api_get(x->body, lists[i].name);
-        if (json_array_size(list) + json_object_size(list) > lists[i].most)
-            return mw_fail(&x->error, MW_ERROR_LIMIT, "%s may have at most %zu entries",
-                           lists[i].name, lists[i].most);
-    }
-    int64_t unused;
-    MW_TRY(api_get_whole(x->body, "n", 1, MAX_SAMPLES, &unused, &x->error));
-    MW_TRY(api_get_whole(x->body, "budget", 1, MAX_BUDGET, &unused, &x->error));
-    return api_get_whole(x->body, "tail_bytes", 0, MAX_TAIL_BYTES, &unused, &x->error);
+void exchange_init(exchange *x, server *s, int socket) {
+    *x = (exchange){.server = s,
+                    .socket = socket,
+                    .logprobs = -1,
+                    .prompt_logprobs = -1,
+                    .id = mw_random_seed(),
+                    .created = time(NULL),
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .changed = PTHREAD_COND_INITIALIZER};
 }
 
-static mw_status make_samples(exchange *x) {
-    for (size_t call = 0; call < x->calls.count; call++)
-        for (size_t i = 0; i < x->calls.at[call].samples; i++) {
-            sample made = {x, &x->calls.at[call], x->samples.count, .indent = -1};
-            MW_ALLOCATED(MW_PUSH(&x->samples, made), &x->error);
-        }
-    if (x->samples.count > (size_t)x->server->options.queue)
-        return mw_fail(&x->error, MW_ERROR_LIMIT,
-                       "the request asks for %zu samples, and the queue holds %lld",
-                       x->samples.count, (long long)x->server->options.queue);
-    return MW_OK;
-}
-
-mw_status exchange_read(exchange *x, mw_bytes body) {
-    static const char *const from_flags[] = {"fim_placement", "conditioning", "tolerance", "budget",
-                                             "bos",           "truncate",     "timeout_ms"};
-    if (!x->protocol->read)
-        return MW_OK;
-    MW_TRY(api_parse(body.at ? body.at : "", body.count, &x->body, &x->error));
-    MW_TRY(check_limits(x));
-    x->fields = json_copy(x->body);
-    MW_ALLOCATED(x->fields, &x->error);
-    for (size_t i = 0; i < MW_COUNT(from_flags); i++)
-        exchange_default(x, from_flags[i],
-                         json_deep_copy(api_get(x->server->options.fields, from_flags[i])));
-    if (x->protocol->stream)
-        MW_TRY(api_get_bool(x->body, "stream", &x->streams, &x->error));
-    x->id = mw_random_seed();
-    x->created = time(NULL);
-    x->logprobs = -1;
-    MW_TRY(x->protocol->read(x));
-    return make_samples(x);
+void exchange_release(exchange *x) {
+    scheduler_request_release(&x->request);
+    for (size_t i = 0; i < x->calls.count; i++)
+        api_call_release(&x->calls.at[i]);
+    json_decref(x->fields);
+    json_decref(x->notes);
+    free(x->calls.at);
+    free(x->samples);
+    free(x->events.at);
+    pthread_cond_destroy(&x->changed);
+    pthread_mutex_destroy(&x->lock);
 }
 
 void exchange_set(exchange *x, const char *name, json_t *value) {
-    json_object_set_new(x->fields, name, value ? value : json_null());
+    api_set(x->fields, name, value ? value : json_null());
 }
 
 void exchange_default(exchange *x, const char *name, json_t *value) {
@@ -69,145 +39,148 @@ void exchange_default(exchange *x, const char *name, json_t *value) {
         exchange_set(x, name, value);
 }
 
-static size_t count_tokens(const exchange *x, const api_call *call) {
-    mw_token *ids;
-    size_t count;
-    unsigned flags = mw_settings_get(call->settings, "parse_special") ? MW_PARSE_SPECIAL : 0;
-    mw_tokenize(x->server->vocab, call->text.at, call->text.count, flags, &ids, &count, NULL);
-    mw_free(ids);
-    return call->ids.count + count;
+bool exchange_has_left(exchange *x) {
+    char byte;
+    if (x->socket < 0)
+        return false;
+    ssize_t got = recv(x->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+    return got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
 }
 
-/* A huge prompt is refused here, where tokenizing it holds up nobody else. */
-static mw_status check_length(exchange *x, const api_call *call) {
-    size_t context = x->server->context;
-    if (call->ids.count + call->text.count / 8 <= context ||
-        mw_settings_get(call->settings, "truncate"))
-        return MW_OK;
-    size_t count = count_tokens(x, call);
-    if (count > context)
+/* ---- Calls ---- */
+
+static bool is_unwanted(void *user) {
+    exchange *x = user;
+    return scheduler_is_stopping(&x->server->scheduler) || exchange_has_left(x);
+}
+
+static mw_status check_fit(exchange *x, const api_call *call) {
+    size_t prompt = call->plan->setup.prompt.ids.count, context = x->server->context;
+    double wanted = call->settings->max_tokens;
+    if (x->must_fit && !call->settings->truncate && (double)prompt + wanted > (double)context)
         return mw_fail(
-            &x->error, MW_ERROR_CONTEXT,
-            "the prompt has %zu tokens, but the context holds %zu; shorten it, or turn on truncate",
-            count, context);
+            error_of(x), MW_ERROR_CONTEXT,
+            "max_tokens of %.0f and a prompt of %zu tokens do not fit the context of %zu", wanted,
+            prompt, context);
     return MW_OK;
 }
 
-mw_status exchange_add_call(exchange *x, mw_question question) {
-    MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), &x->error);
+mw_status exchange_add_call(exchange *x) {
+    MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), error_of(x));
     api_call *call = &x->calls.at[x->calls.count - 1];
-    MW_TRY(api_read_call(x->server->model, question, x->fields, call, &x->error));
-    return check_length(x, call);
+    MW_TRY(api_read_call(x->server->model, x->question, x->fields, call, error_of(x)));
+    size_t samples = x->calls.count * call->samples;
+    if (samples > (size_t)x->server->options.queue)
+        return mw_fail(error_of(x), MW_ERROR_LIMIT,
+                       "the request asks for at least %zu samples, and the queue holds %lld",
+                       samples, (long long)x->server->options.queue);
+    for (size_t i = 0; i < json_array_size(x->notes); i++)
+        api_add_note(&call->notes, "%s", json_string_value(json_array_get(x->notes, i)));
+    mw_asker asker = {.since = x->request.arrived, .is_cancelled = is_unwanted, .user = x};
+    MW_TRY(scheduler_prepare(&x->server->scheduler, call, asker, error_of(x)));
+    return check_fit(x, call);
+}
+
+/* An array with an id in it is one prompt. */
+static bool holds_prompts(const json_t *prompts) {
+    for (size_t i = 0; i < json_array_size(prompts); i++)
+        if (json_is_number(json_array_get(prompts, i)))
+            return false;
+    return json_array_size(prompts) > 0;
 }
 
 mw_status exchange_add_prompts(exchange *x) {
-    const json_t *prompts = api_get(x->body, "prompt"), *first = json_array_get(prompts, 0);
-    if (!first || json_is_number(first))
-        return exchange_add_call(x, MW_COMPLETE);
+    json_t *prompts = api_get(x->fields, "prompt");
+    if (!holds_prompts(prompts))
+        return exchange_add_call(x);
     if (json_array_size(prompts) > MAX_PROMPTS)
-        return mw_fail(&x->error, MW_ERROR_LIMIT, "prompt may hold at most %d prompts",
+        return mw_fail(error_of(x), MW_ERROR_LIMIT, "prompt may hold at most %d prompts",
                        MAX_PROMPTS);
-    for (size_t i = 0; i < json_array_size(prompts); i++) {
-        json_object_set(x->fields, "prompt", json_array_get(prompts, i));
-        MW_TRY(exchange_add_call(x, MW_COMPLETE));
-    }
-    return MW_OK;
-}
-
-static bool is_among(const json_t *value, const json_t *choices) {
-    for (size_t i = 0; i < json_array_size(choices); i++) {
-        const json_t *choice = json_array_get(choices, i);
-        if (json_is_number(value) && json_is_number(choice)
-                ? json_number_value(value) == json_number_value(choice)
-                : json_equal(value, choice))
-            return true;
-    }
-    return false;
-}
-
-mw_status exchange_refuse(exchange *x, const char *neutral) {
-    json_t *choices, *table = json_loads(neutral, 0, NULL);
-    const char *name;
-    MW_ALLOCATED(table, &x->error);
     mw_status status = MW_OK;
-    json_object_foreach (table, name, choices) {
-        if (api_get(x->body, name) && !is_among(api_get(x->body, name), choices))
-            status = mw_fail(&x->error, MW_ERROR_UNSUPPORTED, "%s is not supported by this server",
-                             name);
+    json_incref(prompts);
+    for (size_t i = 0; i < json_array_size(prompts) && status == MW_OK; i++) {
+        json_object_set(x->fields, "prompt", json_array_get(prompts, i));
+        status = exchange_add_call(x);
     }
-    json_decref(table);
+    json_decref(prompts);
     return status;
 }
 
-unsigned exchange_status(const exchange *x) {
-    if (x->status)
-        return x->status;
-    switch (x->error.status) {
-    case MW_ERROR_ARGUMENT:
-    case MW_ERROR_CONTEXT:
-    case MW_ERROR_LIMIT:
-    case MW_ERROR_DEAD_END:
-    case MW_ERROR_UNSUPPORTED:
-        return 400;
-    case MW_ERROR_NETWORK:
-        return 502;
-    case MW_ERROR_CANCELLED:
-        return 503;
-    case MW_ERROR_DEADLINE:
-        return 504;
-    default:
-        return 500;
+/* ---- Samples ---- */
+
+mw_status exchange_check_logprobs(exchange *x, size_t entries) {
+    if (entries <= MAX_LOGPROB_ENTRIES)
+        return MW_OK;
+    return mw_fail(error_of(x), MW_ERROR_LIMIT,
+                   "logprobs would have at least %zu entries; the limit is %d", entries,
+                   MAX_LOGPROB_ENTRIES);
+}
+
+/* Counts the entries for the prompts, and refuses at once a reply that is sure to be too large. */
+static mw_status foresee_logprobs(exchange *x) {
+    size_t sure = 0;
+    for (size_t i = 0; i < x->calls.count; i++) {
+        const api_call *call = &x->calls.at[i];
+        size_t prompt = call->plan->setup.prompt.ids.count;
+        size_t room = x->server->context - MW_MIN(prompt, x->server->context);
+        size_t tokens = MW_MIN((size_t)mw_sure_tokens(call->settings), room);
+        if (call->settings->prompt_logprobs)
+            x->logprob_entries += call->samples * prompt * (size_t)(call->settings->logprobs + 1);
+        if (!x->streams)
+            sure += call->samples * tokens * (size_t)(x->logprobs + 1);
     }
+    return exchange_check_logprobs(x, x->logprob_entries + sure);
 }
 
-static const char *error_type(unsigned status) {
-    return status == 401   ? "authentication_error"
-           : status == 403 ? "permission_error"
-           : status == 404 ? "not_found_error"
-           : status == 503 ? "unavailable_error"
-           : status >= 500 ? "server_error"
-                           : "invalid_request_error";
-}
-
-json_t *exchange_error(const exchange *x) {
-    const char *message = x->error.message;
-    unsigned status = exchange_status(x);
-    bool too_long = x->error.status == MW_ERROR_CONTEXT;
-    json_t *error = json_pack("{sosssi}", "message", api_string(message, strlen(message)), "type",
-                              error_type(status), "code", status);
-    if (x->protocol && x->protocol->openai) {
-        /* A message about a field starts with its name. */
-        size_t word = strcspn(message, " :");
-        json_t *name = api_string(message, word);
-        json_object_update_new(
-            error,
-            json_pack("{sO?ss?}", "param",
-                      json_object_get(x->body, json_string_value(name)) ? name : NULL, "code",
-                      too_long        ? "context_length_exceeded"
-                      : status == 401 ? "invalid_api_key"
-                                      : NULL));
-        json_decref(name);
-    } else if (too_long) {
-        size_t count = 0;
-        for (size_t i = 0; i < x->calls.count; i++) {
-            size_t own = count_tokens(x, &x->calls.at[i]);
-            count = MW_MAX(count, own);
-        }
-        json_object_update_new(error, json_pack("{sssIsI}", "type", "exceed_context_size_error",
-                                                "n_prompt_tokens", (json_int_t)count, "n_ctx",
-                                                (json_int_t)x->server->context));
-    }
-    return json_pack("{so}", "error", error);
-}
-
-void exchange_release(exchange *x) {
-    for (size_t i = 0; i < x->samples.count; i++)
-        mw_job_free(x->samples.at[i].job);
+static mw_status make_samples(exchange *x) {
+    MW_TRY(foresee_logprobs(x));
     for (size_t i = 0; i < x->calls.count; i++)
-        api_call_release(&x->calls.at[i]);
-    json_decref(x->body);
-    json_decref(x->fields);
-    free(x->calls.at);
-    free(x->samples.at);
-    free(x->events.at);
+        MW_TRY(scheduler_add(&x->request, &x->calls.at[i], 0, x->calls.at[i].samples));
+    x->samples = calloc(sample_count(x) + 1, sizeof *x->samples);
+    MW_ALLOCATED(x->samples, error_of(x));
+    for (size_t i = 0; i < sample_count(x); i++)
+        x->samples[i] = (sample){.owner = x, .run = &x->request.samples.at[i], .indent = -1};
+    return MW_OK;
+}
+
+/* ---- Reading ---- */
+
+static mw_status check_caps(exchange *x, const mw_setting *setting) {
+    const json_t *value = api_get(x->fields, setting->name);
+    served_range range = range_when_served(setting);
+    int64_t unused;
+    if (mw_is_number(setting) && (range.low != setting->low || range.high != setting->high))
+        return api_get_whole(x->fields, setting->name, range.low, range.high, &unused, error_of(x));
+    if (!mw_is_number(setting) &&
+        (double)(json_array_size(value) + json_object_size(value)) > range.high)
+        return mw_fail(error_of(x), MW_ERROR_LIMIT, "%s may have at most %.0f entries",
+                       setting->name, range.high);
+    return MW_OK;
+}
+
+/* A default of the server's applies only to the questions that honour it. */
+static void add_default(exchange *x, const mw_setting *setting) {
+    const json_t *given = api_get(x->server->options.fields, setting->name);
+    if (given && mw_is_listed(mw_question_type_of(x->question)->honours, setting->name))
+        exchange_default(x, setting->name, json_deep_copy(given));
+}
+
+mw_status exchange_read(exchange *x, mw_bytes body) {
+    const mw_setting *setting;
+    int64_t unused;
+    if (!x->protocol->read)
+        return MW_OK;
+    x->request.arrived = mw_now();
+    MW_TRY(api_parse(body.at ? body.at : "", body.count, &x->fields, error_of(x)));
+    MW_TRY(api_get_whole(x->fields, "n", 1, MAX_SAMPLES, &unused, error_of(x)));
+    for (size_t i = 0; (setting = mw_setting_at(i)); i++) {
+        MW_TRY(check_caps(x, setting));
+        add_default(x, setting);
+    }
+    exchange_default(x, "fim_placement",
+                     json_deep_copy(api_get(x->server->options.fields, "fim_placement")));
+    if (x->protocol->stream)
+        MW_TRY(api_get_bool(x->fields, "stream", &x->streams, error_of(x)));
+    MW_TRY(x->protocol->read(x));
+    return make_samples(x);
 }

@@ -1,6 +1,10 @@
 /* A request's life on its connection's thread. */
 #include "http.h"
 
+#include "errors.h"
+#include "replies.h"
+#include "samples.h"
+
 /* Some clients read no reply until they have sent all, so this much is let in and dropped. */
 enum {
     MAX_DROPPED_BYTES = 8 * MAX_BODY_BYTES
@@ -13,7 +17,6 @@ typedef struct {
     bool preflight;
     mw_bytes body;
     size_t received;
-    double deadline;  /* for the body */
     mw_bytes writing; /* events taken from the exchange */
     size_t written;
     bool ended;
@@ -25,6 +28,7 @@ static enum MHD_Result send_response(request *r, unsigned status, const char *ty
                                      struct MHD_Response *response) {
     const char *origin = allowed_origin(r->x.server, r->connection);
     bool posts = r->route && r->route->protocol && r->route->protocol->read;
+    const char *methods = posts ? "POST" : "GET, HEAD";
     const char *const headers[][2] = {
         {"Content-Type", type},
         {"Cache-Control", "no-store"},
@@ -34,9 +38,7 @@ static enum MHD_Result send_response(request *r, unsigned status, const char *ty
         {"Access-Control-Allow-Methods", origin && r->preflight ? "GET, POST" : NULL},
         {"Access-Control-Allow-Headers",
          origin && r->preflight ? "Authorization, Content-Type, *" : NULL},
-        {"Allow", status != MHD_HTTP_METHOD_NOT_ALLOWED ? NULL
-                  : posts                               ? "POST"
-                                                        : "GET, HEAD"},
+        {"Allow", status == MHD_HTTP_METHOD_NOT_ALLOWED ? methods : NULL},
         {"WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
         {"Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL},
         {"X-Midword-Note", r->x.without_fim ? NO_FIM_NOTE : NULL}};
@@ -61,7 +63,7 @@ static enum MHD_Result send_text(request *r, unsigned status, const char *type, 
 
 static enum MHD_Result send_error(request *r) {
     return send_text(r, exchange_status(&r->x), "application/json",
-                     json_text(exchange_error(&r->x)));
+                     api_dump(exchange_error(&r->x)));
 }
 
 static double ping_seconds(const request *r) {
@@ -73,9 +75,8 @@ static bool add_error_event(request *r) {
     json_t *event = exchange_error(&r->x);
     if (!r->x.protocol->openai)
         json_object_update_new(event, json_pack("{sssb}", "content", "", "stop", true));
-    char *text = json_text(event);
-    bool stored = text && MW_APPEND(&r->writing, "data: ", 6) &&
-                  MW_APPEND(&r->writing, text, strlen(text)) && MW_APPEND(&r->writing, "\n\n", 2);
+    char *text = api_dump(event);
+    bool stored = append_event(&r->writing, text);
     free(text);
     return stored;
 }
@@ -83,15 +84,15 @@ static bool add_error_event(request *r) {
 static bool take_events(request *r) {
     exchange *x = &r->x;
     mw_bytes emptied = {r->writing.at, 0, r->writing.capacity};
-    driver_wait(x, ping_seconds(r));
-    pthread_mutex_lock(&x->server->lock);
+    samples_wait(x, ping_seconds(r));
+    pthread_mutex_lock(&x->lock);
     r->writing = x->events;
     x->events = emptied;
-    r->ended = x->done;
+    r->ended = !x->running;
     bool abandoned = x->abandoned;
-    pthread_mutex_unlock(&x->server->lock);
+    pthread_mutex_unlock(&x->lock);
     r->written = 0;
-    if (r->ended && x->error.status != MW_OK)
+    if (r->ended && x->request.error.status != MW_OK)
         return add_error_event(r);
     return !abandoned && (r->writing.count || r->ended || MW_APPEND(&r->writing, ":\n\n", 3));
 }
@@ -114,7 +115,7 @@ static bool wait_for_samples(request *r) {
     MHD_set_connection_option(r->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     bool done;
     do
-        done = driver_wait(&r->x, ping_seconds(r));
+        done = samples_wait(&r->x, ping_seconds(r));
     while (!done && !r->x.streams);
     MHD_set_connection_option(r->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                               (unsigned)r->x.server->options.idle_timeout);
@@ -125,27 +126,27 @@ static enum MHD_Result answer_protocol(request *r) {
     exchange *x = &r->x;
     if (exchange_read(x, r->body) != MW_OK)
         return send_error(r);
-    if (x->samples.count &&
-        (driver_submit(x) != MW_OK || (wait_for_samples(r) && x->error.status != MW_OK)))
+    if (sample_count(x) &&
+        (samples_submit(x) != MW_OK || (wait_for_samples(r) && x->request.error.status != MW_OK)))
         return send_error(r);
     if (x->streams)
         return send_response(
             r, MHD_HTTP_OK, "text/event-stream",
             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1 << 14, write_stream, r, NULL));
-    json_t *reply = exchange_reply(x);
-    return reply ? send_text(r, MHD_HTTP_OK, "application/json", json_text(reply)) : send_error(r);
+    json_t *reply = x->protocol->reply(x);
+    return reply ? send_text(r, MHD_HTTP_OK, "application/json", api_dump(reply)) : send_error(r);
 }
 
 static enum MHD_Result answer(request *r) {
     const route *to = r->route;
-    if (r->x.error.status != MW_OK)
+    if (error_of(&r->x)->status != MW_OK)
         return send_error(r);
     if (r->preflight)
         return send_text(r, MHD_HTTP_NO_CONTENT, NULL, strdup(""));
     if (to->protocol)
         return answer_protocol(r);
-    if (!to->file)
-        return send_text(r, MHD_HTTP_OK, to->type, metrics_text(r->x.server));
+    if (to->page)
+        return send_text(r, MHD_HTTP_OK, to->type, to->page(r->x.server));
     return send_response(
         r, MHD_HTTP_OK, to->type,
         MHD_create_response_from_buffer(to->file_size, (void *)to->file, MHD_RESPMEM_PERSISTENT));
@@ -154,10 +155,10 @@ static enum MHD_Result answer(request *r) {
 /* ---- Requests ---- */
 
 static void refuse(request *r, unsigned status, const char *message) {
-    if (r->x.error.status != MW_OK)
+    if (error_of(&r->x)->status != MW_OK)
         return;
     r->x.status = status;
-    mw_describe(&r->x.error, MW_ERROR_ARGUMENT, "%s", message);
+    mw_describe(error_of(&r->x), MW_ERROR_ARGUMENT, "%s", message);
 }
 
 static void check_size(request *r, unsigned long long size) {
@@ -170,11 +171,14 @@ static enum MHD_Result read_headers(request *r, const char *path, const char *me
     static const protocol unknown_openai = {.openai = true};
     r->route = find_route(path);
     r->preflight = !strcmp(method, "OPTIONS");
-    r->x.protocol = r->route                   ? r->route->protocol
-                    : strncmp(path, "/v1/", 4) ? NULL
-                                               : &unknown_openai;
+    if (r->route) {
+        r->x.protocol = r->route->protocol;
+        r->x.question = r->route->question;
+    } else if (!strncmp(path, "/v1/", 4)) {
+        r->x.protocol = &unknown_openai;
+    }
     bool posts = r->x.protocol && r->x.protocol->read;
-    guard_request(&r->x, r->connection, !r->preflight && !(r->route && r->route->keyless));
+    check_access(&r->x, r->connection, !r->preflight && !(r->route && r->route->keyless));
     if (!r->route)
         refuse(r, MHD_HTTP_NOT_FOUND, "there is no such route; /openapi.yaml lists them");
     else if (!r->preflight && strcmp(method, posts ? "POST" : "GET") != 0 &&
@@ -185,37 +189,46 @@ static enum MHD_Result read_headers(request *r, const char *path, const char *me
     unsigned long long declared = length ? strtoull(length, NULL, 10) : 0;
     check_size(r, declared);
     bool asks_first = request_header(r->connection, "Expect");
-    return r->x.error.status != MW_OK && (asks_first || declared > MAX_DROPPED_BYTES)
+    return error_of(&r->x)->status != MW_OK && (asks_first || declared > MAX_DROPPED_BYTES)
                ? send_error(r)
                : MHD_YES;
 }
 
 static enum MHD_Result read_body(request *r, const char *data, size_t size) {
     check_size(r, r->received += size);
-    if (r->x.error.status == MW_OK && !MW_APPEND(&r->body, data, size))
+    if (error_of(&r->x)->status == MW_OK && !MW_APPEND(&r->body, data, size))
         refuse(r, MHD_HTTP_INTERNAL_SERVER_ERROR, "out of memory");
-    return r->received > MAX_DROPPED_BYTES || mw_now() > r->deadline ? MHD_NO : MHD_YES;
+    return r->received > MAX_DROPPED_BYTES ? MHD_NO : MHD_YES;
 }
 
-static void count_exchange(server *s, int change) {
-    pthread_mutex_lock(&s->lock);
-    s->open_exchanges += (size_t)change;
-    pthread_mutex_unlock(&s->lock);
+static int socket_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void expect_request(server *s, struct MHD_Connection *connection, bool expects) {
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+    watchdog_expect(&s->watchdog, info->socket_context, expects);
 }
 
 static request *new_request(server *s, struct MHD_Connection *connection) {
     request *r = calloc(1, sizeof *r);
-    if (!r || pthread_cond_init(&r->x.changed, NULL) != 0) {
-        free(r);
+    if (!r)
         return NULL;
-    }
     r->connection = connection;
-    r->deadline = mw_now() + (double)s->options.idle_timeout;
-    r->x.server = s;
-    r->x.socket =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    count_exchange(s, 1);
+    exchange_init(&r->x, s, socket_of(connection));
+    atomic_fetch_add(&s->open_exchanges, 1);
+    expect_request(s, connection, true); /* the body has its own time */
     return r;
+}
+
+void on_connection(void *user, struct MHD_Connection *connection, void **context,
+                   enum MHD_ConnectionNotificationCode event) {
+    server *s = user;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *context = watchdog_watch(&s->watchdog, socket_of(connection));
+    else
+        watchdog_forget(&s->watchdog, *context);
 }
 
 enum MHD_Result on_request(void *user, struct MHD_Connection *connection, const char *path,
@@ -228,21 +241,25 @@ enum MHD_Result on_request(void *user, struct MHD_Connection *connection, const 
     }
     size_t count = *size;
     *size = 0;
-    return count ? read_body(*state, data, count) : answer(*state);
+    if (count)
+        return read_body(*state, data, count);
+    expect_request(user, connection, false);
+    return answer(*state);
 }
 
 void on_request_end(void *user, struct MHD_Connection *connection, void **state,
                     enum MHD_RequestTerminationCode why) {
     request *r = *state;
-    (void)connection, (void)why;
+    server *s = user;
+    (void)why;
     if (!r)
         return;
-    driver_withdraw(&r->x);
+    samples_withdraw(&r->x);
     exchange_release(&r->x);
-    pthread_cond_destroy(&r->x.changed);
     free(r->body.at);
     free(r->writing.at);
     free(r);
     *state = NULL;
-    count_exchange(user, -1);
+    expect_request(s, connection, true);
+    atomic_fetch_sub(&s->open_exchanges, 1);
 }

@@ -4,26 +4,31 @@
 
 #include <microhttpd.h>
 
-#include "exchange.h"
+#include "protocols.h"
 
 typedef struct {
-    const char *path;
+    const char *path;         /* one that ends in {id} takes any rest */
     const protocol *protocol; /* takes POST if it reads a body, and otherwise GET */
+    mw_question question;
     bool keyless;
-    const char *type; /* of a built-in file, or without one of the metrics */
+    /* Without a protocol: a built-in file, or a page that is written when asked for. */
+    const char *type;
     const unsigned char *file;
     size_t file_size;
+    char *(*page)(server *s);
 } route;
 
 /* NULL if there is none. */
 const route *find_route(const char *path);
 
 /* Checks Host and Origin, and the key if `needs_key`. */
-mw_status guard_request(exchange *x, struct MHD_Connection *connection, bool needs_key);
+mw_status check_access(exchange *x, struct MHD_Connection *connection, bool needs_key);
 /* What Access-Control-Allow-Origin should say; NULL for nothing. */
 const char *allowed_origin(const server *s, struct MHD_Connection *connection);
 const char *request_header(struct MHD_Connection *connection, const char *name);
 
+void on_connection(void *user, struct MHD_Connection *connection, void **context,
+                   enum MHD_ConnectionNotificationCode event);
 enum MHD_Result on_request(void *user, struct MHD_Connection *connection, const char *path,
                            const char *method, const char *version, const char *data, size_t *size,
                            void **state);

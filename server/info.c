@@ -1,8 +1,10 @@
 /* Routes that need no pass of the model. */
-#include "exchange.h"
+#include "protocols.h"
 
 #include <stdio.h>
 
+#include "foreign.h"
+#include "replies.h"
 #include "text/utf8.h"
 #include "text/vocab.h"
 
@@ -14,9 +16,11 @@ static mw_status read_nothing_more(exchange *x) {
 static json_t *token_json(const mw_vocab *vocab, mw_token id, bool with_piece) {
     mw_piece piece = mw_vocab_piece(vocab, id);
     bool text = mw_utf8_valid(piece.bytes, piece.length) == piece.length;
-    return with_piece ? json_pack("{siso}", "id", id, "piece",
-                                  (text ? api_string : api_byte_values)(piece.bytes, piece.length))
-                      : json_integer(id);
+    if (!with_piece)
+        return json_integer(id);
+    json_t *spelled =
+        text ? api_string(piece.bytes, piece.length) : api_byte_values(piece.bytes, piece.length);
+    return json_pack("{siso}", "id", id, "piece", spelled);
 }
 
 /* `prompt` and `add_special_tokens` are vLLM's names, which lm-evaluation-harness sends. */
@@ -26,14 +30,14 @@ static json_t *tokenize(exchange *x) {
     bool bos = false, special = true, pieces = false;
     mw_token *ids;
     size_t count;
-    if (api_get_text(x->body, api_get(x->body, "content") ? "content" : "prompt", &text,
-                     &x->error) ||
-        api_get_bool(x->body, "add_special", &bos, &x->error) ||
-        api_get_bool(x->body, "add_special_tokens", &bos, &x->error) ||
-        api_get_bool(x->body, "parse_special", &special, &x->error) ||
-        api_get_bool(x->body, "with_pieces", &pieces, &x->error) ||
+    if (api_get_text(x->fields, api_get(x->fields, "content") ? "content" : "prompt", &text,
+                     error_of(x)) ||
+        api_get_bool(x->fields, "add_special", &bos, error_of(x)) ||
+        api_get_bool(x->fields, "add_special_tokens", &bos, error_of(x)) ||
+        api_get_bool(x->fields, "parse_special", &special, error_of(x)) ||
+        api_get_bool(x->fields, "with_pieces", &pieces, error_of(x)) ||
         mw_tokenize(vocab, text.bytes, text.length, special ? MW_PARSE_SPECIAL : 0, &ids, &count,
-                    &x->error))
+                    error_of(x)))
         return NULL;
     json_t *tokens = json_array();
     if (bos && mw_vocab_adds_bos(vocab))
@@ -48,8 +52,8 @@ static json_t *detokenize(exchange *x) {
     const mw_vocab *vocab = x->server->vocab;
     mw_tokens ids = {0};
     json_t *reply = NULL;
-    if (api_read_ids(api_get(x->body, "tokens"), "tokens", &ids, &x->error) == MW_OK &&
-        mw_check_ids(ids.at, ids.count, mw_vocab_size(vocab), "tokens", &x->error) == MW_OK) {
+    if (api_read_ids(api_get(x->fields, "tokens"), "tokens", &ids, error_of(x)) == MW_OK &&
+        mw_check_ids(ids.at, ids.count, mw_vocab_size(vocab), "tokens", error_of(x)) == MW_OK) {
         json_t *text = spell_tokens(vocab, ids.at, ids.count);
         reply = json_pack("{sOso}", "content", text, "prompt", text);
     }
@@ -72,13 +76,15 @@ static json_t *tokenizer_info(exchange *x) {
 static json_t *props(exchange *x) {
     const server *s = x->server;
     json_t *reply = tokenizer_info(x);
-    json_object_update_new(
-        reply,
-        json_pack("{s{sosI}sIsososssb}", "default_generation_settings", "params", llama_defaults(),
-                  "n_ctx", (json_int_t)s->context, "total_slots", (json_int_t)s->options.queue,
-                  "model_path", text_or_empty(mw_model_path(s->model)), "model_alias",
-                  text_or_empty(mw_model_name(s->model)), "build_info", "midword " MW_VERSION,
-                  "fill_in_the_middle", mw_model_has_fim(s->model)));
+    json_t *defaults = json_object();
+    api_set(defaults, "params", llama_defaults());
+    api_set_count(defaults, "n_ctx", s->context);
+    api_set(reply, "default_generation_settings", defaults);
+    api_set_count(reply, "total_slots", (uint64_t)s->options.queue);
+    api_set_text(reply, "model_path", mw_model_path(s->model));
+    api_set_text(reply, "model_alias", mw_model_name(s->model));
+    api_set_text(reply, "build_info", "midword " MW_VERSION);
+    api_set(reply, "fill_in_the_middle", json_boolean(mw_model_has_fim(s->model)));
     return reply;
 }
 
@@ -87,16 +93,14 @@ static json_t *health(exchange *x) {
     return json_pack("{ss}", "status", "ok");
 }
 
-const protocol TOKENIZE = {read_nothing_more, .reply = tokenize};
-const protocol DETOKENIZE = {read_nothing_more, .reply = detokenize};
+const protocol TOKENIZE = {.read = read_nothing_more, .reply = tokenize};
+const protocol DETOKENIZE = {.read = read_nothing_more, .reply = detokenize};
 const protocol TOKENIZER_INFO = {.reply = tokenizer_info};
 const protocol PROPS = {.reply = props};
 const protocol HEALTH = {.reply = health};
 
 char *metrics_text(server *s) {
-    pthread_mutex_lock(&s->lock);
-    metrics m = s->metrics;
-    pthread_mutex_unlock(&s->lock);
+    scheduler_metrics m = scheduler_read_metrics(&s->scheduler);
     const struct {
         const char *name, *help;
         double value;
@@ -105,9 +109,9 @@ char *metrics_text(server *s) {
         {"llamacpp:prompt_seconds_total", "Time before first bytes", m.prompt_seconds},
         {"llamacpp:tokens_predicted_total", "Tokens generated", m.predicted_tokens},
         {"llamacpp:tokens_predicted_seconds_total", "Time after first bytes", m.predicted_seconds},
-        {"llamacpp:n_decode_total", "Steps of the driver", m.passes},
+        {"llamacpp:n_decode_total", "Passes of the model", m.passes},
         {"llamacpp:requests_processing", "Samples in the session", m.processing},
-        {"llamacpp:requests_deferred", "Samples waiting for the driver", m.deferred},
+        {"llamacpp:requests_deferred", "Samples waiting for the scheduler", m.deferred},
         {"midword:requests_total", "Requests that reached the model", m.requests},
         {"midword:requests_abandoned_total", "Requests whose client left", m.abandoned}};
     char *text = NULL;

@@ -1,23 +1,65 @@
 /* llama-server's POST /completion and POST /infill. */
-#include "exchange.h"
+#include "protocols.h"
 
 #include <stdio.h>
+
+#include "foreign.h"
+#include "replies.h"
 
 const char NO_FIM_NOTE[] =
     "this model has no fill-in-the-middle tokens, so /infill completes from the prefix alone";
 
 /* ---- Requests ---- */
 
+static void clamp(exchange *x, const char *name, double low, double high) {
+    const json_t *value = api_get(x->fields, name);
+    if (json_is_number(value))
+        exchange_set(x, name, json_real(fmin(fmax(json_number_value(value), low), high)));
+}
+
+/* A default that the engine would refuse is left out, so that a plain request works. */
+static void add_defaults(exchange *x) {
+    const char *name;
+    json_t *value, *defaults = llama_defaults();
+    if (api_get(x->server->options.fields, "url")) /* vLLM cannot apply it before temperature */
+        json_object_del(defaults, "top_p");
+    if (!engine_takes(x, "min_p", 0.05) && !api_get(x->fields, "min_p")) {
+        json_object_del(defaults, "min_p");
+        api_add_note(&x->notes, "the default min_p was left out, as this vLLM cannot honour it");
+    }
+    json_object_foreach (defaults, name, value) {
+        exchange_default(x, name, json_incref(value));
+    }
+    json_decref(defaults);
+}
+
+static mw_status read_sampling(exchange *x) {
+    json_t *logprobs = api_get(x->fields, "logprobs");
+    if (json_is_boolean(logprobs))
+        exchange_default(x, "n_probs", json_integer(json_is_true(logprobs)));
+    else if (json_number_value(logprobs) != -1)
+        exchange_default(x, "n_probs", json_incref(logprobs));
+    add_defaults(x);
+    MW_TRY(read_foreign_fields(x));
+    exchange_set(x, "logprobs", json_integer(MW_MAX(x->logprobs, x->prompt_logprobs)));
+    clamp(x, "temperature", 0, INFINITY);
+    clamp(x, "top_k", 0, INFINITY);
+    clamp(x, "top_p", 0, 1);
+    if (json_number_value(api_get(x->fields, "seed")) == UINT32_MAX) /* its way to ask for none */
+        exchange_set(x, "seed", NULL);
+    if (json_is_true(api_get(x->fields, "ignore_eos"))) /* there it bans the end tokens */
+        exchange_set(x, "min_tokens", json_integer(INT32_MAX));
+    return read_samplers(x);
+}
+
 static mw_status read_common(exchange *x) {
-    const json_t *paths = api_get(x->body, "response_fields");
+    const json_t *paths = api_get(x->fields, "response_fields");
     bool strings = !paths || json_is_array(paths);
     for (size_t i = 0; i < json_array_size(paths); i++)
         strings &= json_is_string(json_array_get(paths, i));
     if (!strings || json_array_size(paths) > MAX_STRINGS)
-        return api_wrong_type("response_fields", "a short array of strings", &x->error);
-    MW_TRY(api_get_whole(x->body, "n_indent", INT32_MIN, INT32_MAX, &x->least_indent, &x->error));
-    MW_TRY(api_get_whole(x->body, "t_max_predict_ms", -0x1p53, 0x1p53, &x->predict_ms, &x->error));
-    return llama_read_sampling(x);
+        return api_wrong_type("response_fields", "a short array of strings", error_of(x));
+    return read_sampling(x);
 }
 
 static mw_status read_completion(exchange *x) {
@@ -27,7 +69,7 @@ static mw_status read_completion(exchange *x) {
 }
 
 static mw_status join_prefix(exchange *x, mw_text prefix) {
-    const json_t *typed = api_get(x->body, "prompt");
+    const json_t *typed = api_get(x->fields, "prompt");
     size_t length = json_string_length(typed);
     mw_bytes joined = {0};
     bool stored = MW_APPEND(&joined, prefix.bytes, prefix.length) &&
@@ -35,7 +77,7 @@ static mw_status join_prefix(exchange *x, mw_text prefix) {
     if (stored)
         exchange_set(x, "prompt", json_stringn_nocheck(joined.at, joined.count));
     free(joined.at);
-    MW_ALLOCATED(stored, &x->error);
+    MW_ALLOCATED(stored, error_of(x));
     /* Clients that send no line of their own leave it at the prefix's end. */
     if (length)
         exchange_set(x, "typed_bytes", json_integer((json_int_t)length));
@@ -44,20 +86,22 @@ static mw_status join_prefix(exchange *x, mw_text prefix) {
 
 static mw_status read_infill(exchange *x) {
     mw_text prefix = {0}, suffix = {0};
-    MW_TRY(api_get_text(x->body, "input_prefix", &prefix, &x->error));
-    MW_TRY(api_get_text(x->body, "input_suffix", &suffix, &x->error));
+    MW_TRY(api_get_text(x->fields, "input_prefix", &prefix, error_of(x)));
+    MW_TRY(api_get_text(x->fields, "input_suffix", &suffix, error_of(x)));
     if (!prefix.bytes || !suffix.bytes)
-        return mw_fail(&x->error, MW_ERROR_ARGUMENT, "%s is missing",
+        return mw_fail(error_of(x), MW_ERROR_ARGUMENT, "%s is missing",
                        prefix.bytes ? "input_suffix" : "input_prefix");
     MW_TRY(read_common(x));
     MW_TRY(join_prefix(x, prefix));
     x->without_fim = !mw_model_has_fim(x->server->model);
+    if (x->without_fim)
+        api_add_note(&x->notes, "%s", NO_FIM_NOTE);
     if (x->without_fim && !atomic_exchange(&x->server->said_no_fim, true))
         fprintf(stderr, "midword: %s\n", NO_FIM_NOTE);
     exchange_set(x, "suffix",
-                 x->without_fim ? NULL : json_incref(api_get(x->body, "input_suffix")));
+                 x->without_fim ? NULL : json_incref(api_get(x->fields, "input_suffix")));
     exchange_default(x, "truncate", json_true());
-    return exchange_add_call(x, MW_COMPLETE);
+    return exchange_add_call(x);
 }
 
 /* ---- Replies ---- */
@@ -70,7 +114,7 @@ static void add_timing(json_t *timings, const char *stage, size_t count, double 
     for (size_t i = 0; i < MW_COUNT(names); i++) {
         char name[32];
         snprintf(name, sizeof name, "%s_%s", stage, names[i]);
-        json_object_set_new(timings, name, values[i]);
+        api_set(timings, name, values[i]);
     }
 }
 
@@ -79,9 +123,9 @@ static json_t *timings_of(const sample *s, const mw_result *result) {
     json_t *timings =
         json_pack("{sI}", "cache_n",
                   (json_int_t)(result->prompt_length - MW_MIN(computed, result->prompt_length)));
-    add_timing(timings, "prompt", computed, s->first_text - s->owner->started);
+    add_timing(timings, "prompt", computed, s->run->first_text - s->owner->request.arrived);
     add_timing(timings, "predicted", result->step_count,
-               (s->ended ? s->ended : mw_now()) - s->first_text);
+               (s->run->ended ? s->run->ended : mw_now()) - s->run->first_text);
     return timings;
 }
 
@@ -89,30 +133,31 @@ static json_t *settings_of(const sample *s) {
     json_t *settings = json_pack("{sI}", "n_ctx", (json_int_t)s->owner->server->context);
     const char *name;
     for (size_t i = 0; (name = mw_settings_name(i)); i++) {
-        double value = mw_settings_get(s->call->settings, name);
-        json_object_set_new(settings, name,
-                            value == floor(value) ? json_integer((json_int_t)value)
-                                                  : json_real(value));
+        double value = mw_settings_get(s->run->call->settings, name);
+        api_set(settings, name,
+                value == floor(value) ? json_integer((json_int_t)value) : json_real(value));
     }
     return settings;
 }
 
 static json_t *make_part(const sample *s, const mw_chunk *chunk, bool last) {
-    const mw_result *result = mw_job_result(s->job);
+    const mw_result *result = result_of(s);
     json_t *tokens = json_array();
-    for (size_t i = 0; i < chunk->step_count && (!s->limited || chunk->steps[i].offset < s->length);
+    for (size_t i = 0; i < chunk->step_count && (!s->limit || chunk->steps[i].offset < s->length);
          i++)
         json_array_append_new(tokens, json_integer(chunk->steps[i].choice.token));
-    json_t *part = json_pack("{sI}", "index", (json_int_t)s->index);
+    json_t *part = json_pack("{sI}", "index", (json_int_t)s->run->index);
     api_set_bytes(part, "content", chunk->text, chunk->length);
-    json_object_update_new(part, json_pack("{sosisbsIsI}", "tokens", tokens, "id_slot", 0, "stop",
-                                           last, "tokens_predicted", (json_int_t)result->step_count,
-                                           "tokens_evaluated", (json_int_t)result->prompt_length));
+    api_set(part, "tokens", tokens);
+    api_set_count(part, "id_slot", 0);
+    api_set(part, "stop", json_boolean(last));
+    api_set_count(part, "tokens_predicted", result->step_count);
+    api_set_count(part, "tokens_evaluated", result->prompt_length);
     if (s->owner->logprobs >= 0)
-        json_object_set_new(part, "completion_probabilities",
-                            step_logprobs(s, chunk->steps, chunk->step_count));
-    if (last || json_is_true(api_get(s->owner->body, "timings_per_token")))
-        json_object_set_new(part, "timings", timings_of(s, result));
+        api_set(part, "completion_probabilities",
+                step_logprobs(s, chunk->steps, chunk->step_count));
+    if (last || json_is_true(api_get(s->owner->fields, "timings_per_token")))
+        api_set(part, "timings", timings_of(s, result));
     return part;
 }
 
@@ -135,51 +180,55 @@ static json_t *keep_fields(json_t *reply, const json_t *paths) {
     return kept;
 }
 
+static void add_ending(json_t *part, const sample *s) {
+    const mw_result *result = result_of(s);
+    mw_finish finish = s->limit ? MW_FINISH_LENGTH : result->finish;
+    json_t *word = api_get(s->owner->fields, "stop");
+    if (json_is_array(word))
+        word = json_array_get(word, result->stop_index);
+    if (finish == MW_FINISH_STOP) {
+        api_set_text(part, "stop_type", "word");
+        json_object_set(part, "stopping_word", word);
+    } else {
+        api_set_text(part, "stop_type", finish == MW_FINISH_END ? "eos" : "limit");
+        api_set_text(part, "stopping_word", "");
+    }
+}
+
 static json_t *make_last_part(const sample *s, const mw_chunk *chunk) {
     const exchange *x = s->owner;
-    const mw_result *result = mw_job_result(s->job);
-    mw_finish finish = s->limited ? MW_FINISH_LENGTH : result->finish;
-    json_t *stops = api_get(x->body, "stop");
-    const char *word =
-        finish != MW_FINISH_STOP
-            ? ""
-            : json_string_value(json_is_array(stops) ? json_array_get(stops, result->stop_index)
-                                                     : stops);
-    const char *name = mw_model_name(x->server->model);
+    const mw_result *result = result_of(s);
     size_t held = result->prompt_length + result->step_count;
     json_t *part = make_part(s, chunk, true);
-    json_object_update_new(
-        part,
-        json_pack("{sosIsososbsbssss}", "model", api_string(name, strlen(name)), "tokens_cached",
-                  (json_int_t)held, "generation_settings", settings_of(s), "prompt",
-                  spell_tokens(x->server->vocab, result->prompt, result->prompt_length),
-                  "has_new_line", memchr(result->text, '\n', s->length) != NULL, "truncated",
-                  (result->notes & MW_NOTE_TRUNCATED) || held >= x->server->context, "stop_type",
-                  finish == MW_FINISH_END    ? "eos"
-                  : finish == MW_FINISH_STOP ? "word"
-                                             : "limit",
-                  "stopping_word", word));
-    add_search(part, s);
-    const json_t *paths = api_get(x->body, "response_fields");
+    api_set_text(part, "model", mw_model_name(x->server->model));
+    api_set_count(part, "tokens_cached", held);
+    api_set(part, "generation_settings", settings_of(s));
+    api_set(part, "prompt", spell_tokens(x->server->vocab, result->prompt, result->prompt_length));
+    api_set(part, "has_new_line", json_boolean(memchr(result->text, '\n', s->length)));
+    api_set(part, "truncated",
+            json_boolean(result->notes & MW_NOTE_TRUNCATED || held >= x->server->context));
+    add_ending(part, s);
+    add_own_fields(part, s);
+    const json_t *paths = api_get(x->fields, "response_fields");
     return json_array_size(paths) ? keep_fields(part, paths) : part;
 }
 
 static void stream(sample *s, const mw_chunk *chunk) {
-    exchange_send(s->owner,
-                  chunk ? make_part(s, chunk, false) : make_last_part(s, &(mw_chunk){.text = ""}));
+    send_event(s->owner,
+               chunk ? make_part(s, chunk, false) : make_last_part(s, &(mw_chunk){.text = ""}));
 }
 
 static json_t *reply(exchange *x) {
-    json_t *parts = x->samples.count > 1 ? json_array() : NULL;
-    for (size_t i = 0; i < x->samples.count; i++) {
-        mw_chunk whole = whole_chunk(&x->samples.at[i]);
-        json_t *part = make_last_part(&x->samples.at[i], &whole);
-        if (x->samples.count == 1)
+    json_t *parts = sample_count(x) > 1 ? json_array() : NULL;
+    for (size_t i = 0; i < sample_count(x); i++) {
+        mw_chunk whole = whole_chunk(&x->samples[i]);
+        json_t *part = make_last_part(&x->samples[i], &whole);
+        if (sample_count(x) == 1)
             return part;
         json_array_append_new(parts, part);
     }
     return parts;
 }
 
-const protocol LLAMA_COMPLETION = {read_completion, reply, .stream = stream};
-const protocol LLAMA_INFILL = {read_infill, reply, .stream = stream};
+const protocol LLAMA_COMPLETION = {.read = read_completion, .reply = reply, .stream = stream};
+const protocol LLAMA_INFILL = {.read = read_infill, .reply = reply, .stream = stream};

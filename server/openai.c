@@ -2,99 +2,107 @@
 
 #include <stdio.h>
 
-/* What OpenAI or vLLM would act on, and we cannot. */
-static const char NEUTRAL[] =
-    "{\"tools\":[[]], \"functions\":[[]], \"tool_choice\":[\"none\",\"auto\"],"
-    "\"function_call\":[\"none\",\"auto\"], \"response_format\":[{\"type\":\"text\"}],"
-    "\"modalities\":[[\"text\"]], \"audio\":[], \"web_search_options\":[],"
-    "\"reasoning_effort\":[\"none\"], \"grammar\":[\"\"], \"json_schema\":[], "
-    "\"structured_outputs\":[],"
-    "\"use_beam_search\":[false]}";
+#include "foreign.h"
 
 static mw_status check_range(exchange *x, const char *name, const json_t *value, double low,
                              double high) {
     double number = json_number_value(value);
     if (number < low || number > high)
-        return mw_fail(&x->error, MW_ERROR_ARGUMENT, "%s must be between %g and %g, got %g", name,
+        return mw_fail(error_of(x), MW_ERROR_ARGUMENT, "%s must be between %g and %g, got %g", name,
                        low, high, number);
     return MW_OK;
 }
 
 mw_status openai_read_sampling(exchange *x) {
-    MW_TRY(exchange_refuse(x, NEUTRAL));
-    MW_TRY(check_range(x, "temperature", api_get(x->body, "temperature"), 0, 2));
-    MW_TRY(check_range(x, "presence_penalty", api_get(x->body, "presence_penalty"), -2, 2));
-    MW_TRY(check_range(x, "frequency_penalty", api_get(x->body, "frequency_penalty"), -2, 2));
+    MW_TRY(read_foreign_fields(x));
+    MW_TRY(check_range(x, "temperature", api_get(x->fields, "temperature"), 0, 2));
+    MW_TRY(check_range(x, "presence_penalty", api_get(x->fields, "presence_penalty"), -2, 2));
+    MW_TRY(check_range(x, "frequency_penalty", api_get(x->fields, "frequency_penalty"), -2, 2));
     const char *key;
-    json_t *bias, *options = api_get(x->body, "stream_options");
-    json_object_foreach (api_get(x->body, "logit_bias"), key, bias) {
+    json_t *bias, *options = api_get(x->fields, "stream_options");
+    json_object_foreach (api_get(x->fields, "logit_bias"), key, bias) {
         MW_TRY(check_range(x, "logit_bias", bias, -100, 100));
     }
     if (options && (!x->streams || !json_is_object(options)))
-        return api_wrong_type("stream_options", "an object, and given only with stream", &x->error);
-    MW_TRY(api_get_bool(options, "include_usage", &x->with_usage, &x->error));
-    MW_TRY(api_get_bool(x->body, "echo", &x->echoes, &x->error));
+        return api_wrong_type("stream_options", "an object, and given only with stream",
+                              error_of(x));
+    MW_TRY(api_get_bool(options, "include_usage", &x->with_usage, error_of(x)));
+    MW_TRY(api_get_bool(x->fields, "echo", &x->echoes, error_of(x)));
     x->kept = 1;
-    MW_TRY(api_get_whole(x->body, "n", 1, MAX_SAMPLES, &x->kept, &x->error));
-    x->must_fit = api_get(x->fields, "max_tokens");
+    MW_TRY(api_get_whole(x->fields, "n", 1, MAX_SAMPLES, &x->kept, error_of(x)));
+    const json_t *most = api_get(x->fields, "max_tokens");
+    x->must_fit = most && json_number_value(most) != INT32_MAX;
     exchange_default(x, "temperature", json_integer(1));
     exchange_default(x, "penalize_prompt", json_false());
-    if (json_number_value(api_get(x->body, "top_k")) == -1) /* vLLM's way to turn it off */
-        exchange_set(x, "top_k", NULL);
-    return MW_OK;
+    return read_samplers(x);
 }
 
 json_t *openai_choice(const sample *s, size_t index, bool last) {
-    mw_finish finish = mw_job_result(s->job)->finish;
-    json_t *choice = json_pack("{sIsnss?}", "index", (json_int_t)index, "logprobs", "finish_reason",
-                               last ? api_finish_reason(finish ? finish : MW_FINISH_LENGTH) : NULL);
+    mw_finish finish = result_of(s)->finish;
+    if (!finish || s->limit)
+        finish = MW_FINISH_LENGTH;
+    json_t *choice = json_object();
+    api_set_count(choice, "index", index);
+    api_set(choice, "logprobs", json_null());
+    api_set_text(choice, "finish_reason", last ? api_finish_reason(finish) : NULL);
     if (last)
-        add_search(choice, s);
+        add_own_fields(choice, s);
     return choice;
 }
 
 static json_t *usage(const exchange *x) {
-    json_int_t prompt = 0, completion = 0;
-    for (size_t i = 0; i < x->samples.count; i++) {
-        const sample *s = &x->samples.at[i];
-        prompt += i % s->call->samples ? 0 : (json_int_t)mw_job_result(s->job)->prompt_length;
-        completion += (json_int_t)mw_job_result(s->job)->step_count;
+    size_t prompt = 0, completion = 0;
+    for (const sample *s = x->samples; s < x->samples + sample_count(x); s++) {
+        prompt += s->run->number == 0 ? result_of(s)->prompt_length : 0;
+        completion += result_of(s)->step_count;
     }
-    return json_pack("{sIsIsI}", "prompt_tokens", prompt, "completion_tokens", completion,
-                     "total_tokens", prompt + completion);
-}
-
-static json_t *model_name(const server *s) {
-    return api_string(mw_model_name(s->model), strlen(mw_model_name(s->model)));
+    json_t *counts = json_object();
+    api_set_count(counts, "prompt_tokens", prompt);
+    api_set_count(counts, "completion_tokens", completion);
+    api_set_count(counts, "total_tokens", prompt + completion);
+    return counts;
 }
 
 json_t *openai_envelope(const exchange *x, json_t *choices, bool with_usage) {
     bool chat = x->protocol == &OPENAI_CHAT;
     char id[32];
     snprintf(id, sizeof id, "%scmpl-%014llx", chat ? "chat" : "", (unsigned long long)x->id);
-    json_t *reply = json_pack("{sssssIsossso}", "id", id, "object",
-                              !chat        ? "text_completion"
-                              : x->streams ? "chat.completion.chunk"
-                                           : "chat.completion",
-                              "created", (json_int_t)x->created, "model", model_name(x->server),
-                              "system_fingerprint", "midword-" MW_VERSION, "choices", choices);
+    const char *chat_object = x->streams ? "chat.completion.chunk" : "chat.completion";
+    json_t *reply = json_object();
+    api_set_text(reply, "id", id);
+    api_set_text(reply, "object", chat ? chat_object : "text_completion");
+    api_set_count(reply, "created", (uint64_t)x->created);
+    api_set_text(reply, "model", mw_model_name(x->server->model));
+    api_set_text(reply, "system_fingerprint", "midword-" MW_VERSION);
+    api_set(reply, "choices", choices);
     if (with_usage || x->with_usage)
-        json_object_set_new(reply, "usage", with_usage ? usage(x) : json_null());
+        api_set(reply, "usage", with_usage ? usage(x) : json_null());
     return reply;
 }
 
 void openai_end_stream(exchange *x) {
     if (x->with_usage)
-        exchange_send(x, openai_envelope(x, json_array(), true));
-    exchange_send(x, NULL);
+        send_event(x, openai_envelope(x, json_array(), true));
+    send_event(x, NULL);
+}
+
+/* A request's `model` may be anything, so any name describes the one that is served. */
+static json_t *describe_model(exchange *x) {
+    const server *s = x->server;
+    json_t *model = json_object(), *meta = json_object();
+    api_set_text(model, "id", mw_model_name(s->model));
+    api_set_text(model, "object", "model");
+    api_set_count(model, "created", (uint64_t)s->started);
+    api_set_text(model, "owned_by", "midword");
+    api_set_count(meta, "n_ctx", s->context);
+    api_set_count(meta, "n_vocab", mw_vocab_size(s->vocab));
+    api_set(model, "meta", meta);
+    return model;
 }
 
 static json_t *list_models(exchange *x) {
-    const server *s = x->server;
-    return json_pack("{sss[{sosssIsss{sIsI}}]}", "object", "list", "data", "id", model_name(s),
-                     "object", "model", "created", (json_int_t)s->started, "owned_by", "midword",
-                     "meta", "n_ctx", (json_int_t)s->context, "n_vocab",
-                     (json_int_t)mw_vocab_size(s->vocab));
+    return json_pack("{sss[o]}", "object", "list", "data", describe_model(x));
 }
 
 const protocol OPENAI_MODELS = {.reply = list_models, .openai = true};
+const protocol OPENAI_MODEL = {.reply = describe_model, .openai = true};

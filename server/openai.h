@@ -2,7 +2,8 @@
 #ifndef MW_OPENAI_H
 #define MW_OPENAI_H
 
-#include "exchange.h"
+#include "protocols.h"
+#include "replies.h"
 
 mw_status openai_read_sampling(exchange *x);
 /* A choice's index, and its reason and our own fields if it is `last`. */

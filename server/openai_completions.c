@@ -3,33 +3,40 @@
 
 #include <stdio.h>
 
+#include "base/limits.h"
+#include "offsets.h"
 #include "text/utf8.h"
 
 enum {
-    MAX_BEST_OF = 20,
-    MAX_LOGPROBS = 5
+    MAX_BEST_OF = 20
 };
 
 static mw_status read_request(exchange *x) {
-    MW_TRY(openai_read_sampling(x));
     int64_t best_of = 0;
-    MW_TRY(api_get_whole(x->body, "best_of", 0, MAX_BEST_OF, &best_of, &x->error));
-    MW_TRY(api_get_whole(x->body, "logprobs", 0, MAX_LOGPROBS, &x->logprobs, &x->error));
+    bool adds_bos = true;
+    MW_TRY(api_get_whole(x->fields, "best_of", 0, MAX_BEST_OF, &best_of, error_of(x)));
+    exchange_set(x, "best_of", NULL); /* the other routes refuse it */
+    MW_TRY(openai_read_sampling(x));
+    MW_TRY(api_get_whole(x->fields, "logprobs", 0, MW_MAX_ALTERNATIVES, &x->logprobs, error_of(x)));
+    MW_TRY(api_get_bool(x->fields, "add_special_tokens", &adds_bos, error_of(x)));
+    if (!adds_bos)
+        exchange_set(x, "bos", json_false());
     if (best_of && best_of < x->kept)
-        return api_wrong_type("best_of", "at least n", &x->error);
+        return api_wrong_type("best_of", "at least n", error_of(x));
     if (best_of > x->kept && x->streams)
-        return api_wrong_type("best_of", "equal to n in a stream", &x->error);
-    if (best_of > x->kept) {
+        return api_wrong_type("best_of", "equal to n in a stream", error_of(x));
+    if (best_of > x->kept)
         exchange_set(x, "n", json_integer(best_of));
-        exchange_default(x, "logprobs", json_integer(0));
-    }
-    const json_t *suffix = api_get(x->body, "suffix");
+    int64_t weighed = MW_MAX(x->logprobs, x->prompt_logprobs);
+    exchange_set(x, "logprobs", json_integer(best_of > x->kept ? MW_MAX(weighed, 0) : weighed));
+    const json_t *suffix = api_get(x->fields, "suffix");
     if (json_is_string(suffix) && !json_string_length(suffix) &&
         (x->echoes || !mw_model_has_fim(x->server->model)))
         exchange_set(x, "suffix", NULL);
     if (api_get(x->fields, "suffix") && x->echoes)
-        return api_wrong_type("suffix", "absent with echo", &x->error);
-    exchange_set(x, "prompt_logprobs", json_boolean(x->echoes && x->logprobs >= 0));
+        return api_wrong_type("suffix", "absent with echo", error_of(x));
+    if (x->echoes && x->logprobs >= 0)
+        exchange_set(x, "prompt_logprobs", json_true());
     exchange_default(x, "max_tokens", json_integer(16));
     /* Clients such as Continue write a model's markers into the prompt themselves. */
     exchange_default(x, "parse_special", json_boolean(!api_get(x->fields, "suffix")));
@@ -48,27 +55,21 @@ static json_t *token_name(mw_text text) {
     return json_string(name);
 }
 
-static size_t count_characters(const char *bytes, size_t length) {
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++)
-        count += (bytes[i] & 0xC0) != 0x80;
-    return count;
-}
-
 /* Tokens may share a name, and the likelier comes first. */
 static void add_alternative(json_t *top, mw_text text, double logprob) {
     json_t *name = token_name(text);
     const char *key = json_string_value(name);
     if (key && !json_object_get(top, key))
-        json_object_set_new(top, key, logprob_number(logprob));
+        api_set(top, key, logprob_number(logprob));
     json_decref(name);
 }
 
 /* A step without a log-probability is the first token of a document. */
-static void add_step(json_t *lists, sample *s, const mw_step *step, mw_text text) {
+static void add_step(json_t *lists, const sample *s, const mw_step *step, mw_text text,
+                     size_t offset) {
     bool known = !isnan(step->choice.logprob);
     json_t *top = known ? json_object() : json_null();
-    for (size_t i = 0; i < step->top_count; i++)
+    for (size_t i = 0; i < MW_MIN(step->top_count, (size_t)s->owner->logprobs); i++)
         add_alternative(top, api_choice_text(s->owner->server->vocab, step->top[i]),
                         step->top[i].logprob);
     if (known)
@@ -76,80 +77,74 @@ static void add_step(json_t *lists, sample *s, const mw_step *step, mw_text text
     json_array_append_new(json_object_get(lists, "tokens"), token_name(text));
     json_array_append_new(json_object_get(lists, "token_logprobs"),
                           known ? logprob_number(step->choice.logprob) : json_null());
-    json_array_append_new(json_object_get(lists, "top_logprobs"), top);
-    json_array_append_new(json_object_get(lists, "text_offset"),
-                          json_integer((json_int_t)s->characters));
+    json_array_append_new(json_object_get(lists, "top_logprobs"), api_pack(top));
+    json_array_append_new(json_object_get(lists, "text_offset"), json_integer((json_int_t)offset));
 }
 
-static bool has_added_bos(const sample *s, const mw_result *result) {
-    const mw_vocab *vocab = s->owner->server->vocab;
-    const api_call *call = s->call;
-    mw_piece name = mw_vocab_piece(vocab, result->prompt[0]);
-    if (result->prompt[0] != mw_vocab_bos(vocab) || call->ids.count)
-        return call->ids.count && call->ids.at[0] != result->prompt[0];
-    return !mw_settings_get(call->settings, "parse_special") || call->text.count < name.length ||
-           memcmp(call->text.at, name.bytes, name.length) != 0;
-}
-
-static void add_prompt_steps(json_t *lists, sample *s) {
-    const mw_result *result = mw_job_result(s->job);
-    const mw_step first = {.choice = {result->prompt[0], 0, NAN}};
-    for (size_t i = has_added_bos(s, result); i <= result->prompt_step_count; i++) {
-        const mw_step *step = i ? &result->prompt_steps[i - 1] : &first;
-        mw_text text = api_choice_text(s->owner->server->vocab, step->choice);
-        /* SentencePiece puts a space before the text. */
-        if (!s->characters && text.length && text.bytes[0] == ' ' && s->call->text.count &&
-            s->call->text.at[0] != ' ')
-            text = (mw_text){text.bytes + 1, text.length - 1};
-        add_step(lists, s, step, text);
-        s->characters += count_characters(text.bytes, text.length);
+/* `text` is the prompt and then the chunk, as a character may span the two. */
+static void add_prompt_steps(json_t *lists, sample *s, const echoed_prompt *echo, mw_text text) {
+    const mw_result *result = result_of(s);
+    for (size_t i = echo->first; i < MW_MIN(echo->tokens.count, result->prompt_step_count + 1);
+         i++) {
+        const mw_step first = {.choice = {result->prompt[0], 0, NAN}};
+        mw_range own = echo->tokens.at[i];
+        add_step(lists, s, i ? &result->prompt_steps[i - 1] : &first,
+                 (mw_text){text.bytes + own.begin, own.end - own.begin},
+                 character_at(&s->offset, text, own.begin));
     }
+}
+
+/* The chunk's bytes are the last of `text`, which is all that this choice returns. */
+static void add_new_steps(json_t *lists, sample *s, const mw_chunk *chunk, mw_text text) {
+    size_t chunk_start = s->length - chunk->length, before = text.length - chunk->length;
+    for (size_t i = 0; i < chunk->step_count; i++) {
+        const mw_step *step = &chunk->steps[i];
+        size_t offset;
+        if (step->offset >= chunk_start) {
+            offset = character_at(&s->offset, text, before + step->offset - chunk_start);
+        } else { /* its start went out in an earlier event */
+            mw_text sent = {result_of(s)->text + step->offset, chunk_start - step->offset};
+            size_t back = character_at(&(text_cursor){0}, sent, sent.length);
+            offset = s->offset.characters - MW_MIN(back, s->offset.characters);
+        }
+        if (is_shown(s, step))
+            add_step(lists, s, step, step_text(s, step), offset);
+    }
+    character_at(&s->offset, text, text.length);
+    s->offset.bytes = 0;
 }
 
 /* ---- Choices ---- */
 
-static json_t *echoed_text(const sample *s, const mw_chunk *chunk) {
-    json_t *ids = spell_tokens(s->owner->server->vocab, s->call->ids.at, s->call->ids.count);
-    mw_bytes text = {0};
-    bool stored = MW_APPEND(&text, json_string_value(ids), json_string_length(ids)) &&
-                  MW_APPEND(&text, s->call->text.at, s->call->text.count) &&
-                  MW_APPEND(&text, chunk->text, chunk->length);
-    json_t *string = stored ? api_string(text.at, text.count) : NULL;
-    json_decref(ids);
-    free(text.at);
-    return string;
-}
-
 static json_t *make_choice(sample *s, size_t index, const mw_chunk *chunk, bool last) {
-    bool echoes = s->owner->echoes && !s->began;
+    const exchange *x = s->owner;
+    bool echoes = x->echoes && !s->began;
+    echoed_prompt echo = {0};
     s->began = true;
-    json_t *choice = openai_choice(s, index, last);
-    if (echoes)
-        json_object_set_new(choice, "text", echoed_text(s, chunk));
-    else
-        api_set_bytes(choice, "text", chunk->text, chunk->length);
-    if (s->owner->logprobs < 0)
-        return choice;
-    json_t *lists =
-        json_pack("{s[]s[]s[]s[]}", "tokens", "token_logprobs", "top_logprobs", "text_offset");
-    if (echoes)
-        add_prompt_steps(lists, s);
-    for (size_t i = 0; i < chunk->step_count; i++) {
-        mw_text text = step_text(s, &chunk->steps[i]);
-        add_step(lists, s, &chunk->steps[i], text);
-        s->characters += count_characters(text.bytes, chunk->steps[i].length);
+    bool stored = (!echoes || echo_prompt(x->server->vocab, s->run->call, result_of(s), &echo)) &&
+                  MW_APPEND(&echo.text, chunk->text, chunk->length);
+    json_t *choice = stored ? openai_choice(s, index, last) : NULL;
+    mw_text text = {echo.text.at, echo.text.count};
+    if (stored)
+        api_set_bytes(choice, "text", text.bytes, text.length);
+    if (stored && x->logprobs >= 0) {
+        json_t *lists =
+            json_pack("{s[]s[]s[]s[]}", "tokens", "token_logprobs", "top_logprobs", "text_offset");
+        add_prompt_steps(lists, s, &echo, text);
+        add_new_steps(lists, s, chunk, text);
+        api_set(choice, "logprobs", lists);
     }
-    json_object_set_new(choice, "logprobs", lists);
+    echo_release(&echo);
     return choice;
 }
 
 static void stream(sample *s, const mw_chunk *chunk) {
-    json_t *choice = make_choice(s, s->index, chunk ? chunk : &(mw_chunk){.text = ""}, !chunk);
-    exchange_send(s->owner, openai_envelope(s->owner, json_pack("[o]", choice), false));
+    json_t *choice = make_choice(s, s->run->index, chunk ? chunk : &(mw_chunk){.text = ""}, !chunk);
+    send_event(s->owner, openai_envelope(s->owner, json_pack("[o]", choice), false));
 }
 
 static double mean_logprob(const sample *s) {
-    const mw_result *result = mw_job_result(s->job);
+    const mw_result *result = result_of(s);
     double sum = 0;
     for (size_t i = 0; i < result->step_count; i++)
         sum += result->steps[i].choice.logprob;
@@ -162,7 +157,8 @@ static sample *next_kept(sample *group) {
     while (best->began)
         best++;
     for (size_t i = 0;
-         group->call->samples > (size_t)group->owner->kept && i < group->call->samples; i++)
+         group->run->call->samples > (size_t)group->owner->kept && i < group->run->call->samples;
+         i++)
         if (!group[i].began && mean_logprob(&group[i]) > mean_logprob(best))
             best = &group[i];
     return best;
@@ -170,13 +166,17 @@ static sample *next_kept(sample *group) {
 
 static json_t *reply(exchange *x) {
     json_t *choices = json_array();
-    for (size_t first = 0; first < x->samples.count; first += x->samples.at[first].call->samples)
+    for (size_t first = 0; first < sample_count(x); first += x->samples[first].run->call->samples)
         for (int64_t i = 0; i < x->kept; i++) {
-            sample *s = next_kept(&x->samples.at[first]);
+            sample *s = next_kept(&x->samples[first]);
             mw_chunk whole = whole_chunk(s);
             json_array_append_new(choices, make_choice(s, json_array_size(choices), &whole, true));
         }
     return openai_envelope(x, choices, true);
 }
 
-const protocol OPENAI_COMPLETIONS = {read_request, reply, stream, openai_end_stream, true};
+const protocol OPENAI_COMPLETIONS = {.read = read_request,
+                                     .reply = reply,
+                                     .stream = stream,
+                                     .end_stream = openai_end_stream,
+                                     .openai = true};

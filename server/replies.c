@@ -1,48 +1,39 @@
-/* What all protocols share in writing a reply. */
-#include "exchange.h"
+#include "replies.h"
 
-char *json_text(json_t *value) {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    json_decref(value);
-    return text;
+bool append_event(mw_bytes *events, const char *text) {
+    return text && MW_APPEND(events, "data: ", 6) && MW_APPEND(events, text, strlen(text)) &&
+           MW_APPEND(events, "\n\n", 2);
 }
 
-void exchange_send(exchange *x, json_t *event) {
-    char *text = event ? json_text(event) : strdup("[DONE]");
-    pthread_mutex_lock(&x->server->lock);
-    x->abandoned |= !text || x->events.count > MAX_UNREAD_BYTES;
+void send_event(exchange *x, json_t *event) {
+    char *text = event ? api_dump(event) : strdup("[DONE]");
+    pthread_mutex_lock(&x->lock);
     if (!x->abandoned)
-        x->abandoned = !MW_APPEND(&x->events, "data: ", 6) ||
-                       !MW_APPEND(&x->events, text, strlen(text)) ||
-                       !MW_APPEND(&x->events, "\n\n", 2);
+        x->abandoned = x->events.count > MAX_UNREAD_BYTES || !append_event(&x->events, text);
     pthread_cond_signal(&x->changed);
-    pthread_mutex_unlock(&x->server->lock);
+    pthread_mutex_unlock(&x->lock);
     free(text);
 }
 
-json_t *exchange_reply(exchange *x) {
-    size_t entries = 0;
-    for (size_t i = 0; i < x->samples.count; i++) {
-        const mw_result *result = mw_job_result(x->samples.at[i].job);
-        entries += (result->step_count + result->prompt_step_count) * (size_t)(x->logprobs + 1);
+bool append_names(const mw_vocab *vocab, const mw_token *ids, size_t count, mw_bytes *text) {
+    for (size_t i = 0; i < count; i++) {
+        mw_piece piece = mw_vocab_piece(vocab, ids[i]);
+        if (!MW_APPEND(text, piece.bytes, piece.length))
+            return false;
     }
-    if (entries <= MAX_LOGPROB_ENTRIES)
-        return x->protocol->reply(x);
-    mw_describe(&x->error, MW_ERROR_LIMIT, "logprobs would have %zu entries; the limit is %d",
-                entries, MAX_LOGPROB_ENTRIES);
-    return NULL;
+    return true;
 }
 
 json_t *spell_tokens(const mw_vocab *vocab, const mw_token *ids, size_t count) {
     mw_bytes text = {0};
-    bool stored = true;
-    for (size_t i = 0; i < count && stored; i++) {
-        mw_piece piece = mw_vocab_piece(vocab, ids[i]);
-        stored = MW_APPEND(&text, piece.bytes, piece.length);
-    }
-    json_t *string = stored ? api_string(text.at, text.count) : NULL;
+    json_t *string =
+        append_names(vocab, ids, count, &text) ? api_string(text.at, text.count) : NULL;
     free(text.at);
     return string;
+}
+
+bool is_shown(const sample *s, const mw_step *step) {
+    return api_is_shown(result_of(s), step) && !(s->limit && step->offset >= s->length);
 }
 
 mw_text step_text(const sample *s, const mw_step *step) {
@@ -58,37 +49,70 @@ json_t *logprob_number(double logprob) {
 }
 
 static json_t *choice_entry(mw_choice choice, mw_text text) {
-    return json_pack("{sisososo}", "id", choice.token, "token", api_string(text.bytes, text.length),
-                     "bytes", api_byte_values(text.bytes, text.length), "logprob",
-                     logprob_number(choice.logprob));
+    json_t *entry = json_object();
+    api_set(entry, "id", json_integer(choice.token));
+    api_set(entry, "token", api_string(text.bytes, text.length));
+    api_set(entry, "bytes", api_byte_values(text.bytes, text.length));
+    api_set(entry, "logprob", logprob_number(choice.logprob));
+    return entry;
 }
 
 json_t *step_logprobs(const sample *s, const mw_step *steps, size_t count) {
     const mw_vocab *vocab = s->owner->server->vocab;
     json_t *entries = json_array();
     for (const mw_step *step = steps; count--; step++) {
-        if (mw_vocab_piece(vocab, step->choice.token).kind != MW_TOKEN_TEXT ||
-            (s->limited && step->offset >= s->length))
+        if (mw_vocab_piece(vocab, step->choice.token).kind != MW_TOKEN_TEXT || !is_shown(s, step))
             continue;
         json_t *entry = choice_entry(step->choice, step_text(s, step)), *top = json_array();
-        for (size_t i = 0; i < step->top_count; i++)
+        for (size_t i = 0; i < MW_MIN(step->top_count, (size_t)s->owner->logprobs); i++)
             json_array_append_new(top,
                                   choice_entry(step->top[i], api_choice_text(vocab, step->top[i])));
-        json_object_set_new(entry, "top_logprobs", top);
-        json_array_append_new(entries, entry);
+        api_set(entry, "top_logprobs", top);
+        json_array_append_new(entries, api_pack(entry));
     }
     return entries;
 }
 
-void add_search(json_t *object, const sample *s) {
-    const mw_result *result = mw_job_result(s->job);
-    json_object_set_new(object, "seed", json_integer((json_int_t)result->seed));
-    api_add_search(object, result);
-    if (s->owner->without_fim)
-        api_add_note(object, NO_FIM_NOTE);
+static void add_by_id(const mw_vocab *vocab, json_t *entries, mw_choice choice) {
+    char id[16];
+    snprintf(id, sizeof id, "%d", choice.token);
+    json_t *entry = json_object();
+    api_set(entry, "logprob", logprob_number(choice.logprob));
+    api_set(entry, "decoded_token", spell_tokens(vocab, &choice.token, 1));
+    api_set(entries, id, entry);
+}
+
+/* In vLLM's shape: null for the first token, and then a map by id for each. */
+static json_t *prompt_logprobs(const sample *s) {
+    const mw_result *result = result_of(s);
+    const mw_vocab *vocab = s->owner->server->vocab;
+    json_t *list = json_pack("[n]");
+    for (size_t at = 0; at < result->prompt_step_count; at++) {
+        const mw_step *step = &result->prompt_steps[at];
+        json_t *entries = json_object();
+        add_by_id(vocab, entries, step->choice);
+        for (size_t i = 0; i < MW_MIN(step->top_count, (size_t)s->owner->prompt_logprobs); i++)
+            add_by_id(vocab, entries, step->top[i]);
+        json_array_append_new(list, api_pack(entries));
+    }
+    return list;
+}
+
+static const char *finish_cause(const sample *s) {
+    if (s->limit)
+        return s->limit;
+    return result_of(s)->finish ? api_finish_cause(result_of(s)->finish) : "shutdown";
+}
+
+void add_own_fields(json_t *object, const sample *s) {
+    api_set_text(object, "finish_cause", finish_cause(s));
+    api_set_count(object, "seed", result_of(s)->seed);
+    if (s->owner->prompt_logprobs >= 0)
+        api_set(object, "prompt_logprobs", prompt_logprobs(s));
+    api_add_search(object, s->run->call, result_of(s));
 }
 
 mw_chunk whole_chunk(const sample *s) {
-    const mw_result *result = mw_job_result(s->job);
+    const mw_result *result = result_of(s);
     return (mw_chunk){result->text, s->length, result->steps, result->step_count};
 }

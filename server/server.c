@@ -5,20 +5,48 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A signal handler can reach nothing else. */
-static atomic_int signals, signal_pipe;
+/* After a signal, open requests have this long to finish by themselves. */
+enum {
+    GRACE_SECONDS = 3
+};
+
+/* What the watching thread can be told, a byte at a time. */
+enum {
+    SIGNALLED = 's',
+    OVER = 'o'
+};
+
+/* A pipe to that thread. A signal handler can reach nothing but a global. */
+static int news[2];
+
+static void tell(char what) {
+    (void)!write(news[1], &what, 1);
+}
 
 static void on_signal(int number) {
     int saved = errno;
     (void)number;
-    atomic_fetch_add(&signals, 1);
-    (void)!write(atomic_load(&signal_pipe), "", 1);
+    tell(SIGNALLED);
     errno = saved;
+}
+
+/* Passes signals on to the scheduler, and closes late connections. A second signal gives no grace.
+ */
+static void *watch(void *user) {
+    server *s = user;
+    for (char what = 0; what != OVER;) {
+        int milliseconds = (int)ceil(1000 * watchdog_sweep(&s->watchdog));
+        if (poll(&(struct pollfd){.fd = news[0], .events = POLLIN}, 1, milliseconds) == 1 &&
+            read(news[0], &what, 1) == 1 && what == SIGNALLED)
+            scheduler_stop(&s->scheduler, scheduler_is_stopping(&s->scheduler) ? 0 : GRACE_SECONDS);
+    }
+    return NULL;
 }
 
 mw_status server_read_options(const json_t *fields, server_options *options, mw_error *error) {
@@ -30,10 +58,10 @@ mw_status server_read_options(const json_t *fields, server_options *options, mw_
         return api_wrong_type("api_key", "at least one character long", error);
     if (placement && strcmp(placement, "middle") != 0 && strcmp(placement, "prefix") != 0)
         return api_wrong_type("fim_placement", "middle or prefix", error);
+    if (!key && inherited && *inherited)
+        key = inherited;
     *options = (server_options){.host = host ? host : "127.0.0.1",
-                                .api_key = key                       ? key
-                                           : inherited && *inherited ? inherited
-                                                                     : NULL,
+                                .api_key = key,
                                 .port = 8012,
                                 .queue = 256,
                                 .idle_timeout = 60,
@@ -85,14 +113,8 @@ static void announce(const server *s, int listener) {
 
 /* Gives the last replies a moment to be written. */
 static void wait_for_replies(server *s) {
-    for (double deadline = mw_now() + 2; mw_now() < deadline;) {
-        pthread_mutex_lock(&s->lock);
-        size_t open = s->open_exchanges;
-        pthread_mutex_unlock(&s->lock);
-        if (!open)
-            return;
+    for (double deadline = mw_now() + 2; mw_now() < deadline && atomic_load(&s->open_exchanges);)
         nanosleep(&(struct timespec){0, 5000000}, NULL);
-    }
 }
 
 static mw_status serve(server *s, mw_error *error) {
@@ -102,36 +124,39 @@ static mw_status serve(server *s, mw_error *error) {
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
         on_request, s, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
-        on_request_end, s, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)s->options.idle_timeout,
-        MHD_OPTION_THREAD_STACK_SIZE, stack_bytes, MHD_OPTION_END);
+        on_request_end, s, MHD_OPTION_NOTIFY_CONNECTION, on_connection, s,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)s->options.idle_timeout, MHD_OPTION_THREAD_STACK_SIZE, stack_bytes,
+        MHD_OPTION_END);
     if (!daemon)
         return mw_fail(error, MW_ERROR_IO, "cannot start the HTTP server");
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    atomic_store(&signal_pipe, s->wake[1]);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     announce(s, listener);
-    driver_run(s, &signals);
+    scheduler_run(&s->scheduler);
     wait_for_replies(s);
     MHD_stop_daemon(daemon);
-    atomic_store(&signal_pipe, -1);
     return MW_OK;
 }
 
 mw_status server_run(mw_model *model, const server_options *options, mw_error *error) {
-    server s = {.model = model,
-                .vocab = mw_model_vocab(model),
-                .context = mw_session_context(mw_model_session(model)),
-                .options = *options,
-                .started = time(NULL),
-                .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (pipe(s.wake) != 0)
+    server s = {
+        .model = model,
+        .vocab = mw_model_vocab(model),
+        .context = mw_session_context(mw_model_session(model)),
+        .options = *options,
+        .started = time(NULL),
+        .watchdog = {.lock = PTHREAD_MUTEX_INITIALIZER, .patience = (double)options->idle_timeout}};
+    scheduler_init(&s.scheduler, mw_model_session(model), (size_t)options->queue);
+    pthread_t watcher;
+    /* The pipe stays open, since a signal may come at any time until the program ends. */
+    if (pipe(news) != 0 || fcntl(news[1], F_SETFL, O_NONBLOCK) != 0)
         return mw_fail(error, MW_ERROR_IO, "cannot make a pipe: %s", strerror(errno));
-    fcntl(s.wake[0], F_SETFL, O_NONBLOCK);
-    fcntl(s.wake[1], F_SETFL, O_NONBLOCK);
+    if (pthread_create(&watcher, NULL, watch, &s) != 0)
+        return mw_fail(error, MW_ERROR_IO, "cannot start a thread");
     mw_status status = serve(&s, error);
-    close(s.wake[0]);
-    close(s.wake[1]);
+    tell(OVER);
+    pthread_join(watcher, NULL);
     return status;
 }

@@ -3,7 +3,9 @@
  *
  * Errors.  A call that can fail returns a status, and fills `error` if that is not NULL.
  * Growth.  A struct that starts with `size` may gain fields: set `size` to its sizeof and zero
- *          the rest. Structs that the library hands out may gain fields at their end.
+ *          the rest. mw_result, mw_query and mw_chunk may gain fields at their end, so use them
+ *          only through the pointers that you are given. Every other struct comes in arrays or
+ *          inside another, and never changes. Enums and notes may gain values.
  * Threads. A session with its jobs, or a sampler, belongs to one thread at a time. Any thread may
  *          call mw_job_cancel until the job is freed. Any number of threads may read the same
  *          settings or vocabulary. A finished job may be handed to another thread, to be read and
@@ -122,6 +124,12 @@ MW_API mw_status mw_settings_set(mw_settings *settings, const char *name, double
 MW_API double mw_settings_get(const mw_settings *settings, const char *name);
 /* Lists the names; NULL past the last. */
 MW_API const char *mw_settings_name(size_t index);
+/* Sets a number by a word that stands for it, such as "bos" to "auto". */
+MW_API mw_status mw_settings_set_word(mw_settings *settings, const char *name, const char *word,
+                                      mw_error *error);
+/* Whether someone who gives this setting and no temperature means to sample. The command and
+ * Python then set the temperature to 1. */
+MW_API bool mw_settings_implies_sampling(const char *name);
 /* Without a seed, each job makes one and reports it. */
 MW_API void mw_settings_set_seed(mw_settings *settings, uint64_t seed);
 /* A fresh seed below 2^53, for samples that should share one. */
@@ -265,6 +273,8 @@ typedef struct mw_engine {
     /* Refuses a job that the engine could not honour, before it starts; may be NULL. */
     mw_status (*accepts)(void *user, mw_question question, const mw_settings *settings,
                          mw_error *error);
+    /* Tokens of state that the engine can keep; 0 for any number. No more jobs run than fit. */
+    size_t cache_tokens;
 } mw_engine;
 
 /* ---- Sessions and jobs ---------------------------------------------------------------------- */
@@ -337,7 +347,9 @@ enum {
     MW_NOTE_UNSPELLABLE = 1, /* the vocabulary lacks a byte of the prompt, which was left out */
     MW_NOTE_NORMALIZED = 2,  /* the tokenizer changed the prompt */
     MW_NOTE_TRUNCATED = 4,
-    MW_NOTE_APPROXIMATE = 8 /* settings were applied to the covers found, not to all */
+    MW_NOTE_APPROXIMATE = 8, /* settings were applied to the covers found, not to all */
+    MW_NOTE_WINDOWED = 16,   /* all the text was scored, its later part without the far start */
+    MW_NOTE_RAW_MODEL = 32 /* bias, penalties or bans were given, which this question leaves out */
 };
 
 /* Owned by its job. While the job runs, the pointers hold only until the session's next call. */

@@ -18,11 +18,12 @@ extern "C" {
 #endif
 
 #define MW_DEFAULT_MODEL "HuggingFaceTB/SmolLM2-360M"
+#define MW_NO_GPU (-1)
 
 /* Zero gives each field its default. */
 typedef struct mw_model_options {
     size_t size;
-    const char *precision; /* of an import: "q8_0" (the default), "f16" or "f32" */
+    const char *precision; /* of an import: "q8_0" (the default), "q4_0", "f16" or "f32" */
     size_t context;        /* the model's own, but at most 8,192 */
     size_t threads;
     size_t parallel;     /* jobs that share a pass: 32, and at most 64 */
@@ -40,6 +41,9 @@ typedef struct mw_model_options {
     const char *api_key;
     const char *vocab;      /* a GGUF file, in place of the served model's tokenizer files */
     double timeout_seconds; /* that the server may stay silent: 60 */
+
+    const char *chat_template; /* Jinja source, in place of the model's own; copied */
+    int64_t gpu_layers;        /* all, if there is a GPU; MW_NO_GPU for none */
 } mw_model_options;
 
 typedef struct mw_model mw_model;
@@ -66,11 +70,16 @@ typedef struct mw_message {
     const char *role, *content;
 } mw_message;
 
-/* The ids of a conversation, up to where the assistant speaks. Messages stay text, even where they
- * look like control tokens. Pass the ids in a request, with any prefill as its text. Free them with
- * mw_free. */
+/* The ids of a conversation in the model's template, up to where the assistant speaks. Messages
+ * stay text, even where they look like control tokens. Pass the ids in a request, with any prefill
+ * as its text. Free them with mw_free. */
 MW_API mw_status mw_model_chat(const mw_model *model, const mw_message *messages, size_t count,
                                mw_token **ids, size_t *id_count, mw_error *error);
+/* The same, with a JSON object of variables for the template, such as {"enable_thinking": false}.
+ */
+MW_API mw_status mw_model_chat_with(const mw_model *model, const mw_message *messages, size_t count,
+                                    const char *variables, mw_token **ids, size_t *id_count,
+                                    mw_error *error);
 
 typedef struct mw_text {
     const char *bytes;

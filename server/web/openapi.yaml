@@ -3,8 +3,8 @@ info:
   title: midword
   version: 0.1.0
   description: >-
-    Exact completion wherever the prompt is cut. Unknown and null fields are ignored. A known field
-    that cannot be honoured gets a 400, unless it holds its neutral value. docs/settings.md gives
+    Exact completion wherever the prompt is cut. Null fields are ignored, and so are unknown ones,
+    which our own routes name in notes. A known field that cannot be honoured gets a 400, unless it holds its neutral value. docs/settings.md gives
     the meaning and range of each setting.
   license: {name: MIT, identifier: MIT}
 security: [{}, {key: []}]
@@ -16,18 +16,34 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/OpenAI"}
         default: &error {$ref: "#/components/responses/Error"}
-  /v1/chat/completions:
+  /v1/chat/completions: &chat
     post:
       summary: OpenAI's chat, for text; a last message from the assistant is continued exactly
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/OpenAIChat"}}}}
       responses: {"200": {$ref: "#/components/responses/OpenAI"}, default: *error}
-  /v1/models:
+  /chat/completions: *chat
+  /apply-template:
+    post:
+      summary: The text that the chat template makes of the messages
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/OpenAIChat"}}}}
+      responses:
+        "200": {description: The text, content: {application/json: {schema: {required: [prompt]}}}}
+        default: *error
+  /v1/models: &models
     get:
       summary: The one model that is served
       responses:
         "200":
           description: A list whose entry has id, object, created, owned_by and meta
           content: {application/json: {schema: {required: [object, data]}}}
+        default: *error
+  /models: *models
+  /v1/models/{id}:
+    get:
+      summary: The one model that is served, whatever the id
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The model, content: {application/json: {schema: {required: [id, object]}}}}
         default: *error
   /completion: &completion
     post:
@@ -109,11 +125,12 @@ paths:
             application/json:
               schema: {required: [default_generation_settings, total_slots, model_path, build_info, fill_in_the_middle]}
         default: *error
-  /health:
+  /health: &health
     get:
       summary: Whether the server is up; it listens only once the model is loaded
       security: []
       responses: {"200": {description: Up, content: {application/json: {schema: {required: [status]}}}}}
+  /v1/health: *health
   /metrics:
     get:
       summary: Counters in Prometheus's text format
@@ -185,22 +202,22 @@ components:
           schema:
             required: [id, object, created, model, choices, usage]
             properties:
-              choices: {type: array, items: {$ref: "#/components/schemas/Search", required: [index, finish_reason, logprobs, seed]}}
+              choices: {type: array, items: {$ref: "#/components/schemas/Search", required: [index, finish_reason, finish_cause, logprobs, seed]}}
     Llama:
       description: >-
-        An object with content, tokens, stop, stop_type, stopping_word, truncated, tokens_predicted,
+        An object with content, tokens, stop, stop_type, stopping_word, finish_cause, truncated, tokens_predicted,
         tokens_evaluated, tokens_cached, timings, generation_settings, prompt, seed, search and cost,
         or only the response_fields; an array of them for several samples. In a stream, each sample's
         last event has stop true.
       content: {application/json: {schema: {type: [object, array]}}, text/event-stream: {}}
   schemas:
     Ids: {type: array, items: {type: integer}}
-    Strings: {type: [string, array], items: {type: string}, maxItems: 256}
     Prompts:
       description: Text is conditioned on exactly; ids are taken as given
       anyOf:
         - {type: string}
         - {$ref: "#/components/schemas/Ids"}
+        - {type: array, items: {type: [string, integer]}, contains: {type: integer}}
         - {type: array, maxItems: 128, items: {anyOf: [{type: string}, {$ref: "#/components/schemas/Ids"}]}}
     Search:
       required: [search, cost]
@@ -213,52 +230,17 @@ components:
       type: object
       properties:
         prompt_base64: {type: string, description: For a prompt that is not UTF-8}
-        conditioning: {enum: [exact, "off"]}
-        tolerance: &share {type: number, minimum: 0, maximum: 1}
-        budget: {type: integer, minimum: 1, maximum: 1024}
-        tail_bytes: {type: integer, minimum: 0, maximum: 1024}
-        bos: {enum: [auto, "on", "off"]}
-        parse_special: &switch {type: boolean}
-        truncate: *switch
-        timeout_ms: {type: number, minimum: 0}
         fim_placement: {enum: [middle, prefix]}
+        chat_template_kwargs: {type: object, description: Variables for the chat template}
         n: {type: integer, minimum: 1, maximum: 128}
-        seed: {type: [integer, string]}
-        max_tokens: &count {type: integer, minimum: 0}
-        min_tokens: *count
-        temperature: &number {type: number}
-        temperature_last: *switch
-        top_k: {type: integer}
-        top_p: *number
-        min_p: *share
-        typical_p: *share
-        epsilon_cutoff: *share
-        eta_cutoff: *share
-        infill: *switch
-        float64: *switch
-        cache_rows: *switch
-        repetition_penalty: *number
-        presence_penalty: *number
-        frequency_penalty: *number
-        penalty_window: *count
-        penalize_prompt: *switch
-        no_repeat_ngram_size: *count
-        min_confidence: *share
-        ignore_eos: *switch
-        stop: {$ref: "#/components/schemas/Strings"}
-        ban: {$ref: "#/components/schemas/Strings"}
-        logit_bias: {type: [object, array], description: A map, or pairs of token and bias}
-        sequence_bias: {type: array, description: Pairs of ids and bias}
-        suppress_tokens: {type: array}
-        end_tokens: {type: array}
+        # SETTINGS: the server writes one line here for each row of src/settings/table.inc
     Question:
       $ref: "#/components/schemas/Settings"
       properties:
         prompt: {anyOf: [{type: string}, {$ref: "#/components/schemas/Ids"}]}
         suffix: {type: string}
-        count: {type: integer, minimum: 1, maximum: 100, default: 5}
         text: {type: string, description: What to score}
-        next_tokens: *switch
+        next_tokens: &switch {type: boolean}
         path: {$ref: "#/components/schemas/Ids"}
     OpenAI:
       $ref: "#/components/schemas/Settings"
@@ -274,7 +256,7 @@ components:
         prompt: {$ref: "#/components/schemas/Prompts"}
         suffix: {type: string}
         best_of: {type: integer, minimum: 0, maximum: 20}
-        logprobs: {type: integer, minimum: 0, maximum: 5}
+        logprobs: {type: integer, minimum: 0, maximum: 100}
     OpenAIChat:
       $ref: "#/components/schemas/OpenAI"
       required: [messages]
@@ -283,8 +265,9 @@ components:
           type: array
           minItems: 1
           items: {required: [role, content], properties: {role: {type: string}, content: {type: [string, array]}}}
-        max_completion_tokens: *count
+        max_completion_tokens: {type: integer, minimum: 0}
         continue_final_message: {type: boolean, default: true}
+        add_generation_prompt: {type: boolean, default: true}
         logprobs: *switch
         top_logprobs: {type: integer, minimum: 0, maximum: 20}
     Llama:
@@ -295,7 +278,7 @@ components:
         n_probs: {type: integer, minimum: 0, maximum: 100}
         n_indent: {type: integer}
         t_max_predict_ms: {type: integer}
-        repeat_penalty: *number
+        repeat_penalty: {type: number}
         repeat_last_n: {type: integer, minimum: 0, default: 64}
         samplers: {type: array, items: {type: string}}
         response_fields: {type: array, items: {type: string}}

@@ -74,6 +74,17 @@ size_t mw_common_bytes(const void *a, const void *b, size_t limit) {
     return same;
 }
 
+bool mw_is_listed(const char *list, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = list; *at; at += strspn(at, " ")) {
+        size_t size = strcspn(at, " ");
+        if (size == length && memcmp(at, name, length) == 0)
+            return true;
+        at += size;
+    }
+    return false;
+}
+
 double mw_now(void) {
     struct timespec now;
 #ifdef CLOCK_MONOTONIC

@@ -61,6 +61,8 @@ static inline void mw_copy(void *to, const void *from, size_t size) {
 }
 
 size_t mw_common_bytes(const void *a, const void *b, size_t limit);
+/* Whether the name is one of those in a list, which spaces separate. */
+bool mw_is_listed(const char *list, const char *name);
 
 static inline size_t mw_common_tokens(const mw_token *a, size_t a_count, const mw_token *b,
                                       size_t b_count) {

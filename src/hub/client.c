@@ -3,6 +3,8 @@
 #include <strings.h>
 #include <time.h>
 
+#include "hub/environment.h"
+
 enum {
     MAX_ATTEMPTS = 5,
     MAX_PAGES = 100
@@ -29,32 +31,22 @@ static size_t read_header(char *line, size_t size, size_t count, void *context) 
     CAPTURE("X-Linked-Size", linked_size);
     CAPTURE("X-Error-Code", error_code);
     CAPTURE("Link", link);
+    CAPTURE("RateLimit", rate_limit);
 #undef CAPTURE
     return size * count;
 }
 
 static mw_status add_token(mw_hub_client *client) {
-    mw_error *error = client->repo->error;
-    const char *token = mw_environment("HF_TOKEN"), *home = mw_environment("HF_HOME");
-    if (token)
-        return mw_http_add_bearer(&client->request_headers, token, error);
-    mw_path cache, path;
-    if (!home && mw_cache_home(&cache, NULL) != MW_OK)
+    mw_path token, origin;
+    mw_hub_token(&token, &origin);
+    if (!*token.text)
         return MW_OK;
-    MW_TRY(mw_path_format(&path, error, "%s%s/token", home ? home : cache.text,
-                          home ? "" : "/huggingface"));
-    mw_bytes text = {0};
-    mw_status status = MW_OK;
-    if (mw_read_text(path.text, &text, NULL) == MW_OK) {
-        char *start = text.at + strspn(text.at, " \t\r\n");
-        start[strcspn(start, " \t\r\n")] = '\0';
-        status = *start ? mw_http_add_bearer(&client->request_headers, start, error) : MW_OK;
-    }
-    free(text.at);
-    return status;
+    client->token_origin = origin;
+    return mw_http_add_bearer(&client->request_headers, token.text, client->repo->error);
 }
 
-mw_status mw_hub_connect(const mw_repo *repo, mw_hub_client *client) {
+mw_status mw_hub_connect(mw_repo *repo, mw_hub_client *client) {
+    mw_http_set_up();
     const char *endpoint = mw_environment("HF_ENDPOINT");
     *client =
         (mw_hub_client){.repo = repo,
@@ -90,6 +82,10 @@ bool mw_hub_should_retry(const mw_hub_client *client, int attempt) {
                  outcome == CURLE_GOT_NOTHING || outcome == CURLE_HTTP2_STREAM ||
                  (outcome == CURLE_OPERATION_TIMEDOUT && client->code);
     double pause = mw_http_pause(client->curl, attempt);
+    /* The Hub says when its window ends in a header of its own: "api";r=0;t=5 */
+    const char *reset = strstr(client->headers.rate_limit, ";t=");
+    if (client->code == 429 && reset)
+        pause = fmax(pause, strtod(reset + 3, NULL));
     if (attempt + 1 >= MAX_ATTEMPTS || pause > 300 || !(broke || mw_http_is_busy(client->code)))
         return false;
     nanosleep(&(struct timespec){(time_t)pause, (long)(fmod(pause, 1) * 1e9)}, NULL);
@@ -97,7 +93,14 @@ bool mw_hub_should_retry(const mw_hub_client *client, int attempt) {
 }
 
 mw_status mw_hub_status(const mw_hub_client *client) {
-    const mw_repo *repo = client->repo;
+    mw_repo *repo = client->repo;
+    repo->unreachable =
+        (client->outcome != CURLE_OK && !client->code) || mw_http_is_busy(client->code);
+    if (client->code == 401 && *client->token_origin.text)
+        return mw_fail(repo->error, MW_ERROR_NETWORK,
+                       "the Hub refused the token in %.200s for %s: it may have expired or been "
+                       "revoked; set HF_TOKEN to a new one",
+                       client->token_origin.text, repo->name);
     if (!strcmp(client->headers.error_code, "GatedRepo"))
         return mw_fail(repo->error, MW_ERROR_NETWORK,
                        "%s is gated: accept its terms on the Hub, and set HF_TOKEN", repo->name);
@@ -171,7 +174,7 @@ static mw_status list_pages(mw_hub_client *client, mw_bytes *body, json_t *files
     return MW_OK;
 }
 
-mw_status mw_hub_list(const mw_repo *repo, json_t *files) {
+mw_status mw_hub_list(mw_repo *repo, json_t *files) {
     mw_hub_client client;
     mw_bytes body = {0};
     mw_status status = mw_hub_connect(repo, &client);

@@ -2,17 +2,18 @@
 #ifndef MW_CLIENT_H
 #define MW_CLIENT_H
 
-#include "hub/http.h"
 #include "hub/repo.h"
+#include "hub/transfer.h"
 
 typedef struct {
     char commit[80], etag[80], linked_etag[80], error_code[40];
     char size[24], linked_size[24];
-    char link[2048];
+    char link[2048], rate_limit[160];
 } mw_hub_headers;
 
 typedef struct {
-    const mw_repo *repo;
+    mw_repo *repo;
+    mw_path token_origin; /* empty if no token is sent */
     CURL *curl;
     struct curl_slist *request_headers;
     char endpoint[512];
@@ -22,7 +23,7 @@ typedef struct {
 } mw_hub_client;
 
 /* The caller closes it either way. */
-mw_status mw_hub_connect(const mw_repo *repo, mw_hub_client *client);
+mw_status mw_hub_connect(mw_repo *repo, mw_hub_client *client);
 void mw_hub_disconnect(mw_hub_client *client);
 void mw_hub_perform(mw_hub_client *client, const char *url);
 /* After a request that may work next time: waits, and returns true. */

@@ -51,6 +51,10 @@ static mw_status ask_for_headers(download *d) {
     return MW_OK;
 }
 
+static bool is_checksum(const char *tag) {
+    return mw_is_hex(tag) && (strlen(tag) == 40 || strlen(tag) == 64);
+}
+
 static mw_status identify(download *d) {
     const mw_hub_headers *headers = &d->client.headers;
     MW_TRY(set_url(d));
@@ -62,8 +66,7 @@ static mw_status identify(download *d) {
     d->size = strtoull(size, NULL, 10);
     if (!*d->repo->commit && mw_is_hex(headers->commit))
         memcpy(d->repo->commit, headers->commit, strlen(headers->commit) + 1);
-    if (!mw_is_hex(d->tag) || (strlen(d->tag) != 40 && strlen(d->tag) != 64) || !*size ||
-        !*d->repo->commit)
+    if (!is_checksum(d->tag) || !*size || !*d->repo->commit)
         return mw_fail(d->repo->error, MW_ERROR_NETWORK,
                        "%s sent no commit, size or checksum for %s", d->client.endpoint, d->name);
     return set_url(d);
@@ -108,6 +111,7 @@ static mw_status transfer(download *d) {
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 512L << 10);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, d);
+    uint64_t furthest = d->have;
     for (int attempt = 0; d->have < d->size; attempt++) {
         char range[32];
         snprintf(range, sizeof range, "%" PRIu64 "-", d->have);
@@ -115,29 +119,49 @@ static mw_status transfer(download *d) {
         d->receiving = false;
         mw_hub_perform(&d->client, d->url.text);
         MW_TRY(d->failure);
+        if (d->have > furthest) { /* only failures in a row count */
+            furthest = d->have;
+            attempt = 0;
+        }
         if (d->have < d->size && !mw_hub_should_retry(&d->client, attempt))
             return mw_hub_status(&d->client);
     }
     return MW_OK;
 }
 
-static bool checksum_holds(download *d) {
-    bool git = strlen(d->tag) == 40;
+static bool checksum_holds(FILE *file, uint64_t size, const char *tag) {
+    bool git = strlen(tag) == 40;
     char buffer[1 << 15];
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
     bool fine = hash && EVP_DigestInit_ex(hash, git ? EVP_sha1() : EVP_sha256(), NULL);
     if (fine && git)
-        EVP_DigestUpdate(hash, buffer, (size_t)snprintf(buffer, 32, "blob %" PRIu64, d->size) + 1);
-    rewind(d->file);
-    for (size_t got; fine && (got = fread(buffer, 1, sizeof buffer, d->file));)
+        EVP_DigestUpdate(hash, buffer, (size_t)snprintf(buffer, 32, "blob %" PRIu64, size) + 1);
+    rewind(file);
+    for (size_t got; fine && (got = fread(buffer, 1, sizeof buffer, file));)
         EVP_DigestUpdate(hash, buffer, got);
     fine = fine && EVP_DigestFinal_ex(hash, digest, &length);
     EVP_MD_CTX_free(hash);
     for (size_t i = 0; i < length; i++)
         snprintf(buffer + 2 * i, 3, "%02x", digest[i]);
-    return fine && !strcmp(buffer, d->tag);
+    return fine && !strcmp(buffer, tag);
+}
+
+static bool has_checksum(const char *path, const char *tag) {
+    FILE *file = fopen(path, "rb");
+    bool holds = file && checksum_holds(file, (uint64_t)mw_file_size(path), tag);
+    if (file)
+        fclose(file);
+    return holds;
+}
+
+bool mw_hub_is_intact(const char *path) {
+    mw_path target = {""};
+    const char *slash =
+        readlink(path, target.text, sizeof target.text - 1) > 0 ? strrchr(target.text, '/') : NULL;
+    return slash && is_checksum(slash + 1) ? has_checksum(path, slash + 1)
+                                           : mw_file_size(path) >= 0;
 }
 
 static mw_status transfer_and_check(download *d) {
@@ -145,7 +169,7 @@ static mw_status transfer_and_check(download *d) {
     for (bool resumed = true; resumed;) {
         resumed = d->have > 0;
         MW_TRY(transfer(d));
-        if (d->have == d->size && checksum_holds(d))
+        if (d->have == d->size && checksum_holds(d->file, d->size, d->tag))
             return MW_OK;
         MW_TRY(start_over(d));
     }
@@ -155,7 +179,7 @@ static mw_status transfer_and_check(download *d) {
 
 static mw_status fetch_blob(download *d) {
     mw_error *error = d->repo->error;
-    if (mw_file_size(d->blob.text) == (int64_t)d->size)
+    if (has_checksum(d->blob.text, d->tag))
         return MW_OK;
     MW_TRY(mw_path_format(&d->partial, error, "%s.incomplete", d->blob.text));
     MW_TRY(mw_make_parents(d->partial.text, error));
@@ -188,7 +212,7 @@ static mw_status link_snapshot(const download *d) {
 }
 
 static mw_status run(download *d) {
-    const mw_repo *repo = d->repo;
+    mw_repo *repo = d->repo;
     mw_path lock_path;
     int lock;
     MW_TRY(mw_hub_connect(repo, &d->client));
@@ -208,7 +232,7 @@ static mw_status run(download *d) {
 mw_status mw_hub_download(mw_repo *repo, const char *file) {
     mw_path cached;
     if (*repo->commit && mw_repo_snapshot(repo, file, &cached) == MW_OK &&
-        mw_file_size(cached.text) >= 0)
+        mw_hub_is_intact(cached.text))
         return MW_OK;
     download d = {.repo = repo, .name = file};
     mw_status status = run(&d);

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "text/utf8.h"
+
 enum {
     MAX_TEXT_BYTES = 128 << 20
 };
@@ -24,13 +26,6 @@ mw_status mw_path_format(mw_path *path, mw_error *error, const char *format, ...
 const char *mw_environment(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
-}
-
-mw_status mw_cache_home(mw_path *path, mw_error *error) {
-    const char *cache = mw_environment("XDG_CACHE_HOME"), *home = mw_environment("HOME");
-    if (!cache && !home)
-        return mw_fail(error, MW_ERROR_IO, "no cache folder: set HOME or XDG_CACHE_HOME");
-    return mw_path_format(path, error, "%s%s", cache ? cache : home, cache ? "" : "/.cache");
 }
 
 mw_status mw_file_failure(mw_error *error, const char *action, const char *path) {
@@ -84,6 +79,20 @@ mw_status mw_publish(FILE *file, const char *partial, const char *path, mw_error
     return status;
 }
 
+mw_status mw_write_text(const char *path, const char *text, mw_error *error) {
+    mw_path partial;
+    MW_TRY(mw_make_parents(path, error));
+    MW_TRY(mw_path_format(&partial, error, "%s.%llx", path, (unsigned long long)mw_random_seed()));
+    FILE *file = fopen(partial.text, "wb");
+    if (!file)
+        return mw_file_failure(error, "create", partial.text);
+    fputs(text, file);
+    mw_status status = mw_publish(file, partial.text, path, error);
+    if (status != MW_OK)
+        unlink(partial.text);
+    return status;
+}
+
 mw_status mw_read_text(const char *path, mw_bytes *text, mw_error *error) {
     int64_t size = mw_file_size(path);
     if (size > MAX_TEXT_BYTES)
@@ -96,15 +105,33 @@ mw_status mw_read_text(const char *path, mw_bytes *text, mw_error *error) {
     text->count = fread(text->at, 1, (size_t)MW_MAX(size, 0), file);
     mw_status status = ferror(file) ? mw_file_failure(error, "read", path) : MW_OK;
     fclose(file);
-    if (text->count >= 3 && !memcmp(text->at, "\xEF\xBB\xBF", 3))
-        memmove(text->at, text->at + 3, text->count -= 3);
+    size_t mark = mw_utf8_mark(text->at, text->count);
+    text->count -= mark;
+    memmove(text->at, text->at + mark, text->count);
     text->at[text->count] = '\0';
     return status;
+}
+
+/* Python writes Infinity and NaN, which JSON lacks. They become numbers of the same length, too
+ * large to be taken for anything usual. */
+static void replace_python_numbers(char *text) {
+    bool quoted = false;
+    for (char *at = text; *at; at++) {
+        if (quoted && at[0] == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+        else if (!quoted && !strncmp(at, "Infinity", 8))
+            mw_copy(at, "1.00e308", 8);
+        else if (!quoted && !strncmp(at, "NaN", 3))
+            mw_copy(at, "9e9", 3);
+    }
 }
 
 static mw_status parse_object(const char *path, const mw_bytes *text, json_t **json,
                               mw_error *error) {
     json_error_t cause;
+    replace_python_numbers(text->at);
     /* tokenizer_config.json often holds a model_max_length that no integer type can. */
     *json = json_loadb(text->at, text->count, JSON_DECODE_INT_AS_REAL, &cause);
     if (!*json)

@@ -15,8 +15,6 @@ __attribute__((format(printf, 3, 4))) mw_status mw_path_format(mw_path *path, mw
                                                                const char *format, ...);
 /* NULL if it is unset or empty. */
 const char *mw_environment(const char *name);
-/* $XDG_CACHE_HOME, or ~/.cache. */
-mw_status mw_cache_home(mw_path *path, mw_error *error);
 
 /* Names the action, the path and errno's cause. */
 mw_status mw_file_failure(mw_error *error, const char *action, const char *path);
@@ -28,6 +26,7 @@ mw_status mw_make_parents(const char *path, mw_error *error);
 mw_status mw_lock(const char *path, int *descriptor, mw_error *error);
 /* Closes `file`, which is `partial`, and renames it once it is safely on disk. */
 mw_status mw_publish(FILE *file, const char *partial, const char *path, mw_error *error);
+mw_status mw_write_text(const char *path, const char *text, mw_error *error);
 
 /* A text file, less any byte-order mark, and followed by a zero. The caller frees it either way. */
 mw_status mw_read_text(const char *path, mw_bytes *text, mw_error *error);

@@ -1,17 +1,9 @@
 /* A name in, a ready model out. */
 #include "model/model.h"
 
-#include <strings.h>
-
-#include "hub/import.h"
-#include "hub/repo.h"
-
-static const char *canonical_precision(const char *name) {
-    return !strcasecmp(name, "q8_0")  ? "q8_0"
-           : !strcasecmp(name, "f16") ? "f16"
-           : !strcasecmp(name, "f32") ? "f32"
-                                      : NULL;
-}
+#include "import/gguf_file.h"
+#include "import/import.h"
+#include "session/session.h"
 
 static mw_status read_options(const mw_model_options *given, mw_model_options *options,
                               mw_error *error) {
@@ -19,8 +11,8 @@ static mw_status read_options(const mw_model_options *given, mw_model_options *o
     if (given)
         MW_TRY(mw_read_sized(options, sizeof *options, given, "mw_model_options", error));
     const char *precision = options->precision;
-    if (precision && !(options->precision = canonical_precision(precision)))
-        return mw_fail(error, MW_ERROR_ARGUMENT, "precision must be q8_0, f16 or f32, got '%s'",
+    if (precision && !(options->precision = mw_precision_named(precision)))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "precision must be " MW_PRECISIONS ", got '%s'",
                        precision);
     if (options->parallel > 64)
         return mw_fail(error, MW_ERROR_ARGUMENT, "parallel must be at most 64, got %zu",
@@ -29,38 +21,15 @@ static mw_status read_options(const mw_model_options *given, mw_model_options *o
     return MW_OK;
 }
 
-static mw_status find_gguf(const char *name, mw_model_options options, mw_path *path,
-                           mw_error *error) {
-    if (mw_file_size(name) >= 0)
-        return mw_path_format(path, error, "%s", name);
-    mw_repo repo = {.options = &options, .error = error};
-    mw_path source;
-    if (mw_is_folder(name)) {
-        MW_TRY(mw_path_format(&source, error, "%s", name));
-    } else if (mw_repo_parse(name, &repo)) {
-        MW_TRY(mw_repo_fetch(&repo, &source));
-        *path = source;
-        if (!mw_is_folder(source.text))
-            return MW_OK;
-    } else {
-        return mw_fail(error, MW_ERROR_IO,
-                       "no such model file or folder: %s (a Hub model is named owner/repo)", name);
-    }
-    if (!options.precision)
-        options.precision = repo.quant ? canonical_precision(repo.quant) : "q8_0";
-    return mw_import(source.text, repo.name, *repo.commit ? repo.commit : NULL, &options, path,
-                     error);
-}
-
 mw_status mw_model_pull(const char *name, const mw_model_options *options, char **path,
                         mw_error *error) {
     mw_model_options checked;
-    mw_path found;
+    mw_location found = {0};
     *path = NULL;
     MW_TRY(read_options(options, &checked, error));
-    MW_TRY(find_gguf(name ? name : MW_DEFAULT_MODEL, checked, &found, error));
-    MW_TRY(mw_gguf_check(found.text, error));
-    *path = strdup(found.text);
+    MW_TRY(mw_locate(name ? name : MW_DEFAULT_MODEL, checked, &found, error));
+    MW_TRY(mw_gguf_check(found.path.text, error));
+    *path = strdup(found.path.text);
     MW_ALLOCATED(*path, error);
     return MW_OK;
 }
@@ -71,27 +40,38 @@ static mw_status open_local(mw_model *model, const char *name, const mw_model_op
         return mw_fail(error, MW_ERROR_ARGUMENT,
                        "a separate vocabulary is only for a remote engine");
     MW_TRY(mw_path_format(&model->name, error, "%s", name ? name : MW_DEFAULT_MODEL));
-    MW_TRY(find_gguf(model->name.text, *options, &model->path, error));
-    MW_TRY(mw_gguf_open(model->path.text, false, &model->gguf, error));
-    return mw_llama_open(&model->gguf, options, &model->llama, engine, error);
+    MW_TRY(mw_locate(model->name.text, *options, &model->file, error));
+    MW_TRY(mw_gguf_open(model->file.path.text, options, &model->gguf, error));
+    MW_TRY(mw_llama_open(&model->gguf, options, &model->llama, engine, error));
+    model->note_warns = true;
+    if (model->file.stale)
+        mw_describe(&model->note, MW_OK,
+                    "the source is out of reach, so this is an earlier import: %s",
+                    model->file.path.text);
+    else if (options->gpu_layers > 0 && !model->llama.on_gpu)
+        mw_describe(&model->note, MW_OK, "no GPU was found, so all layers run on the CPU");
+    return MW_OK;
 }
 
 static mw_status open_remote(mw_model *model, const char *name, mw_model_options options,
                              mw_engine *engine, mw_error *error) {
 #ifdef MW_WITH_CURL
+    if (options.gpu_layers)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "gpu_layers is not for a remote engine");
     MW_TRY(mw_vllm_connect(name, &options, &model->vllm, error));
     MW_TRY(mw_path_format(&model->name, error, "%s", mw_vllm_name(model->vllm)));
     options.precision = MW_VOCAB_ONLY;
     mw_error cause;
     const char *source = options.vocab ? options.vocab : mw_vllm_source(model->vllm);
-    mw_status status = find_gguf(source, options, &model->path, &cause);
+    mw_status status = mw_locate(source, options, &model->file, &cause);
     if (status != MW_OK)
         return mw_fail(
             error, status,
             "cannot get the served model's tokenizer, so name one with --vocab FILE.gguf: %s",
             cause.message);
-    MW_TRY(mw_gguf_open(model->path.text, true, &model->gguf, error));
+    MW_TRY(mw_gguf_open(model->file.path.text, &options, &model->gguf, error));
     MW_TRY(mw_vllm_start(model->vllm, model->gguf.vocab, engine, error));
+    mw_describe(&model->note, MW_OK, "%s", mw_vllm_route(model->vllm, &model->note_warns));
     if (options.context && (!engine->context || options.context < engine->context))
         engine->context = options.context;
     engine->max_jobs = options.parallel ? options.parallel : engine->max_jobs;
@@ -150,11 +130,20 @@ const char *mw_model_name(const mw_model *model) {
 }
 
 const char *mw_model_path(const mw_model *model) {
-    return model->path.text;
+    return model->file.path.text;
 }
 
 mw_token mw_model_eos(const mw_model *model) {
     return llama_vocab_eos(model->gguf.tokens);
+}
+
+mw_engine_note mw_model_engine_note(const mw_model *model) {
+    return (mw_engine_note){*model->note.message ? model->note.message : NULL, model->note_warns};
+}
+
+bool mw_model_accepts(const mw_model *model, const mw_settings *settings) {
+    const mw_engine *engine = &model->session->engine;
+    return !engine->accepts || engine->accepts(engine->user, MW_COMPLETE, settings, NULL) == MW_OK;
 }
 
 mw_status mw_hand_over(mw_status status, mw_tokens *built, mw_token **ids, size_t *count) {

@@ -1,12 +1,16 @@
 #ifndef MW_MODEL_H
 #define MW_MODEL_H
 
-#include "engine/llama_engine.h"
-#include "engine/vllm.h"
-#include "hub/files.h"
+#include "engine/llama/engine.h"
+#include "engine/vllm/vllm.h"
+#include "model/extras.h"
+#include "model/locate.h"
 
 struct mw_model {
-    mw_path name, path;
+    mw_path name;
+    mw_location file;
+    mw_error note; /* only its message */
+    bool note_warns;
     mw_gguf_model gguf;
     mw_llama_engine llama;
     mw_vllm *vllm;

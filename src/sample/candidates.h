@@ -4,7 +4,7 @@
 
 #include "sample/kernels.h"
 #include "sample/random.h"
-#include "sample/settings.h"
+#include "settings/settings.h"
 
 typedef struct {
     double key, weight;

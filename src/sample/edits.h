@@ -3,7 +3,7 @@
 #define MW_EDITS_H
 
 #include "sample/logits.h"
-#include "sample/settings.h"
+#include "settings/settings.h"
 
 typedef struct {
     const mw_token *ids;

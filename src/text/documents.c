@@ -12,7 +12,7 @@ enum {
 typedef struct {
     mw_document *old;
     size_t prefix, suffix;
-} kinship;
+} shared_ends;
 
 static size_t skip_unspellable(const mw_vocab *vocab, const mw_bytes *text, size_t at) {
     while (at < text->count && !vocab->spellable[(unsigned char)text->at[at]])
@@ -37,7 +37,9 @@ static bool align(const mw_vocab *vocab, mw_document *document, size_t end) {
     bool fresh = !first && !(document->flags & MW_CONTINUING);
     for (size_t i = first; i < document->ids.count; i++) {
         mw_piece piece = vocab->pieces[document->ids.at[i]];
-        size_t added = fresh && vocab->adds_space && piece.length && piece.bytes[0] == ' ';
+        bool spaced = at < document->text.count && document->text.at[at] == ' ';
+        size_t added = fresh && vocab->adds_space && piece.length && piece.bytes[0] == ' ' &&
+                       (!spaced || vocab->doubles_space);
         if (!match_bytes(vocab, &document->text, &at, piece.bytes + added, piece.length - added))
             return false;
         document->ends.at[document->ends.count++] = (uint32_t)at;
@@ -79,11 +81,12 @@ static size_t tokens_ending_by(const mw_document *document, size_t offset) {
     return low;
 }
 
-/* The old tokens to replace: those that the edit touches, and a margin. */
-static mw_range window_around(kinship kin, size_t margin) {
-    const mw_document *old = kin.old;
-    size_t before = tokens_ending_by(old, kin.prefix);
-    size_t after = tokens_ending_by(old, old->text.count - kin.suffix) + 1;
+/* The old tokens to replace: those that the edit touches, and a margin. An edit may finish the
+ * name of a marker, which then replaces many tokens, so it touches all within `reach` bytes. */
+static mw_range window_around(shared_ends shared, size_t reach, size_t margin) {
+    const mw_document *old = shared.old;
+    size_t before = tokens_ending_by(old, shared.prefix - MW_MIN(shared.prefix, reach));
+    size_t after = tokens_ending_by(old, old->text.count - shared.suffix + reach) + 1;
     mw_range window = {before - MW_MIN(before, margin), MW_MIN(after + margin, old->ids.count)};
     while (window.begin > 0 && !is_between_runs(old, window.begin))
         window.begin--;
@@ -124,13 +127,13 @@ static mw_status splice(const mw_vocab *vocab, const mw_document *old, mw_range 
     return MW_OK;
 }
 
-static mw_status encode_next(const mw_vocab *vocab, kinship kin, mw_document *next,
+static mw_status encode_next(const mw_vocab *vocab, shared_ends shared, mw_document *next,
                              mw_error *error) {
-    for (size_t margin = 2 * (size_t)OVERLAP; kin.old && kin.old->aligned; margin *= 8) {
-        mw_range window = window_around(kin, margin);
-        if (window.begin == 0 && window.end == kin.old->ids.count)
+    for (size_t margin = OVERLAP; shared.old && shared.old->aligned; margin *= 8) {
+        mw_range window = window_around(shared, vocab->longest, margin);
+        if (window.begin == 0 && window.end == shared.old->ids.count)
             break;
-        MW_TRY(splice(vocab, kin.old, window, next, error));
+        MW_TRY(splice(vocab, shared.old, window, next, error));
         if (next->aligned)
             return MW_OK;
     }
@@ -141,27 +144,29 @@ static mw_status encode_next(const mw_vocab *vocab, kinship kin, mw_document *ne
     return MW_OK;
 }
 
-static kinship closest(mw_documents *documents, const char *text, size_t length, unsigned flags) {
-    kinship best = {0};
+static shared_ends closest(mw_documents *documents, const char *text, size_t length,
+                           unsigned flags) {
+    shared_ends best = {0};
     for (size_t i = 0; i < MW_COUNT(documents->recent); i++) {
         mw_document *old = &documents->recent[i];
         if (!old->used || old->flags != flags)
             continue;
         size_t limit = MW_MIN(length, old->text.count);
-        kinship kin = {old, mw_common_bytes(text, old->text.at, limit), 0};
-        while (kin.prefix + kin.suffix < limit &&
-               text[length - 1 - kin.suffix] == old->text.at[old->text.count - 1 - kin.suffix])
-            kin.suffix++;
-        if (kin.prefix + kin.suffix > best.prefix + best.suffix)
-            best = kin;
+        shared_ends shared = {old, mw_common_bytes(text, old->text.at, limit), 0};
+        while (shared.prefix + shared.suffix < limit &&
+               text[length - 1 - shared.suffix] ==
+                   old->text.at[old->text.count - 1 - shared.suffix])
+            shared.suffix++;
+        if (shared.prefix + shared.suffix > best.prefix + best.suffix)
+            best = shared;
     }
     return best;
 }
 
 /* An edited document replaces its old self, and a new one the least recently used. */
-static mw_document *slot_for(mw_documents *documents, kinship kin) {
-    if (kin.old && 2 * (kin.prefix + kin.suffix) >= kin.old->text.count)
-        return kin.old;
+static mw_document *slot_for(mw_documents *documents, shared_ends shared) {
+    if (shared.old && 2 * (shared.prefix + shared.suffix) >= shared.old->text.count)
+        return shared.old;
     mw_document *oldest = documents->recent;
     for (size_t i = 1; i < MW_COUNT(documents->recent); i++)
         if (documents->recent[i].used < oldest->used)
@@ -169,30 +174,52 @@ static mw_document *slot_for(mw_documents *documents, kinship kin) {
     return oldest;
 }
 
-mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, const char *text,
-                              size_t length, unsigned flags, const mw_document **document,
-                              mw_error *error) {
-    kinship kin = closest(documents, text, length, flags);
-    mw_document *slot = slot_for(documents, kin);
-    if (slot != kin.old || kin.prefix != length || slot->text.count != length) {
-        mw_document *next = &documents->spare;
-        next->flags = flags;
-        next->text.count = 0;
-        MW_ALLOCATED(MW_APPEND(&next->text, text, length), error);
-        MW_TRY(encode_next(vocab, kin, next, error));
+static void free_document(mw_document *document) {
+    free(document->text.at);
+    free(document->ids.at);
+    free(document->ends.at);
+}
+
+static mw_status encode_into(const mw_vocab *vocab, shared_ends shared, const char *text,
+                             size_t length, unsigned flags, mw_document *next, mw_error *error) {
+    next->flags = flags;
+    next->text.count = 0;
+    MW_ALLOCATED(MW_APPEND(&next->text, text, length), error);
+    return encode_next(vocab, shared, next, error);
+}
+
+static mw_status encode_cached(mw_documents *documents, const mw_vocab *vocab, const char *text,
+                               size_t length, unsigned flags, const mw_document **document,
+                               mw_error *error) {
+    shared_ends shared = closest(documents, text, length, flags);
+    mw_document *slot = slot_for(documents, shared);
+    if (slot != shared.old || shared.prefix != length || slot->text.count != length) {
+        MW_TRY(encode_into(vocab, shared, text, length, flags, &documents->spare, error));
         mw_document replaced = *slot;
-        *slot = *next;
-        *next = replaced;
+        *slot = documents->spare;
+        documents->spare = replaced;
     }
     slot->used = ++documents->clock;
     *document = slot;
     return MW_OK;
 }
 
-static void free_document(mw_document *document) {
-    free(document->text.at);
-    free(document->ids.at);
-    free(document->ends.at);
+mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, const char *text,
+                              size_t length, unsigned flags, mw_tokens *ids, bool *aligned,
+                              mw_error *error) {
+    mw_document alone = {0};
+    const mw_document *document = &alone;
+    bool cached = !atomic_exchange(&documents->busy, true);
+    mw_status status =
+        cached ? encode_cached(documents, vocab, text, length, flags, &document, error)
+               : encode_into(vocab, (shared_ends){0}, text, length, flags, &alone, error);
+    if (status == MW_OK && !MW_APPEND(ids, document->ids.at, document->ids.count))
+        status = mw_no_memory(error);
+    *aligned = document->aligned;
+    if (cached)
+        atomic_store(&documents->busy, false);
+    free_document(&alone);
+    return status;
 }
 
 void mw_documents_clear(mw_documents *documents) {

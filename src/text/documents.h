@@ -2,6 +2,8 @@
 #ifndef MW_DOCUMENTS_H
 #define MW_DOCUMENTS_H
 
+#include <stdatomic.h>
+
 #include "text/vocab.h"
 
 typedef struct {
@@ -16,11 +18,13 @@ typedef struct {
 typedef struct {
     mw_document recent[16], spare;
     uint64_t clock;
+    atomic_bool busy;
 } mw_documents;
 
-/* The document holds until the next call. */
+/* Appends the text's tokens, and says whether they spell it. Any thread may call this: one that
+ * finds another at work does without the cache, and so never waits. */
 mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, const char *text,
-                              size_t length, unsigned flags, const mw_document **document,
+                              size_t length, unsigned flags, mw_tokens *ids, bool *aligned,
                               mw_error *error);
 void mw_documents_clear(mw_documents *documents);
 

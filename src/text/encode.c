@@ -107,6 +107,13 @@ mw_status mw_probe_leading_space(mw_vocab *vocab, mw_error *error) {
     mw_status status = call_tokenizer(vocab, &letter, 1, 0, &ids, error);
     vocab->adds_space = status == MW_OK && ids.count && mw_spelled_length(vocab, ids.at[0]) &&
                         vocab->pieces[ids.at[0]].bytes[0] == ' ';
+    ids.count = 0;
+    if (vocab->adds_space)
+        status = call_tokenizer(vocab, (char[]){' ', letter}, 2, 0, &ids, error);
+    size_t spelled = 0;
+    for (size_t i = 0; i < ids.count; i++)
+        spelled += mw_spelled_length(vocab, ids.at[i]);
+    vocab->doubles_space = spelled > 2;
     free(ids.at);
     return status;
 }

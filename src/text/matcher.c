@@ -15,6 +15,10 @@ uint32_t mw_matcher_step(const mw_matcher *matcher, uint32_t state, char byte) {
     }
 }
 
+uint32_t mw_matcher_extend(const mw_matcher *matcher, uint32_t state, char byte) {
+    return find_child(matcher, state, (unsigned char)byte);
+}
+
 static bool insert(mw_matcher *matcher, const char *bytes, uint32_t length, uint32_t index) {
     uint32_t state = 0;
     for (uint32_t i = 0; i < length; i++) {

@@ -23,5 +23,7 @@ typedef MW_ARRAY(mw_matcher_state) mw_matcher;
 
 bool mw_matcher_build(mw_matcher *matcher, const mw_strings *strings);
 uint32_t mw_matcher_step(const mw_matcher *matcher, uint32_t state, char byte);
+/* The same without falling back, for strings that must start at one place: 0 if none goes on. */
+uint32_t mw_matcher_extend(const mw_matcher *matcher, uint32_t state, char byte);
 
 #endif

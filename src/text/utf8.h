@@ -8,6 +8,15 @@ size_t mw_utf8_valid(const char *text, size_t length);
 /* How many of the last bytes are the start of a character that more bytes could finish. */
 size_t mw_utf8_unfinished(const char *text, size_t length);
 
+/* The length of the byte-order mark that the text starts with: 3, or 0. */
+static inline size_t mw_utf8_mark(const char *text, size_t length) {
+    return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+static inline bool mw_is_continuation(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
 static inline bool mw_is_word_byte(unsigned char byte) {
     return byte >= 0x80 || byte == '_' || (byte >= '0' && byte <= '9') ||
            ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');

@@ -13,7 +13,8 @@ struct mw_vocab {
     mw_tokens ends;
     size_t longest;
     bool spellable[256];
-    bool adds_space; /* the tokenizer puts a space before a text, as SentencePiece does */
+    bool adds_space;    /* the tokenizer puts a space before a text, as SentencePiece does */
+    bool doubles_space; /* even before one that starts with a space */
 };
 
 /* Positions in `sorted`. */

@@ -4,7 +4,7 @@
 
 #include <cmocka.h>
 
-#include "engine/threads.h"
+#include "engine/llama/threads.h"
 
 static void threads_rest_only_while_others_push_them_aside(void **state) {
     (void)state;

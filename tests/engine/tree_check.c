@@ -3,8 +3,8 @@
  * through the tree with the same path run alone from an empty context. */
 #include <stdio.h>
 
-#include "engine/llama_engine.h"
-#include "generate/session.h"
+#include "engine/llama/engine.h"
+#include "session/session.h"
 
 typedef struct {
     mw_gguf_model model;
@@ -21,7 +21,7 @@ static void compare(checker *c, const mw_query *query, const mw_model_row *row) 
         llama_batch_ext_set_pos(batch, llama_batch_ext_add_token(batch, 0, query->path[i]), &i);
         llama_batch_ext_set_output_logits(batch, i, i + 1 == (llama_pos)query->length);
     }
-    if (mw_guarded_process(c->plain, batch) != 0)
+    if (mw_nothrow_process(c->plain, batch) != 0)
         abort();
     const float *expected = llama_get_logits_ith(c->plain, (int32_t)query->length - 1);
     for (size_t id = 0; id < row->logits.count; id++)
@@ -73,7 +73,7 @@ static mw_status type(mw_session *session, mw_settings *settings, mw_error *erro
 static mw_status check(checker *c, const char *path, mw_error *error) {
     mw_engine engine;
     mw_session *session;
-    MW_TRY(mw_gguf_open(path, false, &c->model, error));
+    MW_TRY(mw_gguf_open(path, &(mw_model_options){0}, &c->model, error));
     MW_TRY(mw_llama_open(
         &c->model,
         &(mw_model_options){.context = 160, .cache_tokens = 160, .threads = 1, .pass_tokens = 40},

@@ -3,8 +3,8 @@
  * then how often tokenizing around an edit gave what tokenizing afresh gives. */
 #include <stdio.h>
 
-#include "engine/gguf_model.h"
-#include "hub/files.h"
+#include "engine/llama/gguf_model.h"
+#include "import/import.h"
 #include "text/utf8.h"
 
 static size_t character_start(const char *text, size_t at) {
@@ -54,7 +54,8 @@ int main(int count, char **words) {
     mw_error error = {MW_ERROR_ARGUMENT, "name a vocabulary, a text and a number of cuts"};
     mw_llama_set_up(false);
     bool failed =
-        count != 4 || mw_gguf_open(words[1], true, &model, &error) ||
+        count != 4 ||
+        mw_gguf_open(words[1], &(mw_model_options){.precision = MW_VOCAB_ONLY}, &model, &error) ||
         mw_read_text(words[2], &text, &error) ||
         mw_session_new(model.vocab, &(mw_engine){.size = sizeof(mw_engine)}, &session, &error) ||
         count_cuts(session, text, strtoul(words[3], NULL, 10), &error);

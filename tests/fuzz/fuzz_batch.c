@@ -1,7 +1,8 @@
 /* The input is a batch file. */
 #include "support.h"
 
-#include "cli.h"
+#include "api.h"
+#include "input.h"
 
 static void answer(mw_text line, mw_question question) {
     json_t *fields;
@@ -11,6 +12,7 @@ static void answer(mw_text line, mw_question question) {
     mw_status status = api_parse(line.bytes, line.length, &fields, &error);
     if (status == MW_OK &&
         (status = api_read_call(fake_model(), question, fields, &call, &error)) == MW_OK) {
+        api_check_names(&call, fields);
         /* Without a budget, a search may take as long as its user is willing to wait. */
         mw_settings_set(call.settings, "budget", 16, NULL);
         mw_request request = api_request(&call, 0);

@@ -1,45 +1,42 @@
 /* The input is a request's body, which goes to every route that takes one. */
 #include "support.h"
 
-#include "exchange.h"
-
-static bool on_text(void *user, const mw_chunk *chunk) {
-    sample *s = user;
-    s->length += chunk->length;
-    if (s->owner->streams)
-        s->owner->protocol->stream(s, chunk);
-    return true;
-}
+#include "errors.h"
+#include "http.h"
+#include "samples.h"
 
 static mw_status run(exchange *x, mw_bytes body) {
     MW_TRY(exchange_read(x, body));
-    for (sample *s = x->samples.at; s && s < x->samples.at + x->samples.count; s++) {
-        mw_request request = api_request(s->call, s->index);
-        request.on_text = on_text;
-        request.user = s;
-        MW_TRY(mw_run(mw_model_session(x->server->model), &request, &s->job, &x->error));
-        if (x->streams)
-            x->protocol->stream(s, NULL);
+    if (sample_count(x))
+        MW_TRY(samples_submit(x));
+    while (scheduler_step(&x->server->scheduler)) {
     }
-    if (x->streams)
-        return MW_OK;
-    char *text = json_text(exchange_reply(x));
-    REQUIRE(text || x->error.status != MW_OK);
+    if (x->streams || error_of(x)->status != MW_OK)
+        return error_of(x)->status;
+    char *text = api_dump(x->protocol->reply(x));
+    REQUIRE(text || error_of(x)->status != MW_OK);
     free(text);
-    return x->error.status;
+    return error_of(x)->status;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const protocol *const all[] = {
-        &OPENAI_COMPLETIONS, &OPENAI_CHAT, &LLAMA_COMPLETION, &LLAMA_INFILL, &TOKENIZE,
-        &DETOKENIZE,         &OUR_NEXT,    &OUR_SUGGEST,      &OUR_SCORE,    &OUR_EXPLAIN};
-    server s = {fake_model(), mw_model_vocab(fake_model()), 48, .options.queue = 4,
-                .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < MW_COUNT(all); i++) {
-        exchange x = {&s, all[i], .changed = PTHREAD_COND_INITIALIZER};
+    static const char *const paths[] = {
+        "/v1/completions", "/v1/chat/completions", "/apply-template", "/completion", "/infill",
+        "/tokenize",       "/detokenize",          "/v1/next",        "/v1/suggest", "/v1/score",
+        "/v1/explain"};
+    server s = {.model = fake_model(),
+                .vocab = mw_model_vocab(fake_model()),
+                .context = 48,
+                .options.queue = 4};
+    scheduler_init(&s.scheduler, mw_model_session(s.model), 4);
+    for (size_t i = 0; i < MW_COUNT(paths); i++) {
+        exchange x;
+        exchange_init(&x, &s, -1);
+        x.protocol = find_route(paths[i])->protocol;
+        x.question = find_route(paths[i])->question;
         if (run(&x, (mw_bytes){(char *)data, size, size}) != MW_OK) {
-            char *text = json_text(exchange_error(&x));
-            REQUIRE(text && *x.error.message && exchange_status(&x) != 500);
+            char *text = api_dump(exchange_error(&x));
+            REQUIRE(text && *error_of(&x)->message && exchange_status(&x) != 500);
             free(text);
         }
         exchange_release(&x);

@@ -3,7 +3,8 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "hub/import.h"
+#include "import/gguf_file.h"
+#include "import/import.h"
 
 static mw_path folder;
 
@@ -62,8 +63,9 @@ const char *import_scratch(const char *precision) {
     FILE *file = fopen(path, "wb");
     mw_error error = {0};
     REQUIRE(file);
-    mw_status status = mw_import_write(
-        scratch_folder(), &(mw_model_options){.precision = precision}, file, path, &error);
+    mw_status status =
+        mw_import_write(scratch_folder(), "scratch", &(mw_model_options){.precision = precision},
+                        file, path, &error);
     fclose(file);
     REQUIRE(status == MW_OK ? mw_gguf_check(path, NULL) == MW_OK : *error.message);
     return status == MW_OK ? path : NULL;
@@ -94,7 +96,9 @@ mw_model *fake_model(void) {
     free(text.at);
     const char *path = import_scratch(MW_VOCAB_ONLY);
     mw_engine engine = {sizeof engine, make_up_rows, .context = 48, .cache_bytes = 1 << 16};
-    REQUIRE(path && !mw_gguf_open(path, true, &model.gguf, NULL) &&
-            !mw_session_new(model.gguf.vocab, &engine, &model.session, NULL));
+    REQUIRE(
+        path &&
+        !mw_gguf_open(path, &(mw_model_options){.precision = MW_VOCAB_ONLY}, &model.gguf, NULL) &&
+        !mw_session_new(model.gguf.vocab, &engine, &model.session, NULL));
     return &model;
 }

@@ -1,0 +1,17 @@
+#include "commands.h"
+
+#ifdef MW_WITH_SERVER
+#include "server.h"
+#endif
+
+mw_status run_serve(cli *c) {
+#ifdef MW_WITH_SERVER
+    server_options options;
+    MW_TRY(server_read_options(c->fields, &options, &c->error));
+    c->options.pass_tokens = SERVER_PASS_TOKENS;
+    MW_TRY(cli_open_model(c));
+    return server_run(c->model, &options, &c->error);
+#else
+    return mw_fail(&c->error, MW_ERROR_UNSUPPORTED, "this midword was built without the server");
+#endif
+}

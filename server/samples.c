@@ -1,0 +1,109 @@
+#include "samples.h"
+
+#include <time.h>
+
+/* ---- On the scheduler's thread ---- */
+
+static sample *sample_of(const scheduler_sample *run) {
+    exchange *x = run->request->user;
+    return &x->samples[run->index];
+}
+
+/* How much of the text comes before a later line that is indented too little. */
+static size_t within_indent(sample *s, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        bool blank = text[i] == ' ' || text[i] == '\t';
+        if (!blank && s->indent >= 0 && s->indent < s->owner->least_indent)
+            return i;
+        s->indent = text[i] == '\n' ? 0 : blank && s->indent >= 0 ? s->indent + 1 : -1;
+    }
+    return length;
+}
+
+static bool on_text(scheduler_sample *run, const mw_chunk *whole) {
+    sample *s = sample_of(run);
+    exchange *x = s->owner;
+    mw_chunk chunk = *whole;
+    chunk.length = within_indent(s, chunk.text, chunk.length);
+    bool late = x->predict_ms > 0 && (mw_now() - run->first_text) * 1000 > (double)x->predict_ms;
+    if (chunk.length < whole->length)
+        s->limit = "indent";
+    else if (late && memchr(chunk.text, '\n', chunk.length))
+        s->limit = "timeout";
+    s->length += chunk.length;
+    if (error_of(x)->status != MW_OK)
+        return false;
+    if (x->streams) {
+        x->protocol->stream(s, &chunk);
+    } else {
+        x->logprob_entries += chunk.step_count * (size_t)(x->logprobs + 1);
+        exchange_check_logprobs(x, x->logprob_entries);
+    }
+    return !s->limit;
+}
+
+static void on_sample_end(scheduler_sample *run) {
+    exchange *x = run->request->user;
+    if (x->streams && error_of(x)->status == MW_OK)
+        x->protocol->stream(sample_of(run), NULL);
+}
+
+/* A client that only shut down its sending side looks the same, and must not be told of success. */
+static bool has_left(scheduler_request *request) {
+    exchange *x = request->user;
+    bool left = exchange_has_left(x);
+    pthread_mutex_lock(&x->lock);
+    left |= x->abandoned;
+    pthread_mutex_unlock(&x->lock);
+    if (left)
+        mw_describe(error_of(x), MW_ERROR_ARGUMENT,
+                    "the client closed its side of the connection, which cancels a request");
+    return left;
+}
+
+static void on_end(scheduler_request *request) {
+    exchange *x = request->user;
+    if (x->streams && error_of(x)->status == MW_OK && x->protocol->end_stream)
+        x->protocol->end_stream(x);
+    pthread_mutex_lock(&x->lock);
+    x->running = false;
+    pthread_cond_signal(&x->changed);
+    pthread_mutex_unlock(&x->lock);
+}
+
+static const scheduler_callbacks CALLBACKS = {
+    .on_text = on_text, .on_sample_end = on_sample_end, .has_left = has_left, .on_end = on_end};
+
+/* ---- On the connection's thread ---- */
+
+mw_status samples_submit(exchange *x) {
+    x->request.callbacks = &CALLBACKS;
+    x->request.user = x;
+    x->running = true;
+    mw_status status = scheduler_submit(&x->server->scheduler, &x->request);
+    if (status != MW_OK)
+        x->running = false;
+    return status;
+}
+
+bool samples_wait(exchange *x, double seconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    seconds += (double)until.tv_nsec * 1e-9;
+    until = (struct timespec){until.tv_sec + (time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+    pthread_mutex_lock(&x->lock);
+    while (x->running && !x->events.count &&
+           pthread_cond_timedwait(&x->changed, &x->lock, &until) == 0) {
+    }
+    bool ended = !x->running;
+    pthread_mutex_unlock(&x->lock);
+    return ended;
+}
+
+void samples_withdraw(exchange *x) {
+    pthread_mutex_lock(&x->lock);
+    x->abandoned = true;
+    while (x->running)
+        pthread_cond_wait(&x->changed, &x->lock);
+    pthread_mutex_unlock(&x->lock);
+}

@@ -1,0 +1,21 @@
+/* What all of a server's threads share. */
+#ifndef MW_SERVER_STATE_H
+#define MW_SERVER_STATE_H
+
+#include "scheduler.h"
+#include "server.h"
+#include "watchdog.h"
+
+typedef struct {
+    mw_model *model;
+    const mw_vocab *vocab;
+    size_t context;
+    server_options options;
+    int64_t started;
+    scheduler scheduler;
+    watchdog watchdog;
+    atomic_size_t open_exchanges;
+    atomic_bool said_no_fim;
+} server;
+
+#endif

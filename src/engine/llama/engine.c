@@ -1,0 +1,107 @@
+/* Sizes a libllama context so that no pass can exceed what it was built for. */
+#include "engine/llama/engine.h"
+
+#include "base/limits.h"
+
+enum {
+    MAX_ROWS = 64,
+    SLOTS = 2 * MAX_ROWS, /* each row may need a source and a target */
+    RECURRENT_SLOTS = 16, /* each holds a whole state */
+    BATCH_TOKENS = 512,
+    USUAL_CONTEXT = 8192,
+    MAX_THREADS = 256
+};
+
+static bool should_abort(void *user) {
+    const mw_llama_engine *llama = user;
+    return llama->interruptible && mw_pass_interrupted(llama->pass);
+}
+
+static void clear(void *user) {
+    mw_slots_clear(&((mw_llama_engine *)user)->slots);
+}
+
+static mw_status choose_sizes(const struct llama_model *model, const mw_model_options *options,
+                              mw_llama_engine *llama, mw_engine *engine, mw_error *error) {
+    size_t trained = (size_t)MW_MIN(MW_MAX(llama_model_n_ctx_train(model), 1), MW_MAX_CONTEXT);
+    if (options->context > trained)
+        return mw_fail(error, MW_ERROR_ARGUMENT,
+                       "the context must be at most the model's %zu tokens, got %zu", trained,
+                       options->context);
+    if (options->threads > MAX_THREADS)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "threads must be at most %d, got %zu", MAX_THREADS,
+                       options->threads);
+    if (options->cache_tokens > 4 * (size_t)MW_MAX_CONTEXT)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "cache_tokens must be at most %d",
+                       4 * MW_MAX_CONTEXT);
+    engine->context = options->context ? options->context : MW_MIN(trained, USUAL_CONTEXT);
+    llama->cells = options->cache_tokens ? MW_MAX(options->cache_tokens, engine->context)
+                                         : engine->context + 2048;
+    engine->cache_tokens = llama->cells;
+    llama->pass_tokens = options->pass_tokens;
+    llama->slots.recurrent = llama_model_is_recurrent(model) || llama_model_is_hybrid(model);
+    llama->slots.window = llama_model_n_swa(model);
+    llama->slots.count = llama->slots.recurrent ? RECURRENT_SLOTS : SLOTS;
+    engine->max_rows = MAX_ROWS;
+    engine->max_jobs = llama->slots.recurrent ? RECURRENT_SLOTS / 4 : options->parallel;
+    engine->pass_cost = llama->on_gpu ? 32 : 2;
+    if (llama->slots.recurrent) /* it takes its paths one by one, so a guess saves nothing */
+        engine->pass_cost = 0.5;
+    return MW_OK;
+}
+
+static struct llama_context_params context_params(mw_llama_engine *llama, int threads) {
+    struct llama_context_params params = llama_context_default_params();
+    params.n_ctx = (uint32_t)MW_MAX(llama->cells, BATCH_TOKENS);
+    params.n_batch = params.n_ubatch = BATCH_TOKENS;
+    params.n_seq_max = (uint32_t)llama->slots.count;
+    params.n_outputs_max = SLOTS;
+    params.n_threads = params.n_threads_batch = threads;
+    params.kv_unified = params.swa_full = params.no_perf = true;
+    params.abort_callback = should_abort;
+    params.abort_callback_data = llama;
+    /* Whoever chooses f32 weights wants the model's own numbers, so attention stays f32 too. */
+    if (llama_model_ftype(llama->model->model) == LLAMA_FTYPE_ALL_F32) {
+        params.type_k = params.type_v = GGML_TYPE_F32;
+        params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
+    }
+    return params;
+}
+
+mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *options,
+                        mw_llama_engine *llama, mw_engine *engine, mw_error *error) {
+    *engine = (mw_engine){
+        .size = sizeof *engine, .evaluate = mw_llama_evaluate, .clear = clear, .user = llama};
+    llama->model = model;
+    llama->on_gpu =
+        options->gpu_layers >= 0 && (ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) ||
+                                     ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU));
+    MW_TRY(choose_sizes(model->model, options, llama, engine, error));
+    int threads = options->threads ? (int)options->threads : mw_usual_threads();
+    llama->context = llama_init_from_model(model->model, context_params(llama, threads));
+    if (!llama->context)
+        return mw_fail(error, MW_ERROR_MEMORY,
+                       "llama.cpp cannot make room for %zu tokens; try a smaller context",
+                       llama->cells);
+    llama->slots.memory = llama_get_memory(llama->context);
+    if (!llama->slots.memory || !llama_get_causal_attn(llama->context))
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "this model does not write text left to right");
+    mw_threads_attach(&llama->threads, llama->context, threads,
+                      !options->threads && !llama->on_gpu);
+    llama->batch_size = llama_n_batch(llama->context);
+    llama->batch = llama_batch_ext_init(llama->context);
+    llama->slots.at = calloc((size_t)llama->slots.count, sizeof(mw_slot));
+    MW_ALLOCATED(llama->batch && llama->slots.at, error);
+    return MW_OK;
+}
+
+void mw_llama_close(mw_llama_engine *llama) {
+    for (int i = 0; llama->slots.at && i < llama->slots.count; i++)
+        free(llama->slots.at[i].ids.at);
+    free(llama->slots.at);
+    mw_tree_release(&llama->tree);
+    if (llama->batch)
+        llama_batch_ext_free(llama->batch);
+    llama_free(llama->context);
+    mw_threads_release(&llama->threads);
+}

@@ -1,0 +1,114 @@
+#include "engine/llama/gguf_model.h"
+
+#include <dlfcn.h>
+
+#include "import/gguf_file.h"
+#include "import/import.h"
+
+static void say_nothing(enum ggml_log_level level, const char *text, void *user) {
+    (void)level, (void)text, (void)user;
+}
+
+/* A portable build keeps its back ends beside libggml, and Homebrew's in libexec. The default
+ * search would also load code from the working directory. */
+static void load_backends(void) {
+    union {
+        void (*function)(void);
+        void *address;
+    } anchor = {ggml_backend_load_all};
+    Dl_info library;
+    mw_path folder;
+    if (ggml_backend_dev_count() || !dladdr(anchor.address, &library) ||
+        !realpath(library.dli_fname, folder.text))
+        return;
+    *strrchr(folder.text, '/') = '\0';
+    ggml_backend_load_all_from_path(folder.text);
+    mw_path libexec;
+    if (!ggml_backend_dev_count() &&
+        mw_path_format(&libexec, NULL, "%s/../libexec", folder.text) == MW_OK)
+        ggml_backend_load_all_from_path(libexec.text);
+}
+
+void mw_llama_set_up(bool keep_log) {
+    if (!keep_log)
+        llama_log_set(say_nothing, NULL);
+    load_backends();
+    if (ggml_backend_dev_count())
+        llama_backend_init();
+}
+
+/* libllama tells why a load failed only in its global log, so the usual causes are found here. */
+static mw_status explain_failure(const char *path, const struct gguf_context *header,
+                                 mw_error *error) {
+    if (gguf_get_n_tensors(header) == 0)
+        return mw_fail(error, MW_ERROR_FORMAT, "%s holds no weights", path);
+    return mw_fail(
+        error, MW_ERROR_FORMAT,
+        "llama.cpp cannot load %s: its architecture '%.40s' or its tokenizer is unknown, "
+        "a part is missing, or memory is short (llama.cpp's log, shown by --verbose, "
+        "says which)",
+        path, mw_gguf_text(header, "general.architecture"));
+}
+
+/* libllama's SentencePiece does not follow this key. */
+static mw_space_rule space_rule(const struct gguf_context *header) {
+    const char *scheme = mw_gguf_text(header, "tokenizer.ggml.metaspace.prepend_scheme");
+    if (strcmp(mw_gguf_text(header, "tokenizer.ggml.model"), "llama") != 0)
+        return MW_SPACE_BY_LLAMA;
+    if (!strcmp(scheme, "first"))
+        return MW_SPACE_FIRST;
+    return strcmp(scheme, "always") != 0 ? MW_SPACE_BY_LLAMA : MW_SPACE_EACH;
+}
+
+static struct llama_model *load(const char *path, const mw_model_options *options,
+                                mw_space_rule space) {
+    const struct llama_model_kv_override no_space[2] = {
+        {.tag = LLAMA_KV_OVERRIDE_TYPE_BOOL, .key = "tokenizer.ggml.add_space_prefix"}};
+    ggml_backend_dev_t no_devices[1] = {NULL};
+    struct llama_model_params params = llama_model_default_params();
+    params.vocab_only = options->precision && !strcmp(options->precision, MW_VOCAB_ONLY);
+    if (space != MW_SPACE_BY_LLAMA)
+        params.kv_overrides = no_space;
+    if (options->gpu_layers)
+        params.n_gpu_layers = (int32_t)MW_MIN(MW_MAX(options->gpu_layers, 0), INT32_MAX);
+    if (options->gpu_layers < 0) /* or large batches would still go to a GPU */
+        params.devices = no_devices;
+    return llama_model_load_from_file(path, params);
+}
+
+static mw_status open_with(const char *path, const struct gguf_context *header,
+                           const mw_model_options *options, mw_gguf_model *model, mw_error *error) {
+    if (!ggml_backend_dev_count())
+        return mw_fail(error, MW_ERROR_ENGINE, "llama.cpp found no back end beside its libraries");
+    if (options->chat_template)
+        MW_ALLOCATED(model->given_template = strdup(options->chat_template), error);
+    model->tokenizer.space = space_rule(header);
+    model->model = load(path, options, model->tokenizer.space);
+    if (!model->model)
+        return explain_failure(path, header, error);
+    model->tokens = llama_model_get_vocab(model->model);
+    enum llama_vocab_type type = llama_vocab_type(model->tokens);
+    if (type == LLAMA_VOCAB_TYPE_NONE || type == LLAMA_VOCAB_TYPE_WPM ||
+        llama_model_has_encoder(model->model) || !llama_model_has_decoder(model->model) ||
+        llama_model_is_diffusion(model->model))
+        return mw_fail(error, MW_ERROR_UNSUPPORTED,
+                       "%s is not a model that writes text left to right", path);
+    return mw_gguf_make_vocab(model, header, error);
+}
+
+mw_status mw_gguf_open(const char *path, const mw_model_options *options, mw_gguf_model *model,
+                       mw_error *error) {
+    struct gguf_context *header;
+    MW_TRY(mw_gguf_read_header(path, &header, error));
+    mw_status status = open_with(path, header, options, model, error);
+    gguf_free(header);
+    return status;
+}
+
+void mw_gguf_close(mw_gguf_model *model) {
+    mw_vocab_free(model->vocab);
+    free(model->tokenizer.markers.at);
+    free(model->tokenizer.names.at);
+    free(model->given_template);
+    llama_model_free(model->model);
+}

@@ -1,0 +1,35 @@
+/* A GGUF file loaded by libllama, and its tokenizer. */
+#ifndef MW_GGUF_MODEL_H
+#define MW_GGUF_MODEL_H
+
+#include <gguf.h>
+
+#include "engine/llama/tokenizer.h"
+#include "midword/midword.h"
+
+typedef struct mw_gguf_model {
+    struct llama_model *model;
+    const struct llama_vocab *tokens;
+    mw_llama_tokenizer tokenizer;
+    mw_vocab *vocab;
+    char *given_template;
+    mw_token template_bos; /* what a template gets as bos_token */
+} mw_gguf_model;
+
+/* Sets up libllama's log and back ends, which belong to the whole process. */
+void mw_llama_set_up(bool keep_log);
+/* With the precision MW_VOCAB_ONLY, it loads no weights. `model` must not move afterwards. The
+ * caller closes it either way. */
+mw_status mw_gguf_open(const char *path, const mw_model_options *options, mw_gguf_model *model,
+                       mw_error *error);
+void mw_gguf_close(mw_gguf_model *model);
+mw_status mw_gguf_make_vocab(mw_gguf_model *model, const struct gguf_context *header,
+                             mw_error *error);
+
+/* NULL if it has none. */
+static inline const char *mw_gguf_chat_template(const mw_gguf_model *model) {
+    return model->given_template ? model->given_template
+                                 : llama_model_chat_template(model->model, NULL);
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* What our own faces may ask of a model, beyond <midword/midword.h>. */
+#ifndef MW_EXTRAS_H
+#define MW_EXTRAS_H
+
+#include "chat/chat.h"
+
+/* mw_chat_build, with this model. */
+mw_status mw_chat_lay_out(const mw_model *model, json_t *variables, mw_text prefill,
+                          mw_chat_prompt *prompt, mw_error *error);
+
+typedef struct {
+    const char *text; /* how the engine runs, if that could be otherwise; or NULL */
+    bool warns;       /* it is not what was asked for, or is much slower */
+} mw_engine_note;
+mw_engine_note mw_model_engine_note(const mw_model *model);
+
+/* Whether the engine would take a completion under these settings. */
+bool mw_model_accepts(const mw_model *model, const mw_settings *settings);
+
+#endif

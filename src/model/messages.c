@@ -1,0 +1,46 @@
+/* The library's way into a chat. */
+#include "model/model.h"
+
+const char *mw_model_chat_template(const mw_model *model) {
+    return mw_gguf_chat_template(&model->gguf);
+}
+
+mw_status mw_chat_lay_out(const mw_model *model, json_t *variables, mw_text prefill,
+                          mw_chat_prompt *prompt, mw_error *error) {
+    return mw_chat_build(&model->gguf, variables, prefill, prompt, error);
+}
+
+static mw_status add_messages(json_t *variables, const mw_message *messages, size_t count,
+                              mw_error *error) {
+    if (!json_is_object(variables))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "a template's variables must be a JSON object");
+    json_t *list = json_array();
+    MW_ALLOCATED(json_object_set_new(variables, "messages", list) == 0, error);
+    for (size_t i = 0; i < count; i++) {
+        json_t *message = json_object();
+        json_object_set_new(message, "role", json_string_nocheck(messages[i].role));
+        json_object_set_new(message, "content", json_string_nocheck(messages[i].content));
+        MW_ALLOCATED(json_array_append_new(list, message) == 0, error);
+    }
+    return MW_OK;
+}
+
+mw_status mw_model_chat_with(const mw_model *model, const mw_message *messages, size_t count,
+                             const char *variables, mw_token **ids, size_t *id_count,
+                             mw_error *error) {
+    json_t *parsed = json_loads(variables ? variables : "{}", 0, NULL);
+    mw_chat_prompt prompt = {0};
+    mw_status status = add_messages(parsed, messages, count, error);
+    if (status == MW_OK)
+        status = mw_chat_lay_out(model, parsed, (mw_text){0}, &prompt, error);
+    mw_hand_over(status, &prompt.ids, ids, id_count);
+    prompt.ids.at = NULL;
+    mw_chat_prompt_release(&prompt);
+    json_decref(parsed);
+    return status;
+}
+
+mw_status mw_model_chat(const mw_model *model, const mw_message *messages, size_t count,
+                        mw_token **ids, size_t *id_count, mw_error *error) {
+    return mw_model_chat_with(model, messages, count, NULL, ids, id_count, error);
+}

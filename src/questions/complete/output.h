@@ -1,0 +1,59 @@
+/* A completion's text: finds stops and bans in it, and releases what can no longer change. */
+#ifndef MW_OUTPUT_H
+#define MW_OUTPUT_H
+
+#include "rows/chain.h"
+#include "search/prompt.h"
+
+/* What all samples of a prompt watch their text for. */
+typedef struct {
+    mw_matcher stops, bans;
+    uint32_t ban_state; /* at the cursor, since a ban may begin in the prompt */
+    char cut[3];        /* the prompt's unfinished character */
+    size_t cut_length;
+    bool reads_names; /* control tokens spell their names to the stops */
+    bool by_words;    /* release whole words only, as the text may yet be cut at a word */
+} mw_watch;
+
+bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt);
+void mw_watch_release(mw_watch *watch);
+
+/* A place to return to. */
+typedef struct {
+    size_t text, steps;
+    uint32_t stop_state, ban_state;
+} mw_mark;
+
+typedef struct {
+    mw_bytes text;
+    mw_steps steps;
+    const mw_vocab *vocab;
+    const mw_watch *watch;
+    uint32_t stop_state, ban_state;
+    bool (*on_text)(void *user, const mw_chunk *chunk);
+    void *user;
+    mw_result *result; /* shows what has been released */
+} mw_output;
+
+typedef enum {
+    MW_TEXT_FINE,
+    MW_TEXT_BANNED,
+    MW_TEXT_STOPPED
+} mw_text_event;
+
+void mw_output_release(mw_output *output);
+
+/* Adds a step and its bytes, up to a stop string. It owns the step's alternatives from now on. */
+bool mw_output_add(mw_output *output, mw_step step, bool ends, mw_text_event *event);
+/* Takes back the last step, and whatever part of a word is then left at the end. */
+void mw_output_cut_at_word(mw_output *output);
+
+mw_mark mw_output_mark(const mw_output *output);
+void mw_output_rewind(mw_output *output, mw_mark mark);
+
+/* Call only where no rewind will go further back. Returns false if the caller wants no more. */
+bool mw_output_stream(mw_output *output);
+/* Releases the rest, or with `flush` false drops it. */
+void mw_output_finish(mw_output *output, bool flush);
+
+#endif

@@ -1,0 +1,53 @@
+/* What a question is to the session, which knows nothing else of any of them. */
+#ifndef MW_QUESTION_H
+#define MW_QUESTION_H
+
+#include "search/prompt.h"
+
+/* What a request's samples share. It is made once, on any thread, and then only read. */
+typedef struct {
+    mw_prompt prompt; /* the one that results show */
+    void *own;        /* the question's, of `setup_size` zeroed bytes */
+} mw_setup;
+
+/* What one job starts from. All of it outlives the job's state. */
+typedef struct {
+    mw_workspace *work;
+    const mw_setup *setup;
+    mw_result *result; /* with the prompt and the seed filled in */
+    uint64_t sample;
+    bool (*on_text)(void *user, const mw_chunk *chunk);
+    void *user;
+} mw_start;
+
+typedef struct {
+    const char *name;
+    /* A setting that is given must be among these names or in one of these groups, or it is
+     * refused. So a new setting is never ignored. */
+    const char *honours;
+    unsigned no_bearing; /* nobody expects these to change the answer */
+    unsigned noted;      /* these change nothing either, and MW_NOTE_RAW_MODEL says so */
+
+    size_t setup_size, state_size;
+    mw_status (*set_up)(const mw_workspace *work, const mw_request *request, mw_setup *setup);
+    void (*release_setup)(void *own); /* may be NULL */
+
+    /* The state starts zeroed, and may be released without having begun. */
+    mw_status (*begin)(void *state, const mw_start *start);
+    /* MW_RUNNING while it waits for rows. */
+    mw_status (*run)(void *state);
+    /* Has the last word on how the job ended, begun or not; may be NULL. */
+    mw_status (*end)(void *state, mw_status status, mw_result *result);
+    void (*release)(void *state);
+    /* How many tokens its path is likely still to gain; may be NULL. */
+    size_t (*growth)(const void *state);
+} mw_question_type;
+
+/* What every question that searches a prompt honours. */
+#define MW_PROMPT_SETTINGS                                                                         \
+    "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "
+
+/* NULL for an unknown question. */
+const mw_question_type *mw_question_type_of(mw_question question);
+
+#endif

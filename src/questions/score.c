@@ -1,0 +1,169 @@
+/* log M(prompt + text) - log M(prompt), where M is the trunk's probability times the weight of its
+ * covers. The tokens that the two trunks share cancel, and are never scored. M must not depend on
+ * where a text is cut, or scores would not add up. */
+#include "questions/question.h"
+
+#include "rows/chain.h"
+#include "search/search.h"
+#include "text/encode.h"
+
+enum {
+    BEFORE,
+    AFTER,
+    SIDES
+};
+
+typedef struct {
+    mw_prompt joined;
+    mw_tokens trunks[SIDES]; /* before truncation */
+    size_t shared;
+    bool hides_bos;
+} score_setup;
+
+typedef struct {
+    mw_chain chain;
+    mw_search search;
+} score_side;
+
+typedef struct {
+    score_side sides[SIDES];
+    mw_result *result;
+} score_state;
+
+/* ---- Set-up ---- */
+
+static mw_status split_joined(const mw_workspace *work, const mw_request *request,
+                              mw_prompt *prompt) {
+    MW_TRY(mw_check_text(request->continuation, request->continuation_length, "the text to score",
+                         work->error));
+    mw_bytes joined = {0};
+    mw_status status =
+        MW_APPEND(&joined, request->text, request->text_length) &&
+                MW_APPEND(&joined, request->continuation, request->continuation_length)
+            ? mw_prompt_split(work, request->ids, request->id_count, joined.at, joined.count,
+                              prompt)
+            : mw_no_memory(work->error);
+    free(joined.at);
+    return status;
+}
+
+static size_t shared_trunk(const mw_prompt *a, const mw_prompt *b) {
+    return mw_common_tokens(a->ids.at, a->trunk, b->ids.at, b->trunk);
+}
+
+/* A first token has a probability only after BOS. So `auto` puts BOS before every text; and `off`
+ * shows it to the model for that token alone, which matters only where the token does not cancel.
+ */
+static mw_status choose_start(const mw_workspace *work, const mw_request *request,
+                              mw_prompt *before, score_setup *own) {
+    mw_token bos = mw_vocab_bos(work->vocab);
+    bool always = work->settings->bos < 0 && !request->id_count && bos != MW_NO_TOKEN;
+    bool lacks_trunk = !shared_trunk(before, &own->joined);
+    bool added = before->added_bos || own->joined.added_bos;
+    if (!always && !lacks_trunk && !added)
+        return MW_OK;
+    MW_TRY(mw_prompt_start_with_bos(work, before));
+    MW_TRY(mw_prompt_start_with_bos(work, &own->joined));
+    own->hides_bos = !work->settings->bos && own->joined.added_bos;
+    return MW_OK;
+}
+
+static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+    score_setup *own = setup->own;
+    mw_prompt *prompts[SIDES] = {&setup->prompt, &own->joined};
+    MW_TRY(mw_prompt_split(work, request->ids, request->id_count, request->text,
+                           request->text_length, prompts[BEFORE]));
+    MW_TRY(split_joined(work, request, prompts[AFTER]));
+    MW_TRY(choose_start(work, request, prompts[BEFORE], own));
+    own->shared = shared_trunk(prompts[BEFORE], prompts[AFTER]);
+    for (size_t side = SIDES; side-- > 0;) { /* the longer first, for its count in a refusal */
+        MW_ALLOCATED(MW_APPEND(&own->trunks[side], prompts[side]->ids.at, prompts[side]->trunk),
+                     work->error);
+        MW_TRY(mw_prompt_fit(work, prompts[side], 0));
+    }
+    unsigned notes = own->joined.notes;
+    if (notes & MW_NOTE_TRUNCATED)
+        notes = (notes & ~(unsigned)MW_NOTE_TRUNCATED) | MW_NOTE_WINDOWED;
+    setup->prompt.notes |= notes;
+    return MW_OK;
+}
+
+static void release_setup(void *setup) {
+    score_setup *own = setup;
+    mw_prompt_release(&own->joined);
+    free(own->trunks[BEFORE].at);
+    free(own->trunks[AFTER].at);
+}
+
+/* ---- The job ---- */
+
+static mw_status begin(void *state, const mw_start *start) {
+    score_state *s = state;
+    const score_setup *own = start->setup->own;
+    const mw_prompt *prompts[SIDES] = {&start->setup->prompt, &own->joined};
+    s->result = start->result;
+    start->work->hides_bos = own->hides_bos;
+    for (size_t i = 0; i < SIDES; i++) {
+        score_side *side = &s->sides[i];
+        side->chain =
+            (mw_chain){.ids = own->trunks[i].at, .next = own->shared, .end = own->trunks[i].count};
+        side->search =
+            (mw_search){.work = start->work, .prompt = prompts[i], .how.ask = MW_ASK_DRAW};
+        MW_TRY(mw_search_begin(&side->search));
+    }
+    return MW_OK;
+}
+
+/* An empty tail's only cover is the trunk. */
+static mw_totals side_totals(const score_side *side) {
+    return side->search.prompt->tail.count ? mw_search_totals(&side->search)
+                                           : (mw_totals){0, -INFINITY};
+}
+
+static mw_status run_side(score_side *side) {
+    const mw_workspace *work = side->search.work;
+    MW_TRY(mw_chain_run(work, &side->chain));
+    if (!side->search.prompt->tail.count)
+        return MW_OK;
+    return mw_search_explore(&side->search, work->settings->tolerance);
+}
+
+static mw_status run(void *state) {
+    score_state *s = state;
+    score_side *before = &s->sides[BEFORE], *after = &s->sides[AFTER];
+    mw_result *result = s->result;
+    MW_TRY(run_side(before));
+    mw_status status = run_side(after);
+    /* Text that cannot follow is an answer, not a failure. */
+    if (status != MW_OK && (status != MW_ERROR_DEAD_END || !after->search.nodes.at[0].opened))
+        return status;
+    result->logprob = after->chain.logprob + side_totals(after).found -
+                      (before->chain.logprob + side_totals(before).found);
+    if (isnan(result->logprob) || result->logprob == INFINITY)
+        return mw_search_dead_end(&before->search);
+    result->unexplored =
+        fmax(mw_unexplored(side_totals(before)), mw_unexplored(side_totals(after)));
+    return MW_OK;
+}
+
+static void release(void *state) {
+    score_state *s = state;
+    for (size_t i = 0; i < SIDES; i++) {
+        mw_search_release(&s->sides[i].search);
+        free(s->sides[i].chain.window.at);
+    }
+}
+
+const mw_question_type mw_score_question = {
+    .name = "score",
+    .honours = MW_PROMPT_SETTINGS,
+    .no_bearing = MW_DRAWS | MW_WRITES | MW_LISTS,
+    .noted = MW_EDITS | MW_RULES,
+    .setup_size = sizeof(score_setup),
+    .state_size = sizeof(score_state),
+    .set_up = set_up,
+    .release_setup = release_setup,
+    .begin = begin,
+    .run = run,
+    .release = release,
+};

@@ -1,0 +1,45 @@
+/* A trie of the strings that could follow the cursor, grown only where it matters. It sorts the
+ * mass of opened nodes' tokens by the word that they begin. Masses are relative to `unit`. */
+#ifndef MW_WORDS_H
+#define MW_WORDS_H
+
+#include "search/search.h"
+
+/* Tokens after one search node, whose first `depth` bytes lead to one string. */
+typedef struct {
+    size_t node, depth, next;
+    mw_range range;
+} mw_node_tokens;
+
+typedef struct {
+    uint32_t parent, child, sibling, length;
+    unsigned char byte;
+    bool in_word, expanded;
+    size_t waiting; /* the first of a list of tokens that wait here until it is expanded */
+    double through; /* their mass */
+    double ended;   /* the mass known to make exactly this string the suggestion */
+
+    /* Set by mw_words_survey: the mass of unopened nodes that spell a prefix of this string,
+     * all of which might yet go to it. */
+    double unopened;
+    size_t heaviest; /* that can be opened; or MW_NO_NODE */
+} mw_word;
+
+typedef struct {
+    mw_search *search;
+    double unit;
+    MW_ARRAY(mw_word) words; /* the empty string first, and parents before children */
+    MW_ARRAY(mw_node_tokens) waiting;
+    MW_ARRAY(uint32_t) places; /* for each search node, the string that it spells past the cursor */
+} mw_words;
+
+/* Takes in every node that the search has opened so far. */
+mw_status mw_words_begin(mw_words *words, mw_search *search);
+void mw_words_release(mw_words *words);
+/* Opens a node and takes it in. This turns the node's cover weights into running sums. */
+mw_status mw_words_open(mw_words *words, size_t node);
+mw_status mw_words_expand(mw_words *words, uint32_t word);
+void mw_words_survey(mw_words *words);
+double mw_words_node_mass(const mw_words *words, size_t node);
+
+#endif

@@ -1,0 +1,39 @@
+#include "rows/workspace.h"
+
+mw_status mw_check_interruption(const mw_workspace *work) {
+    if (work->is_cancelled && work->is_cancelled(work->owner))
+        return mw_fail(work->error, MW_ERROR_CANCELLED, "the job was cancelled");
+    if (work->deadline && mw_now() > work->deadline)
+        return mw_fail(work->error, MW_ERROR_DEADLINE, "no answer within timeout_ms of %.10g",
+                       work->settings->timeout_ms);
+    return MW_OK;
+}
+
+mw_status mw_fetch(const mw_workspace *work, const mw_need *need, mw_model_row **row) {
+    MW_TRY(mw_check_interruption(work));
+    if (!work->hides_bos || need->length == 1)
+        return work->fetch(work->owner, need, row);
+    mw_need bare = *need;
+    bare.path++;
+    bare.length--;
+    bare.key = mw_key_after(work->empty_path, bare.path, bare.length);
+    return work->fetch(work->owner, &bare, row);
+}
+
+mw_status mw_ask_ahead(const mw_workspace *work, const mw_need *need) {
+    mw_status status = mw_fetch(work, need, NULL);
+    return status == MW_RUNNING ? MW_OK : status;
+}
+
+double mw_log_total(const mw_workspace *work, mw_model_row *row) {
+    if (isnan(row->log_total))
+        row->log_total = mw_logits_log_total(&work->sampler->kernels, row->logits, row->top);
+    return row->log_total;
+}
+
+mw_range mw_truncated_part(const mw_workspace *work, const mw_token *ids, size_t length) {
+    size_t context = work->engine->context, step = MW_MAX(context / 4, 1);
+    size_t excess = length - MW_MIN(length, context);
+    size_t first = ids[0] == mw_vocab_bos(work->vocab) && context > 1;
+    return (mw_range){first, first + (excess + step - 1) / step * step};
+}

@@ -1,0 +1,120 @@
+#include "search/cover.h"
+
+#include "sample/infill.h"
+#include "search/verdict.h"
+
+/* After this many, the kept set is so small that finding all of it is quicker. */
+enum {
+    MAX_REJECTIONS = 64
+};
+
+static bool has_cutoffs(const mw_settings *settings) {
+    return settings->top_k || settings->top_p < 1 || settings->min_p > 0;
+}
+
+static bool can_race(const mw_settings *settings) {
+    return !mw_is_greedy(settings) && settings->temperature <= 1 && !mw_needs_whole_list(settings);
+}
+
+mw_need mw_choosing_need(const mw_settings *settings, uint64_t stream) {
+    if (mw_wants_weights(settings) || mw_has_edits(settings, 0) || settings->bans.ends.count)
+        return (mw_need){.ask = MW_ASK_EACH};
+    if (mw_takes_best(settings))
+        return (mw_need){.ask = MW_ASK_TOP, .top = 1};
+    if (can_race(settings) && settings->top_k)
+        return (mw_need){.ask = MW_ASK_TOP, .top = (size_t)settings->top_k};
+    if (can_race(settings) && settings->temperature == 1 && !has_cutoffs(settings))
+        return (mw_need){.ask = MW_ASK_DRAW, .seed = stream};
+    return (mw_need){.ask = MW_ASK_EACH};
+}
+
+static size_t node_with_best_cover(const mw_search *search) {
+    size_t best = MW_NO_NODE;
+    for (size_t i = 0; i < search->nodes.count; i++) {
+        const mw_node *node = &search->nodes.at[i];
+        if (node->opened &&
+            node->best > (best == MW_NO_NODE ? -INFINITY : search->nodes.at[best].best))
+            best = i;
+    }
+    return best;
+}
+
+/* Stops exactly: once no unopened node outweighs the best cover. */
+static mw_status choose_best(mw_search *search, mw_cover *cover) {
+    for (;;) {
+        cover->node = node_with_best_cover(search);
+        double level = cover->node == MW_NO_NODE
+                           ? -INFINITY
+                           : search->nodes.at[cover->node].best - search->gain;
+        size_t rival = mw_search_heaviest(search, level);
+        if (rival == MW_NO_NODE || search->nodes.at[rival].weight <= level)
+            break;
+        MW_TRY(mw_search_open(search, rival));
+    }
+    if (cover->node == MW_NO_NODE)
+        return mw_search_dead_end(search);
+    const mw_node *node = &search->nodes.at[cover->node];
+    for (cover->index = 0; node->edited[cover->index] < node->best;)
+        cover->index++;
+    return MW_OK;
+}
+
+static mw_piece cover_text(const void *context, int32_t id) {
+    const mw_search *search = context;
+    mw_cover cover = mw_search_listed(search, id);
+    mw_piece piece = search->work->vocab->pieces[mw_cover_token(search, cover)];
+    uint32_t typed = (uint32_t)mw_typed_after(search, cover.node);
+    return (mw_piece){piece.bytes + typed, piece.length - typed, piece.kind};
+}
+
+/* Searches to a tolerance, and treats the covers found as a row. */
+static mw_status choose_from_list(mw_choosing *choosing, mw_search *search, double tolerance,
+                                  uint64_t stream) {
+    const mw_settings *settings = search->work->settings;
+    mw_candidates *list = &search->list;
+    MW_TRY(mw_search_explore(search, tolerance * exp(-search->gain)));
+    MW_TRY(mw_search_list(search, true));
+    if (!list->count) { /* all that were found are banned; others may not be */
+        MW_TRY(mw_search_explore(search, 0));
+        MW_TRY(mw_search_list(search, true));
+    }
+    if (!list->count)
+        return mw_search_dead_end(search);
+    choosing->approximate = mw_search_totals(search).unopened > -INFINITY;
+    choosing->cover.node = MW_NO_NODE;
+    mw_candidates_cut(list, settings);
+    if (settings->infill && !mw_infill_cut(list, cover_text, search))
+        return MW_OK;
+    mw_candidates_temper(list, settings);
+    mw_random random = {mw_mix(stream, search->nodes.at[0].key.plain), 0};
+    size_t chosen = mw_draw_by_weight(list->weights, list->count, list->total, &random);
+    choosing->cover = mw_search_listed(search, list->ids[chosen]);
+    return MW_OK;
+}
+
+static mw_status choose_by_race(mw_choosing *choosing, mw_search *search, uint64_t stream) {
+    for (; choosing->rejections < MAX_REJECTIONS; choosing->rejections++) {
+        if (!choosing->judging)
+            MW_TRY(mw_race_run(&choosing->race, search, mw_mix(stream, choosing->rejections),
+                               &choosing->cover));
+        choosing->judging = true;
+        bool kept = true;
+        if (has_cutoffs(search->work->settings))
+            MW_TRY(mw_cover_is_kept(search, choosing->cover, &kept));
+        choosing->judging = false;
+        if (kept)
+            return MW_OK;
+    }
+    return choose_from_list(choosing, search, 0, mw_mix(stream, MAX_REJECTIONS));
+}
+
+mw_status mw_choose_cover(mw_choosing *choosing, mw_search *search, uint64_t stream) {
+    const mw_settings *settings = search->work->settings;
+    if (mw_takes_best(settings))
+        return choose_best(search, &choosing->cover);
+    if (!can_race(settings))
+        return choose_from_list(choosing, search, settings->tolerance, stream);
+    MW_TRY(choose_by_race(choosing, search, stream));
+    choosing->rejections = 0;
+    return MW_OK;
+}

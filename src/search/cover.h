@@ -1,0 +1,19 @@
+/* Chooses a cover under the sampler settings, by the cheapest route that is exact. */
+#ifndef MW_COVER_H
+#define MW_COVER_H
+
+#include "search/race.h"
+
+typedef struct {
+    mw_race race;
+    size_t rejections;
+    bool judging;   /* `cover` has won a race, and waits for the cut-offs' verdict */
+    mw_cover cover; /* its node is MW_NO_NODE if the infill sampler ends the completion */
+    bool approximate;
+} mw_choosing;
+
+/* The narrowest question to each node that serves these settings. */
+mw_need mw_choosing_need(const mw_settings *settings, uint64_t stream);
+mw_status mw_choose_cover(mw_choosing *choosing, mw_search *search, uint64_t stream);
+
+#endif

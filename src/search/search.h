@@ -1,0 +1,104 @@
+/* The tree of ways to spell a prompt's tail. docs/algorithm.md defines the words. */
+#ifndef MW_SEARCH_H
+#define MW_SEARCH_H
+
+#include "base/heap.h"
+#include "search/prompt.h"
+
+#define MW_NO_NODE SIZE_MAX
+
+typedef struct {
+    size_t parent, depth;
+    mw_token token;
+    size_t offset; /* bytes of the tail that it spells */
+    mw_key key;
+    double weight; /* all weights are logs */
+    bool own;      /* on the tokenizer's own path, and so free to open */
+    bool beyond;   /* past the cursor: added by a question, and no part of the covers' weight */
+    bool opened;
+
+    size_t first_child, child_count;
+    mw_range range; /* the last tokens of its covers */
+    double *raw;    /* their weights under the raw model */
+    double *edited; /* and after bias, penalties and bans; the same array if nothing changes */
+    double mass;    /* of `raw` */
+    double best;    /* of `edited` */
+    double tempered, temperature; /* the last result of mw_search_tempered, and its argument */
+} mw_node;
+
+typedef struct {
+    size_t node, index; /* in the node's range */
+} mw_cover;
+
+typedef struct {
+    const mw_workspace *work;
+    const mw_prompt *prompt;
+    mw_need how;      /* the kind of question put to each node */
+    bool edits;       /* whether settings weigh on covers */
+    bool past_cursor; /* a path that ends at the cursor is a node, not a cover */
+    bool goes_on;     /* the row at the cursor may be needed afterwards */
+    double gain;      /* the most that settings can add to a cover's weight */
+
+    MW_ARRAY(mw_node) nodes;
+    mw_heap frontier;
+    size_t spent;
+    bool skipped; /* a node was wanted that could not be opened */
+    mw_tokens path, scratch;
+    mw_candidates list;
+} mw_search;
+
+/* Call after setting the fields above `nodes`. The root is node 0. */
+mw_status mw_search_begin(mw_search *search);
+void mw_search_release(mw_search *search);
+
+/* The tokens that spell a proper prefix of `rest` and then those that spell all of it, appended to
+ * `ids`; and the range that starts with all of it. */
+bool mw_tokens_along(const mw_vocab *vocab, const char *rest, size_t length, mw_tokens *ids,
+                     mw_range *range);
+mw_status mw_search_add(mw_search *search, size_t parent, mw_token token, double weight,
+                        bool beyond);
+/* The whole path to a node, which holds until the next call. */
+const mw_tokens *mw_search_path(mw_search *search, size_t node);
+
+bool mw_search_can_open(const mw_search *search, size_t node);
+mw_status mw_search_open(mw_search *search, size_t node);
+/* The heaviest node that can still be opened, or MW_NO_NODE. Heavier ones count as skipped if they
+ * weigh over `level`. */
+size_t mw_search_heaviest(mw_search *search, double level);
+/* Opens nodes, best first, until the unexplored share is at most `tolerance`. */
+mw_status mw_search_explore(mw_search *search, double tolerance);
+
+typedef struct {
+    double found, unopened;
+} mw_totals;
+mw_totals mw_search_totals(const mw_search *search);
+double mw_unexplored(mw_totals totals);
+mw_status mw_search_dead_end(const mw_search *search);
+
+static inline size_t mw_cover_count(const mw_node *node) {
+    return node->range.end - node->range.begin;
+}
+
+/* How many bytes of a token after this node the prompt already has. */
+static inline size_t mw_typed_after(const mw_search *search, size_t node) {
+    return search->prompt->tail.count - search->nodes.at[node].offset;
+}
+
+static inline mw_token mw_cover_token(const mw_search *search, mw_cover cover) {
+    return search->work->vocab->sorted[search->nodes.at[cover.node].range.begin + cover.index];
+}
+
+/* The log of the sum of a node's edited cover weights, each to the power 1 / temperature. */
+double mw_search_tempered(mw_search *search, size_t node, double temperature);
+/* Multiplies one cover's edited weight by exp(change). */
+mw_status mw_search_scale(mw_search *search, mw_cover cover, double change);
+/* Puts all covers found into `search->list`, with ids for mw_search_listed. */
+mw_status mw_search_list(mw_search *search, bool edited);
+mw_cover mw_search_listed(const mw_search *search, int32_t id);
+
+/* Asks ahead for the rows that are likely to be needed after this node's. */
+mw_status mw_search_guess(mw_search *search, size_t node);
+/* What the search needs of the row after `search->path`, which spells the tail up to `offset`. */
+mw_need mw_search_need(const mw_search *search, mw_key key, size_t offset);
+
+#endif

@@ -1,0 +1,82 @@
+#include "session/plan.h"
+
+#include "session/session.h"
+
+/* These work on rows, which an engine that draws the tokens never shows. */
+static mw_status check_drawing_engine(const mw_settings *settings, mw_error *error) {
+    if (settings->bans.ends.count)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour ban");
+    if (settings->hook || settings->noise)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour %s",
+                       settings->hook ? "a logits hook" : "noise");
+    return MW_OK;
+}
+
+static mw_status check_settings(const mw_session *session, mw_question question, mw_plan *plan,
+                                mw_error *error) {
+    const mw_question_type *type = plan->type;
+    const mw_settings *settings = &plan->settings;
+    MW_TRY(mw_settings_check(settings, session->vocab->size, error));
+    const mw_setting *refused =
+        mw_first_unhonoured(settings, type->honours, type->no_bearing | type->noted);
+    if (refused)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s cannot be honoured by %s", refused->name,
+                       type->name);
+    if (mw_first_unhonoured(settings, type->honours, type->no_bearing))
+        plan->setup.prompt.notes |= MW_NOTE_RAW_MODEL;
+    if (session->traits.draws_tokens && !(type->no_bearing & MW_DRAWS))
+        MW_TRY(check_drawing_engine(settings, error));
+    const mw_engine *engine = &session->engine;
+    return engine->accepts ? engine->accepts(engine->user, question, settings, error) : MW_OK;
+}
+
+static mw_status set_up(mw_session *session, const mw_request *request, mw_asker asker,
+                        mw_plan *plan, mw_error *error) {
+    if (request->settings)
+        MW_ALLOCATED(mw_settings_copy(&plan->settings, request->settings), error);
+    else
+        mw_settings_init(&plan->settings);
+    MW_TRY(check_settings(session, request->question, plan, error));
+    if (plan->settings.timeout_ms)
+        plan->deadline = asker.since + plan->settings.timeout_ms / 1000;
+    if (plan->type->setup_size)
+        MW_ALLOCATED(plan->setup.own = calloc(1, plan->type->setup_size), error);
+    mw_workspace work = mw_session_workspace(session, plan, error);
+    work.is_cancelled = asker.is_cancelled;
+    work.owner = asker.user;
+    work.documents = &session->documents;
+    mw_status status = plan->type->set_up(&work, request, &plan->setup);
+    plan->late = status == MW_ERROR_DEADLINE;
+    return plan->late ? MW_OK : status;
+}
+
+mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker asker,
+                      mw_plan **plan, mw_error *error) {
+    const mw_question_type *type = mw_question_type_of(request->question);
+    *plan = NULL;
+    if (!type)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "unknown question %d", request->question);
+    mw_plan *made = calloc(1, sizeof *made);
+    MW_ALLOCATED(made, error);
+    atomic_init(&made->holders, 1);
+    made->type = type;
+    mw_error cause = {MW_ERROR_ENGINE, "the engine refused the request"};
+    mw_status status = set_up(session, request, asker, made, &cause);
+    if (status == MW_OK) {
+        *plan = made;
+        return MW_OK;
+    }
+    mw_plan_drop(made);
+    return mw_fail(error, status, "%s", cause.message);
+}
+
+void mw_plan_drop(mw_plan *plan) {
+    if (!plan || atomic_fetch_sub(&plan->holders, 1) > 1)
+        return;
+    if (plan->setup.own && plan->type->release_setup)
+        plan->type->release_setup(plan->setup.own);
+    free(plan->setup.own);
+    mw_prompt_release(&plan->setup.prompt);
+    mw_settings_release(&plan->settings);
+    free(plan);
+}

@@ -1,0 +1,32 @@
+/* A request that has been checked and set up, from which any number of jobs can start. Making one
+ * is the slow part of starting a job, so any thread may do it while the session runs. */
+#ifndef MW_PLAN_H
+#define MW_PLAN_H
+
+#include <stdatomic.h>
+
+#include "questions/question.h"
+
+typedef struct {
+    atomic_size_t holders;
+    const mw_question_type *type;
+    mw_settings settings;
+    double deadline;
+    bool late; /* the deadline passed during set-up, so its jobs end at once */
+    mw_setup setup;
+} mw_plan;
+
+/* Who waits for the plan. */
+typedef struct {
+    double since;                     /* when the request arrived, on mw_now's clock */
+    bool (*is_cancelled)(void *user); /* may be NULL */
+    void *user;
+} mw_asker;
+
+/* Reads all of the request but its `sample`, `on_text` and `user`. */
+mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker asker,
+                      mw_plan **plan, mw_error *error);
+/* Frees it once its jobs have let go too. */
+void mw_plan_drop(mw_plan *plan);
+
+#endif

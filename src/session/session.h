@@ -1,0 +1,104 @@
+/* Jobs say which rows they need; the session gathers the needs of those with a place into one
+ * pass. */
+#ifndef MW_SESSION_H
+#define MW_SESSION_H
+
+#include "rows/cache.h"
+#include "session/plan.h"
+
+/* The `query` of a need that found no room in the pass. */
+#define MW_NOT_ASKED SIZE_MAX
+
+struct mw_job {
+    mw_session *session;
+    mw_job *newer, *older; /* among the live jobs */
+    uint64_t number, group;
+    mw_plan *plan;
+    void *state; /* the question's */
+    mw_workspace work;
+    atomic_bool cancelled;
+    mw_result result;
+    mw_error failure;
+
+    bool has_run;
+    MW_ARRAY(mw_need)
+    needs;           /* empty unless the job has a place; it cannot go on without the first */
+    mw_tokens paths; /* of the needs */
+    mw_choices drawn;
+};
+
+/* A query, and what has become of it. */
+typedef struct {
+    mw_query query;
+    mw_key key;
+    mw_job *job; /* the first that asked */
+    mw_tokens ids;
+    bool once, answered, failed;
+    size_t tokens;
+    mw_error error;
+} mw_pass_entry;
+
+struct mw_pass {
+    mw_session *session;
+    mw_pass_entry *queries; /* room for the engine's `max_rows` */
+    size_t count;
+};
+
+/* A live job, and what decides its turn. */
+typedef struct {
+    mw_job *job;
+    size_t rank; /* how many jobs of its group are before it */
+    bool quick;
+} mw_turn;
+
+struct mw_session {
+    const mw_vocab *vocab;
+    mw_engine engine;
+    mw_engine_traits traits;
+    mw_sampler *sampler;
+    mw_documents documents;
+    mw_cache cache;
+    mw_key empty_path;
+    mw_job *oldest, *newest;
+    size_t live;
+    uint64_t started;
+    MW_ARRAY(mw_turn) turns; /* has room for every live job */
+    size_t placed;           /* the first of `turns`, which take part in the pass */
+    mw_pass pass;
+};
+
+/* The part of a workspace that set-up and jobs have in common. */
+static inline mw_workspace mw_session_workspace(const mw_session *session, const mw_plan *plan,
+                                                mw_error *error) {
+    return (mw_workspace){.vocab = session->vocab,
+                          .settings = &plan->settings,
+                          .engine = &session->traits,
+                          .empty_path = session->empty_path,
+                          .error = error,
+                          .deadline = plan->deadline};
+}
+
+/* ---- job.c ---- */
+
+/* Starts one sample, from the request's `sample`, `on_text` and `user`. Jobs that start in a row
+ * with the same `group` go first come, first served; groups share the places. */
+mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request *request,
+                           uint64_t group, mw_job **job, mw_error *error);
+/* Runs a job until it finishes or needs rows. */
+void mw_job_advance(mw_job *job);
+void mw_job_fail(mw_job *job, const mw_error *error);
+bool mw_job_is_interrupted(const mw_job *job);
+
+/* ---- places.c ---- */
+
+/* Chooses the jobs of the next pass. Those that need no pass finish here. */
+void mw_session_place(mw_session *session);
+
+/* ---- pass.c ---- */
+
+/* Fills the pass from the jobs that have a place. */
+void mw_pass_gather(mw_pass *pass);
+/* Charges a job for its part of the pass. Returns the failure of a row that it needed, or NULL. */
+const mw_error *mw_pass_settle(const mw_pass *pass, mw_job *job);
+
+#endif

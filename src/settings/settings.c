@@ -1,0 +1,166 @@
+#include "settings/settings.h"
+
+#include <float.h>
+
+#include "base/limits.h"
+#include "text/vocab.h"
+
+static const mw_setting *find_number(const char *name) {
+    const mw_setting *setting = mw_setting_named(name);
+    return setting && mw_is_number(setting) ? setting : NULL;
+}
+
+void mw_settings_init(mw_settings *settings) {
+    memset(settings, 0, sizeof *settings);
+    const mw_setting *setting;
+    for (size_t i = 0; (setting = mw_setting_at(i)) && mw_is_number(setting); i++)
+        memcpy((char *)settings + setting->offset, &setting->initial, sizeof(double));
+}
+
+mw_settings *mw_settings_new(void) {
+    mw_settings *settings = malloc(sizeof *settings);
+    if (settings)
+        mw_settings_init(settings);
+    return settings;
+}
+
+void mw_settings_release(mw_settings *settings) {
+    free(settings->stops.bytes.at);
+    free(settings->stops.ends.at);
+    free(settings->bans.bytes.at);
+    free(settings->bans.ends.at);
+    free(settings->biases.at);
+    free(settings->bias_ids.at);
+    free(settings->end_tokens.at);
+}
+
+void mw_settings_free(mw_settings *settings) {
+    if (settings)
+        mw_settings_release(settings);
+    free(settings);
+}
+
+bool mw_settings_copy(mw_settings *to, const mw_settings *from) {
+    *to = *from;
+    to->stops = to->bans = (mw_strings){0};
+    to->bias_ids = to->end_tokens = (mw_tokens){0};
+    memset(&to->biases, 0, sizeof to->biases);
+#define COPY(list) (!from->list.count || MW_APPEND(&to->list, from->list.at, from->list.count))
+    return COPY(stops.bytes) && COPY(stops.ends) && COPY(bans.bytes) && COPY(bans.ends) &&
+           COPY(biases) && COPY(bias_ids) && COPY(end_tokens);
+#undef COPY
+}
+
+mw_status mw_settings_set(mw_settings *settings, const char *name, double value, mw_error *error) {
+    const mw_setting *found = find_number(name);
+    if (!found)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "unknown setting '%s'", name ? name : "");
+    if (isinf(found->high) && !(value >= found->low))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "%s must be at least %.10g, got %.10g", name,
+                       found->low, value);
+    if (!(value >= found->low && value <= found->high))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "%s must be between %.10g and %.10g, got %.10g",
+                       name, found->low, found->high, value);
+    if (found->kind != MW_REAL && value != floor(value))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "%s must be a whole number, got %.10g", name,
+                       value);
+    /* Past any real count, and safe to convert to an integer. */
+    value = MW_MIN(value, (double)INT32_MAX);
+    memcpy((char *)settings + found->offset, &value, sizeof value);
+    return MW_OK;
+}
+
+mw_status mw_settings_set_word(mw_settings *settings, const char *name, const char *word,
+                               mw_error *error) {
+    const mw_setting *found = find_number(name);
+    if (!found)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "unknown setting '%s'", name ? name : "");
+    for (const mw_setting_word *known = found->words; word && known->word; known++)
+        if (strcmp(known->word, word) == 0)
+            return mw_settings_set(settings, name, known->value, error);
+    return mw_fail(error, MW_ERROR_ARGUMENT, "%s must be %s, got '%.40s'", name,
+                   mw_setting_wants(found).text, word ? word : "");
+}
+
+double mw_settings_get(const mw_settings *settings, const char *name) {
+    const mw_setting *found = find_number(name);
+    double value = NAN;
+    if (found)
+        memcpy(&value, (const char *)settings + found->offset, sizeof value);
+    return value;
+}
+
+void mw_settings_set_seed(mw_settings *settings, uint64_t seed) {
+    settings->seed = seed;
+    settings->seeded = true;
+}
+
+void mw_settings_set_hook(mw_settings *settings, mw_hook hook, void *user) {
+    settings->hook = hook;
+    settings->hook_user = user;
+}
+
+void mw_settings_set_noise(mw_settings *settings, mw_noise noise, void *user) {
+    settings->noise = noise;
+    settings->noise_user = user;
+}
+
+mw_status mw_settings_add_string(mw_settings *settings, const mw_setting *setting, const char *text,
+                                 size_t length, mw_error *error) {
+    mw_strings *strings = (mw_strings *)((char *)settings + setting->offset);
+    const char *name = setting->name;
+    if (!text || !length)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "a %s string must not be empty", name);
+    if (length > MW_MAX_STRING_BYTES)
+        return mw_fail(error, MW_ERROR_LIMIT, "a %s string may have at most %d bytes, got %zu",
+                       name, MW_MAX_STRING_BYTES, length);
+    if (strings->ends.count == MW_MAX_STRINGS)
+        return mw_fail(error, MW_ERROR_LIMIT, "there may be at most %d %s strings", MW_MAX_STRINGS,
+                       name);
+    MW_ALLOCATED(MW_RESERVE(&strings->ends, strings->ends.count + 1), error);
+    MW_ALLOCATED(MW_APPEND(&strings->bytes, text, length), error);
+    strings->ends.at[strings->ends.count++] = (uint32_t)strings->bytes.count;
+    return MW_OK;
+}
+
+mw_status mw_settings_add_stop(mw_settings *settings, const char *text, size_t length,
+                               mw_error *error) {
+    return mw_settings_add_string(settings, mw_setting_named("stop"), text, length, error);
+}
+
+mw_status mw_settings_add_ban(mw_settings *settings, const char *text, size_t length,
+                              mw_error *error) {
+    return mw_settings_add_string(settings, mw_setting_named("ban"), text, length, error);
+}
+
+mw_status mw_settings_add_bias(mw_settings *settings, const mw_token *ids, size_t count,
+                               double bias, mw_error *error) {
+    if (!ids || !count)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "a bias needs at least one token id");
+    if (!(bias <= 1e9))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "a bias must be between -inf and 1e9, got %g",
+                       bias);
+    if (count > MW_MAX_BIAS_TOKENS - settings->bias_ids.count)
+        return mw_fail(error, MW_ERROR_LIMIT, "biases may name at most %d tokens",
+                       MW_MAX_BIAS_TOKENS);
+    mw_bias added = {(uint32_t)settings->bias_ids.count, (uint32_t)count,
+                     bias < -FLT_MAX ? -INFINITY : bias};
+    MW_ALLOCATED(MW_APPEND(&settings->bias_ids, ids, count), error);
+    MW_ALLOCATED(MW_PUSH(&settings->biases, added), error);
+    return MW_OK;
+}
+
+mw_status mw_settings_add_end_token(mw_settings *settings, mw_token id, mw_error *error) {
+    if (settings->end_tokens.count == MW_MAX_END_TOKENS)
+        return mw_fail(error, MW_ERROR_LIMIT, "there may be at most %d end tokens",
+                       MW_MAX_END_TOKENS);
+    MW_ALLOCATED(MW_PUSH(&settings->end_tokens, id), error);
+    return MW_OK;
+}
+
+mw_status mw_settings_check(const mw_settings *settings, size_t vocab_size, mw_error *error) {
+    MW_TRY(mw_check_ids(settings->bias_ids.at, settings->bias_ids.count, vocab_size, "logit_bias",
+                        error));
+    return mw_check_ids(settings->end_tokens.at, settings->end_tokens.count, vocab_size,
+                        "end_tokens", error);
+}

@@ -1,0 +1,75 @@
+#ifndef MW_SETTINGS_H
+#define MW_SETTINGS_H
+
+#include "settings/table.h"
+#include "text/matcher.h"
+
+typedef struct {
+    uint32_t start, count; /* in `bias_ids` */
+    double value;
+} mw_bias;
+
+/* Counts and switches are doubles too, so that one table can set and check them all. */
+struct mw_settings {
+#define NUMBER(name, ...) double name;
+#define OTHER(...)
+#include "settings/table.inc"
+#undef NUMBER
+#undef OTHER
+
+    uint64_t seed;
+    bool seeded;
+    mw_strings stops, bans;
+    MW_ARRAY(mw_bias) biases;
+    mw_tokens bias_ids, end_tokens;
+    mw_hook hook;
+    void *hook_user;
+    mw_noise noise;
+    void *noise_user;
+};
+
+void mw_settings_init(mw_settings *settings);
+/* On failure `to` still needs releasing. */
+bool mw_settings_copy(mw_settings *to, const mw_settings *from);
+void mw_settings_release(mw_settings *settings);
+/* Adds to a setting of the kind MW_STRINGS. */
+mw_status mw_settings_add_string(mw_settings *settings, const mw_setting *setting, const char *text,
+                                 size_t length, mw_error *error);
+/* The checks that need the vocabulary. */
+mw_status mw_settings_check(const mw_settings *settings, size_t vocab_size, mw_error *error);
+
+/* Below this temperature, dividing by it leaves nothing but rounding error. */
+static inline bool mw_is_greedy(const mw_settings *settings) {
+    return settings->temperature < 1e-20;
+}
+
+/* Whether only the best token can be drawn, whatever the randomness. */
+static inline bool mw_takes_best(const mw_settings *settings) {
+    bool typical_first = settings->temperature_last && settings->typical_p < 1;
+    return !settings->infill && (mw_is_greedy(settings) || settings->top_k == 1 ||
+                                 (settings->top_p == 0 && !typical_first));
+}
+
+/* The temperature at which cut-offs weigh tokens. */
+static inline double mw_cutoff_temperature(const mw_settings *settings) {
+    return settings->temperature_last || mw_is_greedy(settings) ? 1 : settings->temperature;
+}
+
+/* Cut-offs that cannot judge one token without weighing all the others. */
+static inline bool mw_needs_whole_list(const mw_settings *settings) {
+    return settings->typical_p < 1 || settings->epsilon_cutoff > 0 || settings->eta_cutoff > 0 ||
+           settings->infill;
+}
+
+/* Whether the probabilities of a completion's tokens are needed. */
+static inline bool mw_wants_weights(const mw_settings *settings) {
+    return settings->logprobs >= 0 || settings->min_confidence > 0;
+}
+
+/* How many tokens a completion writes unless its text or the context ends it. */
+static inline double mw_sure_tokens(const mw_settings *settings) {
+    return settings->ignore_eos ? settings->max_tokens
+                                : fmin(settings->min_tokens, settings->max_tokens);
+}
+
+#endif

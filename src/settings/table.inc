@@ -1,0 +1,88 @@
+/* The one table of settings. The struct, the checks, the flags, the JSON fields, OpenAPI and
+ * Python all come from it. table.h says what the columns mean, and docs/development.md how to add
+ * a row. mw_settings_name lists the numbers in this order, so add to their end. */
+
+/* clang-format off */
+NUMBER(temperature, MW_REAL, MW_DRAWS, .high = 1e6, .letter = 't', .argument = "T",
+       .help = "0 is greedy; a cut-off, a seed or -n makes it 1")
+NUMBER(top_k, MW_WHOLE, MW_DRAWS, .high = INFINITY, .implies_sampling = true, .argument = "K",
+       .help = "Keep the K likeliest tokens")
+NUMBER(top_p, MW_REAL, MW_DRAWS, .initial = 1, .high = 1, .implies_sampling = true, .argument = "P",
+       .help = "Keep the likeliest tokens, up to this mass")
+NUMBER(min_p, MW_REAL, MW_DRAWS, .high = 1, .implies_sampling = true, .argument = "P",
+       .help = "Keep tokens at least P times as likely as the best")
+NUMBER(typical_p, MW_REAL, MW_DRAWS, .initial = 1, .high = 1, .implies_sampling = true, .argument = "P",
+       .help = "Keep the most typical tokens, up to this mass")
+NUMBER(epsilon_cutoff, MW_REAL, MW_DRAWS, .high = 1, .implies_sampling = true, .argument = "P",
+       .help = "Drop tokens less likely than this")
+NUMBER(eta_cutoff, MW_REAL, MW_DRAWS, .high = 1, .implies_sampling = true, .argument = "P",
+       .help = "The same, but lower where entropy is high")
+NUMBER(temperature_last, MW_SWITCH, MW_DRAWS, .high = 1,
+       .help = "Apply cut-offs in llama.cpp's order")
+NUMBER(infill, MW_SWITCH, MW_DRAWS, .high = 1,
+       .help = "End when unsure, as llama-server's infill sampler does")
+NUMBER(float64, MW_SWITCH, MW_DRAWS, .high = 1,
+       .help = "Sample in double precision throughout")
+NUMBER(repetition_penalty, MW_REAL, MW_EDITS, .initial = 1, .low = 1e-3, .high = 1e3, .argument = "X",
+       .help = "Scale down the logits of tokens seen")
+NUMBER(presence_penalty, MW_REAL, MW_EDITS, .low = -1e3, .high = 1e3, .argument = "X",
+       .help = "Subtract X from each token seen")
+NUMBER(frequency_penalty, MW_REAL, MW_EDITS, .low = -1e3, .high = 1e3, .argument = "X",
+       .help = "Subtract X for each time it was seen")
+NUMBER(penalty_window, MW_WHOLE, MW_EDITS, .high = INFINITY, .argument = "N",
+       .help = "Penalties see the last N tokens (default all)")
+NUMBER(penalize_prompt, MW_SWITCH, MW_EDITS, .initial = 1, .high = 1,
+       .help = "Off, penalties see new tokens only")
+NUMBER(no_repeat_ngram_size, MW_WHOLE, MW_EDITS, .high = 1024, .argument = "N",
+       .help = "Never repeat N tokens in a row")
+NUMBER(max_tokens, MW_WHOLE, MW_WRITES, .initial = 64, .high = INFINITY, .argument = "N",
+       .help = "At most this many new tokens (default 64)")
+NUMBER(min_tokens, MW_WHOLE, MW_WRITES, .high = INFINITY, .argument = "N",
+       .help = "No end token before this many")
+NUMBER(ignore_eos, MW_SWITCH, MW_WRITES, .high = 1,
+       .help = "Go on past end tokens")
+NUMBER(min_confidence, MW_REAL, MW_WRITES, .high = 1, .argument = "P",
+       .help = "Stop at a word, before the text's chance is under P")
+NUMBER(timeout_ms, MW_REAL, MW_READS, .high = INFINITY, .argument = "MS",
+       .help = "End a request after this long")
+NUMBER(logprobs, MW_WHOLE, MW_WRITES, .initial = -1, .low = -1, .high = MW_MAX_ALTERNATIVES,
+       .argument = "N", .help = "Report log-probabilities, with N alternatives")
+NUMBER(prompt_logprobs, MW_SWITCH, MW_WRITES, .high = 1,
+       .help = "Report those of the prompt's tokens")
+NUMBER(count, MW_WHOLE, MW_LISTS, .initial = 5, .low = 1, .high = MW_MAX_ALTERNATIVES, .letter = 'k',
+       .argument = "K", .help = "How many to list")
+NUMBER(conditioning, MW_WHOLE, MW_READS, .initial = 1, .high = 1, .words = {{"exact", 1}, {"off", 0}},
+       .argument = "exact|off", .help = "Off tokenizes the prompt as it stands")
+NUMBER(tolerance, MW_REAL, MW_READS, .initial = 1e-3, .high = 1, .argument = "X",
+       .help = "The share that may stay unexplored (default 0.001)")
+NUMBER(budget, MW_WHOLE, MW_READS, .initial = 64, .high = INFINITY, .argument = "N",
+       .help = "Nodes that a search may open (default 64; 0 for all)")
+NUMBER(tail_bytes, MW_WHOLE, MW_READS, .high = INFINITY, .words = {{"all", INFINITY}},
+       .argument = "N|all", .help = "Sum over the spellings of at least N bytes")
+NUMBER(bos, MW_WHOLE, MW_READS, .initial = -1, .low = -1, .high = 1,
+       .words = {{"auto", -1}, {"on", 1}, {"off", 0}},
+       .argument = "auto|on|off", .help = "Start with BOS; auto follows the model")
+NUMBER(parse_special, MW_SWITCH, MW_READS, .high = 1,
+       .help = "Read control tokens' names as those tokens")
+NUMBER(truncate, MW_SWITCH, MW_READS, .high = 1,
+       .help = "Drop the prompt's start, to fit it and the answer")
+NUMBER(cache_rows, MW_SWITCH, MW_READS, .initial = 1, .high = 1,
+       .help = "Off, each row is dropped once it is used")
+
+OTHER(seed, seed, MW_SEED, MW_DRAWS, .implies_sampling = true, .argument = "N",
+      .help = "Make the run repeatable")
+OTHER(stop, stops, MW_STRINGS, MW_WRITES, .argument = "TEXT",
+      .help = "End before this string")
+OTHER(ban, bans, MW_STRINGS, MW_RULES, .argument = "TEXT",
+      .help = "Never write this string")
+OTHER(logit_bias, biases, MW_TOKEN_BIASES, MW_EDITS, .argument = "TOKEN=X",
+      .help = "Add X to an id's or a text's logit; -inf bans")
+OTHER(sequence_bias, biases, MW_SEQUENCE_BIASES, MW_EDITS, .argument = "IDS=X",
+      .help = "Add X to the last id, after the others")
+OTHER(suppress_tokens, biases, MW_SUPPRESSED_TOKENS, MW_EDITS, .flag = "suppress-token",
+      .argument = "TOKEN", .help = "Never draw this token")
+OTHER(end_tokens, end_tokens, MW_TOKENS, MW_WRITES, .flag = "end-token", .argument = "TOKEN",
+      .help = "End at this token too")
+OTHER(hook, hook, MW_FUNCTION, MW_EDITS, .help = "The caller's edit of each row")
+OTHER(noise, noise, MW_FUNCTION, MW_DRAWS, .help = "The caller's Gumbel noise")
+/* clang-format on */
