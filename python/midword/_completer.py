@@ -15,7 +15,7 @@ from ._library import NO_TOKEN, Question
 from ._prompts import Prompt, is_batch, read_prompt
 from ._rows import fresh_seed
 from ._session import Job, Session
-from ._settings import SIGNS_OF_SAMPLING, Settings, as_bytes, as_list, given
+from ._settings import Settings, as_bytes, as_list, given, wants_sampling
 from ._vocabulary import Vocabulary, from_tokenizer
 
 Text = str | bytes
@@ -95,9 +95,9 @@ class Completer:
                     if not job.chunks and not job.advance() and not job.chunks:
                         del live[index]
                     while job.chunks:
-                        chunk: Text = job.chunks.popleft()
-                        if not isinstance(prompts[index], bytes) and isinstance(chunk, bytes):
-                            chunk = chunk.decode(errors="replace")
+                        data = job.chunks.popleft()
+                        raw = isinstance(prompts[index], bytes)
+                        chunk = data if raw else data.decode(errors="replace")
                         if chunk:
                             yield chunk if prompts[index] is prompt else (index, chunk)
 
@@ -187,8 +187,7 @@ class Completer:
         )
 
     def _seeded(self, options: dict[str, Any]) -> dict[str, Any]:
-        signs = {"temperature", *SIGNS_OF_SAMPLING} & options.keys()
-        if "seed" in options or not options.get("do_sample", signs):
+        if "seed" in options or not wants_sampling(options):
             return options
         return options | {"seed": fresh_seed(self._session.engine.uses_torch)}
 

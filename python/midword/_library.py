@@ -44,7 +44,7 @@ Draw = struct("Draw", size=size, row=Row, counter=u64, history=Tokens, history_l
 Query = struct("Query", path=Tokens, length=size)  # only its start is read
 Engine = struct("Engine", size=size, evaluate=Evaluate, clear=pointer, user=pointer, context=size,
                 max_rows=size, max_jobs=size, pass_cost=c_double, cache_bytes=size, narrow=c_bool,
-                accepts=pointer)
+                accepts=pointer, cache_tokens=size)
 Choice = struct("Choice", token=c_int32, typed=c_uint32, logprob=c_double)
 Step = struct("Step", choice=Choice, offset=size, length=size, top=POINTER(Choice), top_count=size)
 Chunk = struct("Chunk", text=pointer, length=size, steps=POINTER(Step), step_count=size)
@@ -78,6 +78,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "settings_free": [None, pointer],
     "settings_name": [c_char_p, size],
     "settings_set": [c_int, pointer, c_char_p, c_double, pointer],
+    "settings_set_word": [c_int, pointer, c_char_p, c_char_p, pointer],
+    "settings_implies_sampling": [c_bool, c_char_p],
     "settings_set_seed": [None, pointer, u64],
     "settings_set_hook": [None, pointer, Hook, pointer],
     "settings_add_stop": [c_int, pointer, c_char_p, size, pointer],

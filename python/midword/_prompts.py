@@ -1,7 +1,7 @@
 """The forms that a prompt may take, as ids that are taken as given and then bytes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ Prompt = str | bytes | Sequence[int] | Sequence[Mapping[str, Any]]
 
 # A noncharacter. Put inside a control token's name, it keeps a message from spelling that token.
 SEPARATOR = "\ufdd0"
+# Another. Tokenizers always read other added tokens, so the text is tokenized in two parts there.
+CUT = "\ufdd1"
 
 
 class Parts(NamedTuple):
@@ -44,16 +46,43 @@ def read_prompt(prompt: Any, tokenizer: Any, vocabulary: Vocabulary) -> Parts:
 
 
 def chat_ids(messages: list[Any], tokenizer: Any, vocabulary: Vocabulary) -> Sequence[int]:
+    def render(broken: Mapping[str, str]) -> str:
+        names = any_of(broken)
+        contents = [re.sub(names, lambda m: broken[m[0]], each["content"]) for each in messages]
+        safe = [{**each, "content": text} for each, text in zip(messages, contents, strict=True)]
+        return str(tokenizer.apply_chat_template(safe, tokenize=False, add_generation_prompt=True))
+
     controls = {name: id for id, name in vocabulary.names.items()}
-    names = "|".join(map(re.escape, sorted(controls, key=len, reverse=True))) or "(?!)"
-    protected = [
-        {**message, "content": re.sub(names, lambda m: SEPARATOR.join(m[0]), message["content"])}
-        for message in messages
-    ]
-    text = tokenizer.apply_chat_template(protected, tokenize=False, add_generation_prompt=True)
-    if protected == messages and vocabulary.tokenize_special:
+    broken = {name: SEPARATOR.join(name) for name in controls}
+    text = render(broken)
+    for name in structural_names(tokenizer, messages):
+        cut = {name: name[0] + CUT + name[1:]}
+        # A marker that the template itself reads, such as </think>, is left to it.
+        if (tried := render(broken | cut)).replace(CUT, "") == text.replace(CUT, ""):
+            text, broken = tried, broken | cut
+    if SEPARATOR not in text and CUT not in text and vocabulary.tokenize_special:
         return vocabulary.tokenize_special(text)
     ids: list[int] = []
-    for index, part in enumerate(re.split(f"({names})", text)):
-        ids += [controls[part]] if index % 2 else vocabulary.tokenize(part.replace(SEPARATOR, ""))
+    for index, part in enumerate(re.split(f"({any_of(controls)})", text)):
+        if index % 2:
+            ids.append(controls[part])
+            continue
+        for piece in part.replace(SEPARATOR, "").split(CUT):
+            ids += vocabulary.tokenize(piece)
     return ids
+
+
+def any_of(names: Collection[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+
+
+def structural_names(tokenizer: Any, messages: list[Any]) -> list[str]:
+    """The added tokens in the messages that are not control tokens, yet shape a conversation."""
+    added = getattr(tokenizer, "added_tokens_decoder", {}).values()
+    return [
+        name
+        for name in (token.content for token in added if not token.special)
+        if name.startswith(("<|", "<｜"))
+        or (name[0] in "<[" and name in str(tokenizer.chat_template))
+        if any(name in message["content"] for message in messages)
+    ]

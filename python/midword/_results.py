@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-NOTES = ["unspellable", "normalized", "truncated", "approximate"]
+NOTES = ["unspellable", "normalized", "truncated", "approximate", "windowed", "raw_model"]
 CAUSES = ["", "end_token", "stop_string", "length", "min_confidence", "timeout", "caller"]
 
 
@@ -132,6 +132,9 @@ def read_completion(result: Any, with_logprobs: bool) -> Completion:
     steps = result.steps[: result.step_count]
     if cause == "end_token" and steps and not steps[-1].length:
         steps.pop()
+    shown = list(steps)
+    while cause == "stop_string" and shown and shown[-1].offset >= len(text):
+        shown.pop()  # all its bytes were the stop's
     return Completion(
         *common(result),
         text=text.decode(errors="replace"),
@@ -140,7 +143,7 @@ def read_completion(result: Any, with_logprobs: bool) -> Completion:
         finish_reason="length" if cause in ("length", "timeout") else "stop",
         finish_cause=cause,
         seed=result.seed,
-        logprobs=[read_step(step, text) for step in steps] if with_logprobs else None,
+        logprobs=[read_step(step, text) for step in shown] if with_logprobs else None,
         prompt_logprobs=[s.choice.logprob for s in result.prompt_steps[: result.prompt_step_count]],
     )
 

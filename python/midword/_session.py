@@ -118,7 +118,9 @@ class Session:
 
     def run_model(self, paths: Paths) -> Any:
         with self.turn():
-            return guarded(self.engine.run, [None])(None, paths)[0]
+            # Run as the core would run it, so that Ctrl-C gets through.
+            as_callback = guarded(lambda: self.engine.run(paths)[0], on_error=None)
+            return as_callback(ctypes.c_void_p())
 
     def clear(self) -> None:
         with self.turn():

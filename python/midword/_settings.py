@@ -15,17 +15,17 @@ ALIASES = {
     "stop_strings": "stop",
     "eos_token_id": "end_tokens",
 }
-WORDS: dict[str, dict[str, float]] = {
-    "conditioning": {"exact": 1, "off": 0},
-    "bos": {"auto": -1, "on": 1, "off": 0},
-    "tail_bytes": {"all": math.inf},
-}
-SIGNS_OF_SAMPLING = {"top_k", "top_p", "min_p", "typical_p", "epsilon_cutoff", "eta_cutoff", "seed"}
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Under the core's names. None leaves a setting at its default."""
     return {ALIASES.get(name, name): value for name, value in options.items() if value is not None}
+
+
+def wants_sampling(options: Mapping[str, Any]) -> bool:
+    """`do_sample` decides. Without it, a temperature or a setting that implies one does."""
+    implied = any(library.mw_settings_implies_sampling(name.encode()) for name in options)
+    return bool(options.get("do_sample", implied or "temperature" in options))
 
 
 def as_bytes(text: str | bytes | bytearray) -> bytes:
@@ -53,9 +53,8 @@ class Settings:
             raise MemoryError
         self._resolve = resolve
         options = given(options)
-        samples = options.pop("do_sample", None)
-        if samples is None:
-            samples = "temperature" in options or bool(SIGNS_OF_SAMPLING & options.keys())
+        samples = wants_sampling(options)
+        options.pop("do_sample", None)
         for name, value in ({"temperature": 1} | options).items():
             self._set(name, value)
         if not samples:
@@ -65,8 +64,10 @@ class Settings:
         free(self.handle)
 
     def _set(self, name: str, value: Any) -> None:
-        if name.encode() in SCALARS:
-            call(library.mw_settings_set, self.handle, name.encode(), self._number(name, value))
+        if name.encode() in SCALARS and isinstance(value, str):
+            call(library.mw_settings_set_word, self.handle, name.encode(), value.encode())
+        elif name.encode() in SCALARS:
+            call(library.mw_settings_set, self.handle, name.encode(), float(value))
         elif name == "seed":
             library.mw_settings_set_seed(self.handle, operator.index(value))
         elif name in ("stop", "ban"):
@@ -83,15 +84,6 @@ class Settings:
                 self._add_bias(tokens, -math.inf)
         else:
             raise TypeError(f"unknown setting '{name}'")
-
-    @staticmethod
-    def _number(name: str, value: Any) -> float:
-        if not isinstance(value, str):
-            return float(value)
-        if value not in WORDS.get(name, {}):
-            wanted = " or ".join(WORDS.get(name, ["a number"]))
-            raise ValueError(f"{name} must be {wanted}, got {value!r}")
-        return WORDS[name][value]
 
     def _add_bias(self, tokens: Any, bias: float) -> None:
         ids = token_array(map(self._resolve, as_list(tokens)))
