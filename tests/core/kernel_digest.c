@@ -1,12 +1,13 @@
-/* Fails unless this CPU's kernels give the portable ones' bits, and prints a digest of seeded draws
- * for comparing CPUs. It needs no cmocka, so that it is easy to cross-compile. */
+/* Fails unless this CPU's kernels give the portable ones' bits. It prints a
+ * digest for comparing CPUs, and needs no cmocka, so that it is easy to cross-compile. */
 #include <stdio.h>
 
 #include "sample/sampler.h"
 #include "table.h"
 
 enum {
-    SIZE = 64 * 70 + 13
+    SIZE = 64 * 70 + 13,
+    SKIPPED = 77
 };
 
 static void fill(uint64_t seed, float *row, double *wide) {
@@ -58,7 +59,10 @@ static uint64_t digest(mw_kernels kernels) {
 }
 
 int main(void) {
-    uint64_t best = digest(mw_best_kernels());
-    printf("%s %016llx\n", mw_kernels_name(), (unsigned long long)best);
-    return best != digest(mw_portable_kernels());
+    mw_kernels best = mw_best_kernels(), portable = mw_portable_kernels();
+    uint64_t found = digest(best);
+    printf("%s %016llx\n", best.name, (unsigned long long)found);
+    if (best.weigh == portable.weigh)
+        return SKIPPED; /* this CPU has no other kernels to compare */
+    return found != digest(portable);
 }

@@ -121,9 +121,13 @@ mw_status table_open(table *t, mw_error *error) {
                                                          : MW_TOKEN_CONTROL};
         at += length;
     }
-    mw_tokenizer tokenizer = {
-        sizeof tokenizer, t->pieces, t->size, t->no_bos ? MW_NO_TOKEN : TABLE_BOS,
-        t->adds_bos,      tokenize,  t};
+    mw_tokenizer tokenizer = {.size = sizeof tokenizer,
+                              .pieces = t->pieces,
+                              .piece_count = t->size,
+                              .bos = t->no_bos ? MW_NO_TOKEN : TABLE_BOS,
+                              .add_bos = t->adds_bos,
+                              .tokenize = tokenize,
+                              .user = t};
     t->engine.size = sizeof t->engine;
     t->engine.evaluate = t->engine.evaluate ? t->engine.evaluate : evaluate;
     t->engine.user = t;
@@ -167,9 +171,10 @@ mw_settings *settings_from(const char *text) {
         mw_status status = MW_OK;
         if (!strcmp(name, "seed"))
             mw_settings_set_seed(settings, strtoull(value, NULL, 10));
-        else if (!strcmp(name, "stop") || !strcmp(name, "ban"))
-            status = (*name == 's' ? mw_settings_add_stop
-                                   : mw_settings_add_ban)(settings, value, strlen(value), NULL);
+        else if (!strcmp(name, "stop"))
+            status = mw_settings_add_stop(settings, value, strlen(value), NULL);
+        else if (!strcmp(name, "ban"))
+            status = mw_settings_add_ban(settings, value, strlen(value), NULL);
         else
             status = mw_settings_set(settings, name, strtod(value, NULL), NULL);
         if (status != MW_OK) {

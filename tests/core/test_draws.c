@@ -128,9 +128,29 @@ TEST(settings_act_on_covers_as_defined) {
                          (int)seed);
 }
 
-/* On the toy model: draw among `cat` and the node `c`; on hitting `c`, open it and draw again. */
-static bool shortcut_draws_cat(mw_random *random) {
-    return mw_uniform(random) < 0.1 / 0.6 || mw_uniform(random) < 0.1 / (0.1 + 0.5 * 0.4);
+/* One draw from the library's own tree: among the trunk's children, or among all covers. */
+static const mw_branch *draw_from(const mw_result *tree, bool all_covers, mw_random *random) {
+    const mw_branch *best = NULL;
+    double earliest = INFINITY;
+    for (const mw_branch *b = tree->branches + 1; b < tree->branches + tree->branch_count; b++) {
+        double time = -log(mw_uniform(random)) / exp(b->logprob);
+        if ((all_covers ? b->cover : b->parent == 0) && time <= earliest) {
+            earliest = time;
+            best = b;
+        }
+    }
+    return best;
+}
+
+/* The tempting way: draw among `cat` and the node `c`; on hitting `c`, open it and draw again. */
+static bool shortcut_draws_cat(table *t, mw_random *random) {
+    mw_job *job = ask(t, MW_EXPLAIN, "ca", WHOLE_TAIL);
+    const mw_branch *drawn = draw_from(mw_job_result(job), false, random);
+    if (drawn && !drawn->cover)
+        drawn = draw_from(mw_job_result(job), true, random);
+    bool is_cat = drawn && drawn->token == table_id(t, "cat");
+    mw_job_free(job);
+    return is_cat;
 }
 
 TEST(the_race_passes_where_the_shortcut_fails) {
@@ -142,11 +162,13 @@ TEST(the_race_passes_where_the_shortcut_fails) {
     for (mw_random random = {1, 0}; request.sample < DRAWS; request.sample++) {
         mw_job *job = run_with(&t, request, "temperature=1 seed=2");
         race[mw_job_result(job)->text[0] == 't']++;
-        shortcut[shortcut_draws_cat(&random)]++;
+        shortcut[shortcut_draws_cat(&t, &random)]++;
         mw_job_free(job);
     }
     assert_true(passes_chi_square(expected, race, 2));
     assert_false(passes_chi_square(expected, shortcut, 2));
+    double counted_twice = 1.0 / 6 + 5.0 / 6 / 3;
+    assert_true(passes_chi_square((double[]){1 - counted_twice, counted_twice}, shortcut, 2));
     table_close(&t);
 }
 

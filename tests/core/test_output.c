@@ -53,9 +53,9 @@ TEST(steps_hold_new_bytes_and_raw_logprobs) {
     assert_int_equal(mw_job_result(job)->step_count, 4);
     for (size_t i = 0; i < 3; i++)
         assert_true(steps[i].offset == i && steps[i].length == 1 && steps[i].choice.typed == !i);
-    assert_near(steps[0].choice.logprob, log(2.0 / 3), 1e-9);
-    assert_near(steps[1].choice.logprob, log(0.6), 1e-9);
-    assert_near(steps[1].top[1].logprob, log(0.4), 1e-9);
+    assert_near(steps[0].choice.logprob, log(2.0 / 3), ROUNDING);
+    assert_near(steps[1].choice.logprob, log(0.6), ROUNDING);
+    assert_near(steps[1].top[1].logprob, log(0.4), ROUNDING);
     assert_int_equal(steps[1].top[1].token, table_id(&t, "!"));
     mw_job_free(job);
     table_close(&t);

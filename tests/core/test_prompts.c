@@ -18,7 +18,7 @@ TEST(every_spelling_counts_by_its_weight) {
     const rule rules[] = {{"", "c=0.5|cat=0.1|cow=0.4"}, {"c", "ar=0.02|up=0.98"}, {0}};
     table t = {.tokens = "c|a|cat|cow|ar|up", .rules = rules};
     open_table(&t);
-    assert_near(next_byte(&t, "ca", "tolerance=0", 't'), 10.0 / 11, 1e-12);
+    assert_near(next_byte(&t, "ca", "tolerance=0", 't'), 10.0 / 11, ROUNDING);
     table_close(&t);
 }
 
@@ -43,9 +43,9 @@ TEST(a_trailing_space_is_the_start_of_the_next_word) {
     const rule rules[] = {{"of", " tea=0.3| coffee=0.15| =0.05|.=0.5"}, {"of| ", "2"}, {0}};
     table t = {.tokens = "of| | tea| coffee|.|2", .rules = rules};
     open_table(&t);
-    assert_near(next_byte(&t, "of ", "", 't'), 0.6, 1e-12);
-    assert_near(next_byte(&t, "of ", "", '2'), 0.1, 1e-12);
-    assert_near(next_byte(&t, "of ", "conditioning=0", '2'), 1, 1e-12);
+    assert_near(next_byte(&t, "of ", "", 't'), 0.6, ROUNDING);
+    assert_near(next_byte(&t, "of ", "", '2'), 0.1, ROUNDING);
+    assert_near(next_byte(&t, "of ", "conditioning=0", '2'), 1, ROUNDING);
     table_close(&t);
 }
 
@@ -74,7 +74,7 @@ TEST(numbers_grow_and_characters_are_finished) {
     assert_completes(&t, "x20", "24");
     assert_completes(&t, "x\xE4", "\xBD\xA0");
     assert_completes(&t, "x\xE4\xBD", "\xA0");
-    assert_near(next_byte(&t, "x\xE4", "", 0xB8), 0.4, 1e-12);
+    assert_near(next_byte(&t, "x\xE4", "", 0xB8), 0.4, ROUNDING);
     table_close(&t);
 }
 
@@ -150,7 +150,7 @@ TEST(twin_spellings_both_count) {
     double row[TABLE_TOKENS];
     open_table(&t);
     table_logprobs(&t, &(mw_token){TABLE_BOS}, 1, row);
-    assert_near(next_byte(&t, "", "", 'A'), exp(row[2]) + exp(row[3]), 1e-12);
+    assert_near(next_byte(&t, "", "", 'A'), exp(row[2]) + exp(row[3]), ROUNDING);
     table_close(&t);
 }
 

@@ -34,7 +34,7 @@ static void check_row(const char *text, const float *row, size_t size, size_t dr
         expected[i] = row[i];
     filter_by_sorting(settings, expected, size);
     for (size_t i = 0; i < size; i++)
-        if (fabs(p[i] - expected[i]) > 1e-9 * expected[i] + 1e-300)
+        if (fabs(p[i] - expected[i]) > ROUNDING * expected[i] + 1e-300)
             fail_msg("%s: token %zu of %zu has %g, not %g", text, i, size, p[i], expected[i]);
     mw_sampler *sampler;
     mw_sampler_new(size, &sampler, NULL);
@@ -161,7 +161,7 @@ TEST(a_penalty_lowers_a_negative_logit_within_its_window) {
     mw_settings *settings = settings_from("temperature=1 repetition_penalty=2 presence_penalty=0.5 "
                                           "frequency_penalty=0.25 penalty_window=2");
     double *p = filtered(settings, draw, 3);
-    assert_near(log(p[0] / p[2]), -2 - 0.5 - 2 * 0.25, 1e-9);
+    assert_near(log(p[0] / p[2]), -2 - 0.5 - 2 * 0.25, ROUNDING);
     assert_near(p[1], p[2], 0);
     free(p);
     mw_settings_free(settings);
@@ -175,8 +175,8 @@ TEST(all_types_and_strides_read_alike) {
     mw_settings *settings = settings_from("temperature=1");
     for (size_t i = 0; i < MW_COUNT(rows); i++) {
         double *p = filtered(settings, (mw_draw){.row = rows[i]}, 3);
-        assert_near(log(p[0] / p[1]), 3, 1e-9);
-        assert_near(log(p[0] / p[2]), 0.5, 1e-9);
+        assert_near(log(p[0] / p[1]), 3, ROUNDING);
+        assert_near(log(p[0] / p[2]), 0.5, ROUNDING);
         free(p);
     }
     mw_settings_free(settings);

@@ -4,6 +4,10 @@
 
 #include "table.h"
 
+/* The bound on a difference from the truth. Both sides are sums of a few thousand doubles, so they
+ * differ by 1e-13 at most on any CPU. The lightest path that could go missing weighs over 1e-8. */
+#define ROUNDING 1e-10
+
 /* One way for the document to go, to its end. */
 typedef struct {
     mw_token path[24];

@@ -1,6 +1,7 @@
 /* Usage: tree_check MODEL.gguf
  * Types, deletes and switches documents with a small cache, and compares every row that comes
- * through the tree with the same path run alone from an empty context. */
+ * through the tree with the same path run alone from an empty context. Prints the rows,
+ * the shared passes, the worst difference, and the mean difference that a lost token would make. */
 #include <stdio.h>
 
 #include "engine/llama/engine.h"
@@ -10,24 +11,37 @@ typedef struct {
     mw_gguf_model model;
     mw_llama_engine llama;
     struct llama_context *plain;
-    size_t rows, shared_passes;
-    double worst;
+    size_t rows, shared_passes, faults;
+    double worst, fault_sum;
 } checker;
 
-static void compare(checker *c, const mw_query *query, const mw_model_row *row) {
+/* The largest difference from the path run alone, without the token at `lost` if there is one. */
+static double difference(checker *c, const mw_query *query, const mw_model_row *row, size_t lost) {
     llama_memory_clear(llama_get_memory(c->plain), true);
     struct llama_batch_ext *batch = llama_batch_ext_init(c->plain);
-    for (llama_pos i = 0; i < (llama_pos)query->length; i++) {
-        llama_batch_ext_set_pos(batch, llama_batch_ext_add_token(batch, 0, query->path[i]), &i);
-        llama_batch_ext_set_output_logits(batch, i, i + 1 == (llama_pos)query->length);
+    llama_pos count = 0;
+    for (size_t i = 0; i < query->length; i++) {
+        if (i == lost)
+            continue;
+        llama_batch_ext_set_pos(batch, llama_batch_ext_add_token(batch, 0, query->path[i]), &count);
+        llama_batch_ext_set_output_logits(batch, count++, i + 1 == query->length);
     }
     if (mw_nothrow_process(c->plain, batch) != 0)
         abort();
-    const float *expected = llama_get_logits_ith(c->plain, (int32_t)query->length - 1);
+    const float *expected = llama_get_logits_ith(c->plain, count - 1);
+    double largest = 0;
     for (size_t id = 0; id < row->logits.count; id++)
-        c->worst = fmax(c->worst, fabs(mw_logit(row->logits, id) - expected[id]));
+        largest = fmax(largest, fabs(mw_logit(row->logits, id) - expected[id]));
     llama_batch_ext_free(batch);
-    c->rows++;
+    return largest;
+}
+
+static void compare(checker *c, const mw_query *query, const mw_model_row *row) {
+    c->worst = fmax(c->worst, difference(c, query, row, SIZE_MAX));
+    if (c->rows++ % 16 == 0 && query->length > 2) {
+        c->fault_sum += difference(c, query, row, query->length - 2);
+        c->faults++;
+    }
 }
 
 static mw_status evaluate(void *user, mw_pass *pass, mw_error *error) {
@@ -84,13 +98,12 @@ static mw_status check(checker *c, const char *path, mw_error *error) {
     params.type_k = params.type_v = GGML_TYPE_F32;
     params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
     c->plain = llama_init_from_model(c->model.model, params);
-    engine = (mw_engine){sizeof engine,
-                         evaluate,
-                         NULL,
-                         c,
-                         engine.context,
-                         engine.max_rows,
-                         engine.max_jobs,
+    engine = (mw_engine){.size = sizeof engine,
+                         .evaluate = evaluate,
+                         .user = c,
+                         .context = engine.context,
+                         .max_rows = engine.max_rows,
+                         .max_jobs = engine.max_jobs,
                          .pass_cost = 32,
                          .cache_bytes = 20000};
     MW_TRY(mw_session_new(c->model.vocab, &engine, &session, error));
@@ -112,7 +125,7 @@ int main(int count, char **words) {
     if (failed)
         fprintf(stderr, "%s\n", error.message);
     else
-        printf("%zu %zu %g\n", c.rows, c.shared_passes, c.worst);
+        printf("%zu %zu %g %g\n", c.rows, c.shared_passes, c.worst, c.fault_sum / (double)c.faults);
     llama_free(c.plain);
     mw_llama_close(&c.llama);
     mw_gguf_close(&c.model);

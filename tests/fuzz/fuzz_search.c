@@ -26,7 +26,7 @@ static void check(table *t, const char *prompt, const char *text) {
     const mw_result *result = mw_job_result(job);
     outcomes truth = enumerate(t, result->prompt, result->trunk_length,
                                prompt + strlen(prompt) - result->tail_length);
-    REQUIRE(next_byte_error(&truth, result->probabilities) <= result->unexplored + 1e-9);
+    REQUIRE(next_byte_error(&truth, result->probabilities) <= result->unexplored + ROUNDING);
     REQUIRE(mw_settings_get(settings, "budget") ||
             (result->unexplored == 0 && result->trunk_length == 1));
     mw_job_free(job);
