@@ -10,6 +10,7 @@ import re
 import resource
 import subprocess
 
+import bounds
 import numpy as np
 import pytest
 import tiny
@@ -23,7 +24,7 @@ GIVEN = ["--prompt-ids", ",".join(map(str, IDS))]
 @pytest.mark.parametrize("prompt", [b"the the", b"in ", b"t", b"caf\xc3", b" inner"])
 def test_next_sums_over_every_spelling(model, prompt):
     reply = answer("next", *model, *EXACT, input=prompt)
-    assert distance(shares(reply), tiny.next_bytes(prompt)) < 1e-4
+    assert distance(shares(reply), tiny.next_bytes(prompt)) < bounds.PROBABILITY
     assert (reply["search"]["tail_bytes"], reply["search"]["unexplored"]) == (len(prompt), 0)
 
 
@@ -36,7 +37,7 @@ def test_next_token_follows_the_callers_steps(model):
         path = ["--path", steps[0]] if steps else ["--tokens"]
         for token in answer("next", *model, *EXACT, *path, " th")["tokens"]:
             expected = weights[token["id"]] / weights.total()
-            assert token["probability"] == pytest.approx(expected, abs=1e-4)
+            assert token["probability"] == pytest.approx(expected, abs=bounds.PROBABILITY)
 
 
 def test_draws_follow_the_conditioned_model(model):
@@ -49,10 +50,12 @@ def test_draws_follow_the_conditioned_model(model):
 def test_score_is_a_ratio_of_masses(model, tmp_path):
     expected = math.log(tiny.mass(b"the othe") / tiny.mass(b"the o"))
     reply = answer("score", *model, *EXACT, "the o", "the")
-    assert reply["logprob"] == pytest.approx(expected, abs=1e-3)
+    assert reply["logprob"] == pytest.approx(expected, abs=bounds.LOGPROB)
     (tmp_path / "text").write_bytes(b"the othe")
     whole = answer("score", *model, *EXACT, "-f", tmp_path / "text")
-    assert whole["bits_per_byte"] == pytest.approx(-math.log2(tiny.mass(b"the othe")) / 8, abs=1e-3)
+    assert whole["bits_per_byte"] == pytest.approx(
+        -math.log2(tiny.mass(b"the othe")) / 8, abs=bounds.LOGPROB
+    )
 
 
 def test_suggestions_bracket_their_true_probability(model):
@@ -63,7 +66,8 @@ def test_suggestions_bracket_their_true_probability(model):
         after = tiny.next_bytes(text)
         ends = after[256] + sum(after[b] for b in range(128) if not re.match(r"\w", chr(b)))
         truth = tiny.mass(text) / tiny.mass(b" th") * ends
-        assert suggestion["probability"] - 1e-5 <= truth <= suggestion["upper"] + 1e-5
+        assert suggestion["probability"] * (1 - bounds.LOGPROB) <= truth
+        assert truth <= suggestion["upper"] * (1 + bounds.LOGPROB)
     assert b"ranking is" in run("suggest", *model, " th").stdout
 
 
@@ -74,7 +78,7 @@ def test_explain_shows_the_weights_of_paths(model):
         parent = paths[branch["parent"]]
         paths.append((*parent, branch["id"]))
         expected = tree[branch["parent"]]["weight"] * np.exp(tiny.logprobs(parent)[branch["id"]])
-        assert branch["weight"] == pytest.approx(expected, rel=1e-3)
+        assert branch["weight"] == pytest.approx(expected, rel=bounds.LOGPROB)
     assert {"trunk", "node", "cover"} <= {branch["kind"] for branch in tree}
     assert "└─" in run("explain", *model, " th").stdout.decode()
     assert run("explain", *model, "--dot", " th").stdout.startswith(b"digraph")
@@ -150,8 +154,10 @@ def test_logprobs_are_the_raw_models(model):
     path = list(IDS)
     for step in reply["logprobs"]:
         row = tiny.logprobs(path)
-        assert [top["logprob"] for top in step["top"]] == pytest.approx(sorted(row)[:-3:-1], 1e-3)
-        assert step["logprob"] == pytest.approx(row[step["id"]], 1e-3)
+        assert [top["logprob"] for top in step["top"]] == pytest.approx(
+            sorted(row)[:-3:-1], abs=bounds.LOGPROB
+        )
+        assert step["logprob"] == pytest.approx(row[step["id"]], abs=bounds.LOGPROB)
         assert step["offset"] == len(tiny.spell(path[len(IDS) :]))
         path.append(step["id"])
     assert len(path) == len(IDS) + 5

@@ -2,11 +2,13 @@
 
 import argparse
 import base64
+import math
 import os
 import random
 import re
 from pathlib import Path
 
+import bounds
 import ggufs
 import pytest
 import tiny
@@ -23,8 +25,11 @@ WEEK = "Monday, Tuesday, Wednesday, Thursday, Friday"
 @pytest.mark.parametrize("architecture", ggufs.ARCHITECTURES)
 def test_a_tree_gives_the_rows_of_separate_paths(tmp_path, architecture):
     path = ggufs.write(tmp_path / "model.gguf", architecture)
-    rows, shared, worst = map(float, run(path, program=BUILD / "tests/tree_check").stdout.split())
-    assert rows > 200 and shared > 20 and worst < 2e-3
+    printed = run(path, program=BUILD / "tests/tree_check").stdout
+    rows, shared, worst, fault = map(float, printed.split())
+    assert rows > 200 and shared > 20
+    bound = bounds.GELU_LOGIT if architecture == "gemma2" else bounds.LOGPROB
+    assert worst < bound < fault / 10
 
 
 def mixed_text():
@@ -64,6 +69,12 @@ def test_every_face_draws_the_same_tokens_from_a_seed(gguf, model, server):
     assert [choice["text"] for choice in reply["choices"]] == [text] * 9
 
 
+@pytest.mark.parametrize("layers", [0, 1, 999])
+def test_gpu_layers_may_be_given_with_or_without_a_gpu(model, layers):
+    reply = answer("complete", *model, "--gpu-layers", layers, "--prompt-ids", "0,9")
+    assert reply["tokens"][:4] == tiny.greedy([0, 9], 4)
+
+
 def one_processor():
     """The model then gets one thread: ThreadSanitizer cannot see the barriers between ggml's."""
     if hasattr(os, "sched_setaffinity"):
@@ -84,6 +95,12 @@ def test_the_week_continues_from_every_cut():
     lines = [{"prompt": WEEK[:cut], "max_tokens": 6} for cut in cuts]
     for cut, reply in zip(cuts, batch("complete", lines, "-m", SMOL), strict=True):
         assert (WEEK[:cut] + reply["text"]).startswith(WEEK[: -len(" Friday")]), cut
+
+
+@pytest.mark.real
+def test_greedy_takes_the_likeliest_cover_under_typical_p():
+    words = ["-m", SMOL, "-t", 0, "--typical-p", 0.2, "--max-tokens", 1, "She poured a cup of "]
+    assert run("complete", *words).stdout == b"hot"
 
 
 @pytest.mark.real
@@ -113,11 +130,12 @@ def test_hard_places_to_stop():
 
 @pytest.mark.real
 def test_a_trailing_space_is_evidence_like_any_other():
-    flags = ["-m", SMOL, "--precision", "f32"]
+    flags = ["-m", SMOL, "--precision", "f32", "--bos", "on", "--tolerance", 0]
     after = answer("next", *flags, "She poured a cup of ")["bytes"]
     lines = [{"prompt": "She poured a cup of", "text": text} for text in (" ", " t", " c")]
-    space, *letters = (2.718281828 ** a["logprob"] for a in batch("score", lines, *flags))
-    assert [p / space for p in letters] == pytest.approx([after[116], after[99]], abs=2e-3)
+    space, *letters = (math.exp(a["logprob"]) for a in batch("score", lines, *flags))
+    expected = pytest.approx([after[ord("t")], after[ord("c")]], abs=bounds.REAL_PROBABILITY)
+    assert [p / space for p in letters] == expected
 
 
 @pytest.mark.real
@@ -141,5 +159,6 @@ def test_edits_with_a_small_cache_answer_as_an_empty_one_does():
     flags = ["-m", SMOL, "--precision", "f32", "--parallel", 1, "--ctx", 48]
     warm = batch("next", lines, *flags, "--cache-mb", 2, "--cache-tokens", 48)
     cold = batch("next", lines, *flags, "--no-cache")
-    assert max(distance(shares(a), shares(b)) for a, b in zip(warm, cold, strict=True)) < 1e-3
+    for a, b in zip(warm, cold, strict=True):
+        assert distance(shares(a), shares(b)) < bounds.REAL_PROBABILITY
     assert sum(a["cost"]["tokens"] for a in warm) < sum(a["cost"]["tokens"] for a in cold) / 2

@@ -3,6 +3,7 @@
 import base64
 import collections
 
+import bounds
 import pytest
 import tiny
 from harness import Server, answer, answers, batch, distance, failure, fits, shares
@@ -27,7 +28,10 @@ def test_every_route_agrees_with_the_local_engine(vllm, model, kind):
     vars(vllm).update(kind)
     local, remote = (batch("next", LINES, *flags) for flags in (model, vllm.flags))
     for ours, theirs in zip(local, remote, strict=True):
-        assert distance(shares(ours), shares(theirs)) < theirs["search"]["unexplored"] + 2e-3
+        assert (
+            distance(shares(ours), shares(theirs))
+            < theirs["search"]["unexplored"] + bounds.TWO_SEARCHES
+        )
     local, remote = (batch("complete", LINES, "--max-tokens", 9, *f) for f in (model, vllm.flags))
     assert [reply["tokens"] for reply in remote] == [reply["tokens"] for reply in local]
 
@@ -48,7 +52,9 @@ def test_settings_carry_over_or_are_refused_by_name(vllm, model):
         answer("complete", *f, *flags, "--logprobs", 2, "in th") for f in (model, vllm.flags)
     )
     assert remote["tokens"] == local["tokens"]
-    assert remote["logprobs"][5]["logprob"] == pytest.approx(local["logprobs"][5]["logprob"], 1e-3)
+    assert remote["logprobs"][5]["logprob"] == pytest.approx(
+        local["logprobs"][5]["logprob"], abs=bounds.LOGPROB
+    )
     for flag, value in [("ban", "a"), ("typical-p", 0.5), ("repetition-penalty", 2)]:
         message = failure("complete", *vllm.flags, f"--{flag}", value, "the")
         assert f"cannot honour {flag.replace('-', '_')}" in message
@@ -56,7 +62,34 @@ def test_settings_carry_over_or_are_refused_by_name(vllm, model):
 
 def test_a_server_without_an_exact_route_is_refused_with_the_flag(vllm):
     vllm.names = False
-    assert "--max-logprobs -1" in failure("next", *vllm.flags, "the")
+    message = failure("next", *vllm.flags, "the")
+    assert "--max-logprobs -1" in message and "0.32.0" in message
+
+
+@pytest.mark.parametrize("regex, route", [("renormalizes", "short route"), (None, "slow route")])
+def test_the_route_is_logged(vllm, regex, route):
+    vllm.regex = regex
+    with Server(*vllm.flags) as front:
+        assert route in front.log()
+
+
+def test_a_server_that_speculates_answers_a_default_request_exactly(vllm, model):
+    vllm.speculates = True
+    local, remote = (batch("next", LINES, *flags) for flags in (model, vllm.flags))
+    for ours, theirs in zip(local, remote, strict=True):
+        allowed = theirs["search"]["unexplored"] + bounds.TWO_SEARCHES
+        assert distance(shares(ours), shares(theirs)) < allowed
+    with Server(*vllm.flags) as front:
+        reply = front.call("/completion", {"prompt": "in the ", "n_predict": 3})
+        assert reply["tokens_predicted"] == 3 and "min_p" in reply["notes"][0]
+        assert "speculative" in front.refusal("/completion", {"prompt": "a", "min_p": 0.1})
+
+
+def test_an_editors_request_is_answered_without_the_infill_stage(vllm):
+    body = {"input_prefix": "in the ", "input_suffix": "", "n_predict": 3, "top_p": 0.9}
+    with Server(*vllm.flags) as front:
+        reply = front.call("/infill", body | {"samplers": ["top_k", "top_p", "infill"]})
+    assert reply["content"] and any("infill was left out" in note for note in reply["notes"])
 
 
 def test_the_vocabulary_comes_from_the_served_model_and_is_checked(vllm, model, caches):

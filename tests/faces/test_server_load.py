@@ -47,14 +47,17 @@ def test_a_full_queue_answers_503(model):
         eventually(lambda: server.raw("/v1/next", {"prompt": "the"}).status == 200)
 
 
-def test_sigterm_ends_open_streams_cleanly(model):
-    with Server(*model) as server:
-        body = {"prompt": "the", "n": 128, "max_tokens": 2000, "ignore_eos": True, "stream": True}
-        response = server.send("/v1/completions", body).getresponse()
+def test_sigterm_cuts_open_streams_cleanly(model):
+    """One sample runs at a time, so that no machine ends all 2,048 in the grace that they get."""
+    with Server(*model, "--parallel", 1, "--queue", 2048) as server:
+        body = {"prompt": ["the"] * 16, "n": 128, "max_tokens": 2000, "ignore_eos": True}
+        response = server.send("/v1/completions", body | {"stream": True}).getresponse()
         server.process.send_signal(signal.SIGTERM)
         *events, last = read_events(response.read())
         server.process.wait(60)
-    assert last is None and sum(e["choices"][0]["finish_reason"] == "length" for e in events) == 128
+    ends = [e["choices"][0] for e in events if e["choices"][0]["finish_reason"]]
+    assert last is None and [end["finish_reason"] for end in ends] == ["length"] * 2048
+    assert sum(end["finish_cause"] == "shutdown" for end in ends) > 1024
 
 
 def test_idle_connections_are_closed(model):

@@ -3,6 +3,7 @@
 import json
 import re
 
+import bounds
 import pytest
 import tiny
 from harness import ROOT, Server, answer, distance, shares
@@ -58,7 +59,7 @@ def test_echo_scores_the_prompt_under_the_raw_model(server):
     lists = server.call("/v1/completions", body)["choices"][0]["logprobs"]
     path = IDS + tiny.greedy(IDS, 1)
     truth = [tiny.logprobs(path[:i])[path[i]] for i in range(1, len(path))]
-    assert lists["token_logprobs"] == [None, *(pytest.approx(p, 1e-3) for p in truth)]
+    assert lists["token_logprobs"] == [None, *(pytest.approx(p, abs=bounds.LOGPROB) for p in truth)]
     assert lists["token_logprobs"][-1] == max(lists["top_logprobs"][-1].values())
     ending = server.call("/v1/completions", body | {"logit_bias": {"0": 100}})["choices"][0]
     assert len(ending["logprobs"]["tokens"]) == len(path)
@@ -97,7 +98,7 @@ def test_completion_has_llama_servers_shape(server):
     assert reply["content"] == greedy_text(9).partition(stop)[0]
     assert (reply["stop"], reply["stop_type"], reply["stopping_word"]) == (True, "word", stop)
     first = reply["completion_probabilities"][0]
-    assert first["logprob"] == pytest.approx(tiny.logprobs(IDS).max(), 1e-3)
+    assert first["logprob"] == pytest.approx(tiny.logprobs(IDS).max(), abs=bounds.LOGPROB)
     assert len(first["top_logprobs"]) == 2 and bytes(first["bytes"]) == tiny.PIECES[first["id"]]
     events = server.events("/completion", body)
     assert "".join(event["content"] for event in events) == reply["content"]
@@ -141,9 +142,14 @@ def test_tokenize_props_health_and_metrics(server):
 
 def test_our_routes_answer_as_the_command_does(server, model):
     body = {"prompt": "in th", "tail_bytes": 9, "bos": "on", "tolerance": 0}
-    assert distance(shares(server.call("/v1/next", body)), tiny.next_bytes(b"in th")) < 1e-4
+    assert (
+        distance(shares(server.call("/v1/next", body)), tiny.next_bytes(b"in th"))
+        < bounds.PROBABILITY
+    )
     scored = server.call("/v1/score", {"prompt": "in th", "text": "e end"})["logprob"]
-    assert scored == pytest.approx(answer("score", *model, "in th", "e end")["logprob"], 1e-4)
+    assert scored == pytest.approx(
+        answer("score", *model, "in th", "e end")["logprob"], abs=bounds.LOGPROB
+    )
     for name, field in [("suggest", "suggestions"), ("explain", "tree")]:
         served, printed = server.call(f"/v1/{name}", {"prompt": "th"}), answer(name, *model, "th")
         assert [entry["text"] for entry in served[field]] == [e["text"] for e in printed[field]]

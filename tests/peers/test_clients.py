@@ -6,6 +6,8 @@ import subprocess
 
 import ggufs
 import lm_eval
+import bounds
+import fields
 import openai
 import openapi_spec_validator
 import pytest
@@ -114,7 +116,9 @@ def test_lm_evaluation_harness_scores_as_with_transformers(smol, tmp_path):
             model_args=f"model={SMOL},base_url={server.url}/v1/completions",
         )
     for (_, answer), ours, theirs in zip(pairs, found, expected, strict=True):
-        assert abs(ours[0] - theirs[0]) < 0.02 * len(smol.tokenizer.encode(f" {answer}"))
+        assert abs(ours[0] - theirs[0]) < bounds.REAL_LOGPROB * len(
+            smol.tokenizer.encode(f" {answer}")
+        )
         assert ours[1] == theirs[1]
 
 
@@ -173,3 +177,9 @@ def test_the_playground(browser):
         assert style("color") != light
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 320
         assert not [e for e in browser.get_log("browser") if e["level"] == "SEVERE"]
+
+
+def test_every_field_of_openais_client_is_accounted_for():
+    for kind in (openai.types, openai.types.chat):
+        names = kind.completion_create_params.CompletionCreateParamsBase.__annotations__
+        assert len(names) > 10 and names.keys() <= fields.KNOWN

@@ -12,6 +12,7 @@ import threading
 import time
 import tracemalloc
 
+import bounds
 import midword
 import numpy as np
 import pytest
@@ -38,8 +39,8 @@ def error_of(completer, prompt, **settings):
 
 @pytest.mark.parametrize("prompt", [b"the the", b"in ", b"caf\xc3"])
 def test_next_sums_over_every_spelling(small, prompt):
-    assert error_of(small, prompt) < 1e-5
-    assert error_of(midword.Completer(function, VOCABULARY), prompt) < 1e-9
+    assert error_of(small, prompt) < bounds.PROBABILITY
+    assert error_of(midword.Completer(function, VOCABULARY), prompt) < bounds.DOUBLE
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16])
@@ -48,7 +49,7 @@ def test_any_float_type_takes_a_tree(small, dtype):
     small.model.register_forward_hook(lambda *_: calls.append(1))
     cost = completer.next("the theme of the oth").cost
     assert len(calls) == cost.passes < cost.rows
-    assert error_of(completer, b"in th") < 0.05
+    assert error_of(completer, b"in th") < bounds.BF16
 
 
 def test_the_questions_answer_as_the_command_does(small, model):
@@ -58,7 +59,7 @@ def test_the_questions_answer_as_the_command_does(small, model):
     )
     score = small.score("the o", b"the", **EXACT)
     assert score.logprob == pytest.approx(
-        math.log(tiny.mass(b"the othe") / tiny.mass(b"the o")), 1e-4
+        math.log(tiny.mass(b"the othe") / tiny.mass(b"the o")), abs=bounds.LOGPROB
     )
     printed = answer("suggest", *model, "-k", 3, "th")["suggestions"]
     assert [s.text for s in small.suggest("th", 3).suggestions] == [s["text"] for s in printed]
@@ -96,7 +97,9 @@ def test_settings_take_transformers_names(small):
     for ban in ({"logit_bias": {first: -math.inf}}, {"bad_words_ids": [[first]]}):
         assert small.complete(IDS, **ban).tokens[0] == np.argsort(-tiny.logprobs(IDS))[1]
     whole = small.complete(IDS, do_sample=False, temperature=2, logprobs=1)
-    assert whole.logprobs[0].top == {first: pytest.approx(tiny.logprobs(IDS)[first], 1e-4)}
+    assert whole.logprobs[0].top == {
+        first: pytest.approx(tiny.logprobs(IDS)[first], abs=bounds.LOGPROB)
+    }
     assert whole.text[2:6] not in small.complete(IDS, ban=whole.text[2:6]).text
     assert small.complete(IDS, stop_strings=[whole.text[2:6]]).text == whole.text[:2]
     assert small.complete(IDS, eos_token_id=first).finish_cause == "end_token"
@@ -146,7 +149,7 @@ def test_edits_with_a_small_cache_answer_as_an_empty_one_does(small):
         prompts = prompts[: chance.choice([1, 1, 2])]
         small.clear()
         pair = [completer.next(prompts)[0] for completer in (warm, small)]
-        assert distance(*(found.bytes for found in pair)) < 1e-4
+        assert distance(*(found.bytes for found in pair)) < bounds.PROBABILITY
         assert (
             warm.complete(prompts[0], max_new_tokens=4).text
             == small.complete(prompts[0], max_new_tokens=4).text
@@ -188,7 +191,7 @@ def test_other_architectures_give_the_rows_of_plain_calls(small, config):
     ours, truth = (midword.Completer(m, small.vocabulary) for m in (model, plain))
     for prompts in (["in th", "the s"], [tiny.TEXT[at : at + 41] for at in range(0, 40, 5)]):
         for found, expected in zip(ours.next(prompts), truth.next(prompts), strict=True):
-            assert distance(found.bytes, expected.bytes) < 1e-4
+            assert distance(found.bytes, expected.bytes) < bounds.PROBABILITY
         texts = [
             [c.text for c in each.complete(prompts, max_new_tokens=6)] for each in (ours, truth)
         ]
@@ -242,7 +245,7 @@ def test_exceptions_come_out_unchanged_and_spoil_nothing(small):
                 call()
             assert caught.value is error
     assert text + "".join(stream) == tiny.spell(tiny.greedy(IDS, 9)).decode()
-    assert error_of(small, b"the inner t") < 1e-5
+    assert error_of(small, b"the inner t") < bounds.PROBABILITY
     picky = midword.Vocabulary(
         tiny.PIECES, lambda t: fail() if "!" in t else tiny.tokenize(t), bos=0
     )
@@ -289,7 +292,7 @@ def test_ctrl_c_stops_a_generation_wherever_it_lands(small, seed):
         threading.Timer(0.05 + seed / 97, os.kill, [os.getpid(), signal.SIGINT]).start()
         calls[seed % 3]()
     assert time.monotonic() - started < 20
-    assert error_of(small, b"in th") < 1e-5
+    assert error_of(small, b"in th") < bounds.PROBABILITY
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 

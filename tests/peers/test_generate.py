@@ -4,6 +4,7 @@ import collections
 import threading
 
 import numpy as np
+import bounds
 import pytest
 import tiny
 import torch
@@ -51,7 +52,7 @@ def test_processors_see_the_whole_batch_and_scores_come_back(small):
     options["prefix_allowed_tokens_fn"] = lambda row, ids: [10 + row, 20 + row]
     found, expected = ours(small, **options), small.model.generate(**BATCH | options)
     assert found.sequences.tolist() == expected.sequences.tolist()
-    torch.testing.assert_close(found.scores, expected.scores, atol=1e-4, rtol=0)
+    torch.testing.assert_close(found.scores, expected.scores, atol=bounds.LOGPROB, rtol=0)
 
 
 def test_bias_and_ban(small):

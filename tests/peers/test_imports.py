@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import bounds
 import midword
 import pytest
 import tiny
@@ -18,13 +19,13 @@ TEXTS = [
 ]
 
 
-def check_logprobs(model, ids, flags, **options):
+def check_logprobs(model, ids, flags, bound, **options):
     words = ["--prompt-ids", ",".join(map(str, ids)), "--prompt-logprobs", "--logprobs", 5]
     steps = answer("complete", *flags, "--precision", "f32", *words, "--max-tokens", 0, **options)
     rows = model(torch.tensor([ids])).logits[0].log_softmax(-1)[:-1]
     for step, row in zip(steps["prompt_logprobs"], rows, strict=True):
         for choice in step["top"]:
-            assert choice["logprob"] == pytest.approx(row[choice["id"]].item(), abs=0.02)
+            assert choice["logprob"] == pytest.approx(row[choice["id"]].item(), abs=bound)
 
 
 @pytest.mark.parametrize("name", [SMOL, GPT2])
@@ -37,7 +38,10 @@ def test_real_models_tokenize_and_predict_as_in_transformers(name):
         for text in TEXTS:
             assert server.call("/tokenize", {"content": text})["tokens"] == tokenizer.encode(text)
     model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    check_logprobs(model, tokenizer.encode(TEXTS[1][:300] + TEXTS[0][3000:3300]), ["-m", name])
+    ids = tokenizer.encode(TEXTS[1][:300] + TEXTS[0][3000:3300])
+    check_logprobs(
+        model, ids, ["-m", name], bounds.GELU_LOGIT if name == GPT2 else bounds.REAL_LOGPROB
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,7 +57,9 @@ def test_real_models_tokenize_and_predict_as_in_transformers(name):
 def test_scaled_positions_import(tmp_path, caches, scaling):
     folder = tiny.write(tmp_path / "model", rope_scaling=scaling)
     model = transformers.AutoModelForCausalLM.from_pretrained(folder)
-    check_logprobs(model, tiny.tokenize(tiny.TEXT * 2), ["-m", folder], env=caches)
+    check_logprobs(
+        model, tiny.tokenize(tiny.TEXT * 2), ["-m", folder], bounds.REAL_LOGPROB, env=caches
+    )
 
 
 def test_greedy_text_is_transformers_with_and_without_edits(smol):
@@ -69,25 +75,3 @@ def test_greedy_text_is_transformers_with_and_without_edits(smol):
     ):
         expected = smol.model.generate(torch.tensor([ids]), max_new_tokens=32, **edit)
         assert reply["tokens"] == expected[0, len(ids) :].tolist()
-
-
-def test_chat_ids_are_transformers_but_for_the_default_system_message(instruct):
-    def theirs(messages):
-        return instruct.tokenizer.apply_chat_template(messages, add_generation_prompt=True)[
-            "input_ids"
-        ]
-
-    turns = [
-        ("system", "Be brief."),
-        ("user", " Hi, é\n"),
-        ("assistant", "Hello."),
-        ("user", "1+1?"),
-    ]
-    messages = [{"role": role, "content": content} for role, content in turns]
-    lines = [{"messages": messages}, {"messages": messages[1:]}]
-    full, bare = (reply["trunk"] for reply in batch("explain", lines, "-m", f"{SMOL}-Instruct"))
-    assert full == theirs(messages)
-    added = instruct.tokenizer.decode(theirs(messages[1:])[: -len(bare)])
-    assert bare == theirs(messages[1:])[-len(bare) :] and added.startswith(
-        "<|im_start|>system\nYou"
-    )

@@ -4,14 +4,14 @@ import collections
 import random
 import sys
 import threading
-import tracemalloc
 from types import SimpleNamespace
 
+import bounds
 import numpy as np
 import pytest
 import torch
 import transformers as t
-from harness import fits
+from harness import fits, run
 from midword import ARSampler, filter_logits, sample_logits
 
 # In transformers' order: our name, its processor, and a random value.
@@ -58,7 +58,8 @@ def test_kept_sets_and_probabilities_are_transformers(dtype):
         # A token at a threshold may fall either way.
         choices = [reference(logits, history, settings, n).exp() for n in (0, 1e-5, -1e-5)]
         assert any(
-            torch.equal(found > 0, c > 0) and torch.allclose(found, c, rtol=1e-4) for c in choices
+            torch.equal(found > 0, c > 0) and torch.allclose(found, c, rtol=bounds.LOGPROB)
+            for c in choices
         ), (seed, settings)
 
 
@@ -103,13 +104,23 @@ def test_other_threads_run_while_c_works():
         sys.setswitchinterval(interval)
 
 
+GROWTH = """
+import resource, numpy as np, midword
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+small, rows = np.ones(9, "{0}"), np.ones((2, 1 << 22), "{0}")
+midword.sample_logits(small, temperature=1)
+before = peak()
+midword.sample_logits(rows, temperature=1)
+print(peak() - before)
+"""
+
+
 def test_rows_are_not_copied():
-    rows = np.zeros((4, 200000), "f4")[:, ::2]
-    sample_logits(rows)
-    tracemalloc.start()
-    sample_logits(rows)
-    assert tracemalloc.get_traced_memory()[1] < 50000
-    tracemalloc.stop()
+    """Half precision has to be converted, which shows what one copy costs, in Python or in C."""
+    single, half = (
+        int(run("-c", GROWTH.format(kind), program=sys.executable).stdout) for kind in ("f4", "f2")
+    )
+    assert single < half / 4
 
 
 @pytest.mark.parametrize(

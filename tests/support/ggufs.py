@@ -10,6 +10,7 @@ VOCABULARIES = ROOT / ".deps/llama.cpp/models"
 U32, I32, F32, STRING, ARRAY = 4, 5, 6, 8, 9
 SIZES = {0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 8, 11: 8, 12: 8}
 W, H = 32, 64
+CONTROL, USER_DEFINED = 3, 4
 
 ATTENTION = {f"attn_{name}.weight": (W, W) for name in ("q", "k", "v", "output")}
 FEED = {
@@ -100,9 +101,9 @@ def own_tokenizer():
     return {f"tokenizer.ggml.{key}": encode(value) for key, value in keys.items()}
 
 
-def add_markers(keys, markers):
-    """Appends control tokens to a vocabulary."""
-    lists = {"tokens": markers, "scores": [0] * len(markers), "token_type": [3] * len(markers)}
+def add_markers(keys, markers, type=CONTROL):
+    """Appends tokens to a vocabulary."""
+    lists = {"tokens": markers, "scores": [0] * len(markers), "token_type": [type] * len(markers)}
     for key, added in lists.items():
         if f"tokenizer.ggml.{key}" not in keys:
             continue

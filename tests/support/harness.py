@@ -15,6 +15,8 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("MIDWORD_BUILD", "build")
 MIDWORD = BUILD / "midword"
@@ -148,6 +150,12 @@ class Server(Client):
 
     def log(self):
         return Path(self.output.name).read_text(errors="replace")
+
+    def peak_memory(self):
+        status = Path(f"/proc/{self.process.pid}/status")
+        if not status.exists():
+            pytest.skip("peak memory is read from /proc")
+        return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) << 10
 
     def __enter__(self):
         return self

@@ -12,6 +12,7 @@ import sys
 import time
 from pathlib import Path
 
+import bounds
 from harness import Server, distance, eventually, read_events, shares
 
 TEXT = "On Monday the sister sent a letter to the teachers in the north, near the sea and hills."
@@ -32,7 +33,7 @@ def good(server, chance, truth):
         return "busy"
     assert response.status == 200, response.data
     if path == "/v1/next":
-        assert distance(shares(json.loads(response.data)), distribution) < 1e-3, body
+        assert distance(shares(json.loads(response.data)), distribution) < bounds.TWO_SEARCHES, body
     else:
         parts = read_events(response.data)[:-1] if streams else [json.loads(response.data)]
         assert "".join(part["choices"][0]["text"] for part in parts) == text, body

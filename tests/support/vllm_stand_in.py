@@ -15,7 +15,7 @@ class Vllm(StandIn):
         super().__init__()
         self.root, self.regex, self.names, self.rows, self.key = str(root), regex, names, rows, key
         self.requests, self.ports, self.faults, self.stream_faults = [], set(), [], []
-        self.tokenize, self.pause = tiny.tokenize, 0
+        self.tokenize, self.pause, self.speculates = tiny.tokenize, 0, False
         self.hung_up = threading.Event()
 
     def respond(self, request):
@@ -36,6 +36,9 @@ class Vllm(StandIn):
         named = body.get("logprob_token_ids", [])
         if body["logprobs"] == -1 and not self.rows or len(named) > 128:
             return request.reply(400, {"error": {"message": "too many logprobs"}})
+        if self.speculates and (body.get("logit_bias") or body.get("min_p")):
+            message = "min_p and logit_bias are not supported with speculative decoding"
+            return request.reply(400, {"error": {"message": message}})
         if body.get("stream"):
             return self.stream(request, body)
         chance = np.random.default_rng(body.get("seed"))
