@@ -4,8 +4,8 @@ info:
   version: 0.1.0
   description: >-
     Exact completion wherever the prompt is cut. Null fields are ignored, and so are unknown ones,
-    which our own routes name in notes. A known field that cannot be honoured gets a 400, unless it holds its neutral value. docs/settings.md gives
-    the meaning and range of each setting.
+    which our own routes name in notes. A known field that cannot be honoured gets a 400, unless it
+    holds its neutral value. docs/settings.md gives the meaning and range of each setting.
   license: {name: MIT, identifier: MIT}
 security: [{}, {key: []}]
 paths:
