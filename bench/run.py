@@ -14,6 +14,7 @@ BENCHMARKS = {
         "keys",
     ],
     "servers": ["typing", "throughput"],
+    "fairness": ["fairness", "crowding"],
     "package": ["python_sampling", "python_decoding", "python_unconditional"],
     "scale": ["scale"],
     "remote": ["vllm"],

@@ -21,13 +21,11 @@ def post(port: int, body: Record) -> Any:
 
 
 @contextlib.contextmanager
-def serving(ours: bool, slots: int) -> Iterator[int]:
+def running(*command: Any) -> Iterator[int]:
+    """A server's port, once it answers."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    words: list[Any] = (
-        [MIDWORD, "serve"] if ours else [LLAMA / "llama-server", "-np", slots, "-c", 8192]
-    )
-    words += ["-m", gguf(), "--port", port, "--threads", THREADS]
+    words = [*command, "--port", port, "--threads", THREADS]
     with subprocess.Popen(
         list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as child:
@@ -40,6 +38,12 @@ def serving(ours: bool, slots: int) -> Iterator[int]:
             yield port
         finally:
             child.terminate()
+
+
+def serving(ours: bool, slots: int) -> contextlib.AbstractContextManager[int]:
+    if ours:
+        return running(MIDWORD, "serve", "-m", gguf())
+    return running(LLAMA / "llama-server", "-np", slots, "-c", 8192, "-m", gguf())
 
 
 def type_through(port: int) -> float:

@@ -201,9 +201,12 @@ bool scheduler_step(scheduler *s) {
     /* What the cache can answer goes back before the pass, and not after it. */
     mw_session_place(s->session);
     hand_back_the_ended(s);
-    if (s->live)
-        count(s, &s->metrics.passes, 1);
+    double began = mw_now();
     mw_session_step(s->session);
+    if (s->live) {
+        count(s, &s->metrics.passes, 1);
+        count(s, &s->metrics.pass_seconds, mw_now() - began);
+    }
     hand_back_the_ended(s);
     return s->live != NULL;
 }

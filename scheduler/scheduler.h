@@ -43,7 +43,7 @@ struct scheduler_request {
 
 typedef struct {
     double prompt_tokens, prompt_seconds, predicted_tokens, predicted_seconds;
-    double passes, requests, abandoned;
+    double passes, pass_seconds, requests, abandoned;
     double processing, deferred; /* samples in the session, and waiting to enter it */
 } scheduler_metrics;
 

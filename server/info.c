@@ -112,6 +112,7 @@ char *metrics_text(server *s) {
         {"llamacpp:n_decode_total", "Passes of the model", m.passes},
         {"llamacpp:requests_processing", "Samples in the session", m.processing},
         {"llamacpp:requests_deferred", "Samples waiting for the scheduler", m.deferred},
+        {"midword:pass_seconds_total", "Time in passes", m.pass_seconds},
         {"midword:requests_total", "Requests that reached the model", m.requests},
         {"midword:requests_abandoned_total", "Requests whose client left", m.abandoned}};
     char *text = NULL;

@@ -61,7 +61,11 @@ mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker a
     atomic_init(&made->holders, 1);
     made->type = type;
     mw_error cause = {MW_ERROR_ENGINE, "the engine refused the request"};
+    if (!atomic_load(&session->setting_up))
+        atomic_store(&session->setting_up_since, mw_now());
+    atomic_fetch_add(&session->setting_up, 1);
     mw_status status = set_up(session, request, asker, made, &cause);
+    atomic_fetch_sub(&session->setting_up, 1);
     if (status == MW_OK) {
         *plan = made;
         return MW_OK;
@@ -79,4 +83,11 @@ void mw_plan_drop(mw_plan *plan) {
     mw_prompt_release(&plan->setup.prompt);
     mw_settings_release(&plan->settings);
     free(plan);
+}
+
+size_t mw_slow_plans(const mw_pass *pass) {
+    const double usual_seconds = 0.003;
+    const mw_session *session = pass->session;
+    size_t count = atomic_load(&session->setting_up);
+    return mw_now() > atomic_load(&session->setting_up_since) + usual_seconds ? count : 0;
 }

@@ -28,5 +28,7 @@ mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker a
                       mw_plan **plan, mw_error *error);
 /* Frees it once its jobs have let go too. */
 void mw_plan_drop(mw_plan *plan);
+/* How many other threads are making plans beside this pass, once that has taken unusually long. */
+size_t mw_slow_plans(const mw_pass *pass);
 
 #endif

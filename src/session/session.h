@@ -65,6 +65,8 @@ struct mw_session {
     MW_ARRAY(mw_turn) turns; /* has room for every live job */
     size_t placed;           /* the first of `turns`, which take part in the pass */
     mw_pass pass;
+    atomic_size_t setting_up; /* plans that are being made, on any thread */
+    _Atomic double setting_up_since;
 };
 
 /* The part of a workspace that set-up and jobs have in common. */

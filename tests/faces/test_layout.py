@@ -46,7 +46,10 @@ def test_files_call_each_other_in_no_circle(folder):
     assert any(calls.values())
     graphlib.TopologicalSorter(calls).prepare()
 
+
 def test_every_setting_has_its_line_in_the_docs():
-    table, docs = ((ROOT / name).read_text() for name in ("src/settings/table.inc", "docs/settings.md"))
+    table, docs = (
+        (ROOT / name).read_text() for name in ("src/settings/table.inc", "docs/settings.md")
+    )
     names = re.findall(r"(?m)^(?:NUMBER|OTHER)\((\w+),(?!.*MW_FUNCTION)", table)
     assert len(names) > 30 and [name for name in names if f"`{name}`" not in docs] == []

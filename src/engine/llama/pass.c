@@ -1,6 +1,8 @@
 /* Runs one pass through libllama. */
 #include "engine/llama/engine.h"
 
+#include "session/plan.h"
+
 enum {
     NO_ROOM = 1,
     ABORTED = 2,
@@ -67,7 +69,8 @@ static int32_t run_tree(mw_llama_engine *llama) {
             return ABORTED;
         int32_t code;
         do
-            code = mw_threads_process(&llama->threads, llama->context, llama->batch);
+            code = mw_threads_process(&llama->threads, mw_slow_plans(llama->pass), llama->context,
+                                      llama->batch);
         while (code == NO_ROOM && mw_slots_evict(&llama->slots));
         if (code != 0)
             return code;

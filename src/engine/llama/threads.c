@@ -7,15 +7,20 @@
 
 #include "engine/llama/nothrow.h"
 
-/* On larger machines half of the processors are usually siblings, which add nothing here. */
-int mw_usual_threads(void) {
+static int count_processors(void) {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
 #ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         count = CPU_COUNT(&allowed);
 #endif
-    return (int)(count <= 4 ? MW_MAX(count, 1) : MW_MIN(MW_MAX(count / 2, 4), 32));
+    return (int)MW_MAX(count, 1);
+}
+
+/* On larger machines half of the processors are usually siblings, which add nothing here. */
+int mw_usual_threads(void) {
+    int count = count_processors();
+    return count <= 4 ? count : MW_MIN(MW_MAX(count / 2, 4), 32);
 }
 
 typedef union {
@@ -33,7 +38,8 @@ static cpu_function find_cpu_function(const char *name) {
 
 /* Without a pool, ggml starts new threads for every pass. */
 void mw_threads_attach(mw_threads *threads, struct llama_context *context, int count, bool adapts) {
-    *threads = (mw_threads){.count = count, .working = count, .adapts = adapts};
+    *threads = (mw_threads){
+        .count = count, .working = count, .processors = count_processors(), .adapts = adapts};
     cpu_function pool = find_cpu_function("ggml_threadpool_new");
     struct ggml_threadpool_params params = ggml_threadpool_params_default(count);
     params.poll = !adapts; /* resting threads must not spin between passes */
@@ -75,13 +81,15 @@ static mw_usage usage_since(mw_usage start) {
                       (double)own.ru_nivcsw - start.preemptions};
 }
 
-int32_t mw_threads_process(mw_threads *threads, struct llama_context *context,
+int32_t mw_threads_process(mw_threads *threads, size_t busy, struct llama_context *context,
                            struct llama_batch_ext *batch) {
-    if (!threads->adapts)
+    int left = MW_MAX(threads->processors - (int)busy, 1);
+    int count = busy ? MW_MIN(threads->working, left) : threads->working;
+    llama_set_n_threads(context, count, count);
+    if (!threads->adapts || busy)
         return mw_nothrow_process(context, batch);
     mw_usage start = usage_since((mw_usage){0});
     int32_t code = mw_nothrow_process(context, batch);
     mw_threads_adapt(threads, usage_since(start), mw_now());
-    llama_set_n_threads(context, threads->working, threads->working);
     return code;
 }

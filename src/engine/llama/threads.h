@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     ggml_threadpool_t pool;
-    int count, working;
+    int count, working, processors;
     bool adapts;
     mw_usage window; /* of the passes since the last decision */
     double rest_until;
@@ -24,8 +24,9 @@ int mw_usual_threads(void);
 void mw_threads_attach(mw_threads *threads, struct llama_context *context, int count, bool adapts);
 /* Call it after freeing the context. */
 void mw_threads_release(mw_threads *threads);
-/* Runs the batch, and returns libllama's code. */
-int32_t mw_threads_process(mw_threads *threads, struct llama_context *context,
+/* Runs the batch, leaving a processor to each of our own `busy` threads. Returns libllama's code.
+ */
+int32_t mw_threads_process(mw_threads *threads, size_t busy, struct llama_context *context,
                            struct llama_batch_ext *batch);
 /* Takes in what a pass used, and sets `working` for those after `now`. */
 void mw_threads_adapt(mw_threads *threads, mw_usage used, double now);
