@@ -113,7 +113,7 @@ static mw_status print_entry(runner *r, const entry *e) {
         r->c->error = *error;
         return error->status;
     }
-    if (!r->json)
+    if (!r->json && result)
         return print_plain(r, e, result);
     json_t *object =
         json_pack("{sIsI}", "index", (json_int_t)e->from->index, "sample", (json_int_t)e->sample);

@@ -5,8 +5,10 @@ target_include_directories(mw_api PUBLIC api scheduler)
 target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON Threads::Threads)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(midword ${cli_sources})
-target_link_libraries(midword PRIVATE mw_api)
+add_library(mw_cli OBJECT ${cli_sources})
+target_link_libraries(mw_cli PUBLIC mw_api)
+add_executable(midword)
+target_link_libraries(midword PRIVATE mw_cli)
 
 # Writes a file's bytes as a C array's initializer.
 function(mw_embed file)
@@ -28,7 +30,7 @@ if(MW_SERVER)
   target_include_directories(mw_server PUBLIC server PRIVATE ${PROJECT_BINARY_DIR}/embedded)
   target_compile_definitions(mw_server INTERFACE MW_WITH_SERVER)
   target_link_libraries(mw_server PUBLIC mw_api PkgConfig::MW_MICROHTTPD Threads::Threads)
-  target_link_libraries(midword PRIVATE mw_server)
+  target_link_libraries(mw_cli PUBLIC mw_server)
 endif()
 
 if(MW_INSTALL AND NOT CMAKE_CROSSCOMPILING AND NOT MW_SANITIZE)

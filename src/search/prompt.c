@@ -33,7 +33,7 @@ static mw_status check_length(const mw_workspace *work, const char *text, size_t
     if (length < unnoticed_bytes)
         return MW_OK;
     MW_TRY(mw_check_interruption(work));
-    if (work->settings->truncate)
+    if (work->settings->truncate || length <= work->engine->context)
         return MW_OK;
     size_t least = length > quick_bytes ? length / MW_MAX(work->vocab->longest, 1) : 0;
     if (least <= work->engine->context)

@@ -3,7 +3,7 @@
 import ggufs
 import pytest
 import tiny
-from harness import ROOT, Server, answer, batch, failure
+from harness import BUILD, ROOT, Server, answer, batch, failure
 
 TEMPLATES = ROOT / ".deps/llama.cpp/models/templates"
 HELLO = [{"role": "user", "content": "the"}]
@@ -92,3 +92,10 @@ def test_a_template_that_fails_is_named_and_harms_nothing(tmp_path, template, ca
         message = server.refusal("/v1/chat/completions", {"messages": HELLO})
         assert "this model's chat template" in message and cause in message
         server.call("/v1/next", {"prompt": "the"})
+
+
+def test_a_build_without_the_engine_says_that_it_guesses(model):
+    words = ["explain", *model, "--chat", "the"]
+    ours, guessed = answer(*words), answer(*words, program=BUILD / "tests/midword_bare")
+    assert guessed["trunk"] == ours["trunk"] and "notes" not in ours
+    assert "guess" in guessed["notes"][0]

@@ -4,10 +4,10 @@ import json
 import shutil
 import subprocess
 
-import ggufs
-import lm_eval
 import bounds
 import fields
+import ggufs
+import lm_eval
 import openai
 import openapi_spec_validator
 import pytest

@@ -3,8 +3,8 @@
 import collections
 import threading
 
-import numpy as np
 import bounds
+import numpy as np
 import pytest
 import tiny
 import torch
