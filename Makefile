@@ -7,7 +7,7 @@ BUILD = MAKEFLAGS=-s cmake --build
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' ':!tests/release')
 PYTEST = -m pytest -q $(PYTEST_FLAGS)
 
-.PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install \
+.PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install test-editors \
         lint format fuzz bench package clean
 
 all:
@@ -64,6 +64,11 @@ test-neon: develop
 
 test-install: develop package .deps/test/ready
 	.deps/test/bin/python $(PYTEST) tests/install
+
+test-editors: develop .deps/editors/ready
+	@scripts/need.sh editors
+	nvim=$$(scripts/neovim.sh "$(DEPS)/neovim") && NVIM_PROGRAM="$$nvim" LLAMA_VIM="$(LLAMA_VIM)" \
+	    .deps/editors/bin/python $(PYTEST) -rs tests/editors
 
 lint: develop .deps/peers/ready
 	@scripts/need.sh lint

@@ -18,6 +18,9 @@ typedef struct {
     mw_tokens ids, path;
     mw_bytes text, continuation;
     mw_bytes chat_text, prefill;
+    mw_bytes suffix; /* this and the snippets only for a question that takes them itself */
+    MW_ARRAY(mw_snippet) snippets;
+    json_t *extra; /* holds the snippets' text */
     size_t samples;
     json_t *notes; /* for each of its answers; NULL until there is one */
     mw_plan *plan; /* once a scheduler has prepared it */
@@ -62,6 +65,8 @@ const api_question *api_question_of(mw_question question);
 mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice);
 /* False for a token that a stop string took whole, which lists of log-probabilities leave out. */
 bool api_is_shown(const mw_result *result, const mw_step *step);
+/* Whether an MW_INLINE call asks for several. */
+bool api_wants_alternatives(const api_call *call);
 const char *api_finish_reason(mw_finish finish);
 const char *api_finish_cause(mw_finish finish);
 /* Sets `search`, `cost` and any `notes`. */

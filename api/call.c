@@ -12,6 +12,8 @@ mw_status api_read_call(const mw_model *model, mw_question question, const json_
     MW_TRY(api_get_whole(fields, "n", 1, API_MAX_SAMPLES, &samples, error));
     bool draws = !(mw_question_type_of(question)->no_bearing & MW_DRAWS);
     call->samples = draws ? (size_t)samples : 1;
+    if (question == MW_INLINE && samples > 1 && !api_get(fields, "count"))
+        MW_TRY(mw_settings_set(call->settings, "count", (double)samples, error));
     MW_TRY(api_read_prompt(model, fields, call, error));
     const api_question *own = api_question_of(question);
     return own->read ? own->read(fields, call, error) : MW_OK;
@@ -30,6 +32,9 @@ void api_call_release(api_call *call) {
     free(call->continuation.at);
     free(call->chat_text.at);
     free(call->prefill.at);
+    free(call->suffix.at);
+    free(call->snippets.at);
+    json_decref(call->extra);
     json_decref(call->notes);
     mw_plan_drop(call->plan);
     memset(call, 0, sizeof *call);
@@ -47,5 +52,9 @@ mw_request api_request(const api_call *call, size_t sample) {
                         .continuation = call->continuation.at,
                         .continuation_length = call->continuation.count,
                         .path = call->path.at,
-                        .path_length = call->path.count};
+                        .path_length = call->path.count,
+                        .suffix = call->suffix.at,
+                        .suffix_length = call->suffix.count,
+                        .snippets = call->snippets.at,
+                        .snippet_count = call->snippets.count};
 }

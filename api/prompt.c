@@ -2,11 +2,11 @@
 #include "api.h"
 
 #include "text/encode.h"
-#include "text/utf8.h"
+#include "text/window.h"
 
 const char API_PROMPT_FIELDS[] =
     "prompt prompt_base64 prompt_ids messages chat system prefill chat_template_kwargs suffix "
-    "suffix_base64 input_extra fim_placement typed_bytes";
+    "suffix_base64 input_extra typed_bytes";
 
 typedef struct {
     const mw_model *model;
@@ -14,8 +14,6 @@ typedef struct {
     api_call *call;
     json_t *variables; /* of the chat template */
     mw_chat_prompt chat;
-    MW_ARRAY(mw_snippet) snippets;
-    mw_bytes suffix;
     mw_error *error;
 } reading;
 
@@ -95,7 +93,7 @@ static mw_status adopt_ids(reading *r, mw_token *ids, size_t count) {
 }
 
 static mw_status read_snippets(reading *r) {
-    const json_t *extra = api_get(r->fields, "input_extra");
+    const json_t *extra = r->call->extra = json_incref(api_get(r->fields, "input_extra"));
     if (extra && !json_is_array(extra))
         return api_wrong_type("input_extra", "an array", r->error);
     for (size_t i = 0; i < json_array_size(extra); i++) {
@@ -104,7 +102,7 @@ static mw_status read_snippets(reading *r) {
         MW_TRY(api_get_text(json_array_get(extra, i), "text", &snippet.text, r->error));
         if (!snippet.text.bytes)
             return api_wrong_type("input_extra", "an array of objects with a text", r->error);
-        MW_ALLOCATED(MW_PUSH(&r->snippets, snippet), r->error);
+        MW_ALLOCATED(MW_PUSH(&r->call->snippets, snippet), r->error);
     }
     return MW_OK;
 }
@@ -112,35 +110,29 @@ static mw_status read_snippets(reading *r) {
 /* The typed part is the prompt's last line, unless `typed_bytes` says otherwise. */
 static mw_status count_typed(const reading *r, size_t *typed) {
     const mw_bytes *text = &r->call->text;
-    const int64_t longest = 1024;
+    const size_t longest = 1024;
     int64_t count = 0;
     while ((size_t)count < text->count && text->at[text->count - 1 - (size_t)count] != '\n')
         count++;
     MW_TRY(api_get_whole(r->fields, "typed_bytes", 0, (double)text->count, &count, r->error));
-    /* Of a very long line only the end is moved, from a place that seldom changes. */
-    *typed = (size_t)(count > longest ? longest / 2 + count % (longest / 2) : count);
-    while (*typed < (size_t)count && mw_is_continuation(text->at[text->count - *typed]))
-        ++*typed;
+    mw_text line = {text->at + text->count - count, (size_t)count};
+    *typed = mw_steady_line_part(line, longest); /* of a very long line, only the end is moved */
     return MW_OK;
 }
 
 static mw_status place_in_middle(reading *r) {
     mw_bytes *text = &r->call->text;
-    mw_text placement = {"middle", 6};
+    bool in_prefix = r->call->settings->fim_placement;
     size_t typed;
-    MW_TRY(api_get_text(r->fields, "fim_placement", &placement, r->error));
-    bool in_prefix = !strcmp(placement.bytes, "prefix");
-    if (!in_prefix && strcmp(placement.bytes, "middle") != 0)
-        return api_wrong_type("fim_placement", "middle or prefix", r->error);
     MW_TRY(count_typed(r, &typed));
     MW_TRY(read_snippets(r));
     const char *line = text->at + text->count - typed;
     mw_fim fim = {.size = sizeof fim,
                   .prefix = {text->at, text->count - typed},
-                  .suffix = {r->suffix.at, r->suffix.count},
+                  .suffix = {r->call->suffix.at, r->call->suffix.count},
                   .typed = {line, in_prefix ? typed : 0},
-                  .snippets = r->snippets.at,
-                  .snippet_count = r->snippets.count};
+                  .snippets = r->call->snippets.at,
+                  .snippet_count = r->call->snippets.count};
     mw_token *ids;
     size_t count;
     MW_TRY(mw_model_fim(r->model, &fim, &ids, &count, r->error));
@@ -210,13 +202,21 @@ static mw_status read_prompt(reading *r) {
     }
     if (!has_text && !has_ids && !chat)
         return mw_fail(r->error, MW_ERROR_ARGUMENT, "prompt is missing");
-    MW_TRY(api_get_bytes(r->fields, "suffix", &r->suffix, &has_suffix, r->error));
+    MW_TRY(api_get_bytes(r->fields, "suffix", &r->call->suffix, &has_suffix, r->error));
     if (!chat)
         MW_TRY(api_get_bool(r->fields, "chat", &chat, r->error));
     MW_TRY(check_parts_agree(r, chat, has_suffix, has_ids));
     if (chat)
         return wrap_in_chat(r);
-    return has_suffix ? place_in_middle(r) : MW_OK;
+    if (mw_question_type_of(r->call->question)->takes_suffix)
+        return read_snippets(r);
+    bool has_fim = mw_model_has_fim(r->model);
+    if (has_suffix && !has_fim)
+        api_add_note(&r->call->notes, "this model has no fill-in-the-middle tokens, so the suffix "
+                                      "was left out; inline and serve --editor make use of it");
+    mw_status status = has_suffix && has_fim ? place_in_middle(r) : MW_OK;
+    r->call->suffix.count = r->call->snippets.count = 0;
+    return status;
 }
 
 mw_status api_read_prompt(const mw_model *model, const json_t *fields, api_call *call,
@@ -225,7 +225,5 @@ mw_status api_read_prompt(const mw_model *model, const json_t *fields, api_call 
     mw_status status = read_prompt(&r);
     json_decref(r.variables);
     mw_chat_prompt_release(&r.chat);
-    free(r.snippets.at);
-    free(r.suffix.at);
     return status;
 }

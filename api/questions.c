@@ -12,7 +12,8 @@ const char *api_finish_reason(mw_finish finish) {
 
 const char *api_finish_cause(mw_finish finish) {
     static const char *const causes[] = {
-        "", "end_token", "stop_string", "length", "min_confidence", "timeout", "caller"};
+        "",       "end_token", "stop_string", "length", "min_confidence", "timeout",
+        "caller", "line_end",  "suffix",      "indent", "repeat"};
     return causes[finish];
 }
 
@@ -87,6 +88,33 @@ static void add_completion(json_t *answer, const mw_vocab *vocab, const api_call
     if (call->settings->prompt_logprobs)
         api_set(answer, "prompt_logprobs",
                 steps_json(vocab, result->prompt_steps, result->prompt_step_count, NULL));
+}
+
+/* ---- inline ---- */
+
+bool api_wants_alternatives(const api_call *call) {
+    return mw_was_set(call->settings, "count") && call->settings->count > 1;
+}
+
+static void add_inline(json_t *answer, const mw_vocab *vocab, const api_call *call,
+                       const mw_result *result) {
+    api_set_bytes(answer, "text", result->text, result->text_length);
+    api_set(answer, "confidence", json_real(result->confidence));
+    api_set_text(answer, "finish_cause", api_finish_cause(result->finish));
+    if (call->settings->logprobs >= 0)
+        api_set(answer, "logprobs",
+                steps_json(vocab, result->steps, result->step_count, result->text));
+    if (!api_wants_alternatives(call))
+        return;
+    json_t *alternatives = json_array();
+    for (size_t i = 0; i < result->suggestion_count; i++) {
+        const mw_suggestion *s = &result->suggestions[i];
+        json_t *entry = json_object();
+        api_set_bytes(entry, "text", s->text, s->length);
+        api_set(entry, "confidence", json_real(s->probability));
+        json_array_append_new(alternatives, entry);
+    }
+    api_set(answer, "alternatives", alternatives);
 }
 
 /* ---- next ---- */
@@ -223,6 +251,7 @@ static const api_question QUESTIONS[] = {
     [MW_SUGGEST] = {"", NULL, add_suggestions},
     [MW_SCORE] = {"text text_base64", read_score, add_score},
     [MW_EXPLAIN] = {"", NULL, add_tree},
+    [MW_INLINE] = {"", NULL, add_inline},
 };
 
 const api_question *api_question_of(mw_question question) {

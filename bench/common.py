@@ -21,8 +21,8 @@ THREADS = min(os.cpu_count() or 1, 4)
 CODE = Path(argparse.__file__)
 
 
-def output(*words: Any) -> str:
-    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+def output(*words: Any, input: str | None = None) -> str:
+    done = subprocess.run(list(map(str, words)), input=input, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)
     return done.stdout

@@ -243,6 +243,28 @@ static mw_status read_field(cli *c, const char *path, const char *field) {
     return status;
 }
 
+static mw_status read_snippet(cli *c, const char *path, json_t *extra) {
+    mw_bytes text = {0};
+    mw_status status = read_text(path, MW_MAX_PROMPT_BYTES, &text, &c->error);
+    json_t *snippet = json_object();
+    api_set_text(snippet, "filename", path);
+    api_set(snippet, "text", json_stringn_nocheck(text.at, text.count));
+    json_array_append_new(extra, snippet);
+    free(text.at);
+    return status;
+}
+
+static mw_status gather_surroundings(cli *c) {
+    const json_t *paths = api_get(c->fields, "snippet_files");
+    if (paths)
+        api_set(c->fields, "input_extra", json_array());
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        MW_TRY(read_snippet(c, json_string_value(json_array_get(paths, i)),
+                            api_get(c->fields, "input_extra")));
+    const char *suffix = cli_text(c, "suffix_file");
+    return suffix ? read_field(c, suffix, "suffix") : MW_OK;
+}
+
 static mw_status gather_prompt(cli *c) {
     json_t *argument = json_array_get(c->arguments, 0), *scored = json_array_get(c->arguments, 1);
     const char *file = cli_text(c, "file"), *text_file = cli_text(c, "text_file");
@@ -269,6 +291,7 @@ static mw_status gather_prompt(cli *c) {
 }
 
 mw_status run_question(cli *c) {
+    MW_TRY(gather_surroundings(c));
     MW_TRY(gather_prompt(c));
     runner *r = calloc(1, sizeof *r);
     MW_ALLOCATED(r, &c->error);

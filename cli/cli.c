@@ -63,6 +63,15 @@ static mw_status read_chat_flags(cli *c) {
     return MW_OK;
 }
 
+mw_status cli_check_settings(cli *c) {
+    mw_settings *settings = mw_settings_new();
+    MW_ALLOCATED(settings, &c->error);
+    mw_status status = api_read_settings(c->fields, c->model ? mw_model_vocab(c->model) : NULL,
+                                         settings, &c->error);
+    mw_settings_free(settings);
+    return status;
+}
+
 mw_status cli_check_flags(cli *c) {
     mw_model_options *options = &c->options;
     *options = (mw_model_options){.size = sizeof *options,
@@ -81,11 +90,7 @@ mw_status cli_check_flags(cli *c) {
     MW_TRY(read_engine(c));
     MW_TRY(read_gpu_layers(c));
     MW_TRY(read_chat_flags(c));
-    mw_settings *settings = mw_settings_new();
-    MW_ALLOCATED(settings, &c->error);
-    mw_status status = api_read_settings(c->fields, NULL, settings, &c->error);
-    mw_settings_free(settings);
-    return status;
+    return cli_check_settings(c);
 }
 
 mw_status cli_open_model(cli *c) {

@@ -34,6 +34,8 @@ const char *cli_text(const cli *c, const char *field);
 bool cli_is_on(const cli *c, const char *field);
 /* Checks all that can be checked without the model, so that a typo costs no download. */
 mw_status cli_check_flags(cli *c);
+/* Once the model is open, this also checks the tokens that they name. */
+mw_status cli_check_settings(cli *c);
 mw_status cli_open_model(cli *c);
 /* How many jobs share a pass. */
 size_t cli_parallel(const cli *c);

@@ -8,6 +8,12 @@ const command COMMANDS[] = {
      .examples = "midword complete 'Monday, Tuesday, Wednes'\n"
                  "midword complete -f draft.txt --temperature 0.8 -n 3 --stop .\n"
                  "midword complete --batch prompts.jsonl\n"},
+    {"inline", "inline asking loading", .run = run_question, .question = MW_INLINE,
+     .show = show_inline, .most_arguments = 1, .arguments = "[PROMPT]",
+     .summary = "Give ghost text that is safe to accept at a cursor",
+     .examples = "midword inline 'data = json.lo' --suffix '(f)'\n"
+                 "midword inline -f before.py --suffix-file after.py --block\n"
+                 "midword inline -k 3 'She poured a cup of '\n"},
     {"next", "next asking loading", .run = run_question, .question = MW_NEXT_BYTE,
      .show = show_next, .most_arguments = 1, .arguments = "[PROMPT]",
      .summary = "Show the distribution of the next byte, or token",
@@ -30,7 +36,8 @@ const command COMMANDS[] = {
     {"eval", "eval loading", .settings = "seed tolerance budget tail_bytes bos", .run = run_eval,
      .most_arguments = SIZE_MAX, .arguments = "FILE...",
      .summary = "Compare ways to handle a cut prompt, on your own files",
-     .examples = "midword eval --cuts 500 src/*.py\n"},
+     .examples = "midword eval --cuts 500 src/*.py\n"
+                 "midword eval --typing src/*.py\n"},
     {"sample", "sample loading",
      .settings = "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff "
                  "temperature_last float64 seed ban logit_bias sequence_bias suppress_tokens "
@@ -39,11 +46,15 @@ const command COMMANDS[] = {
      .run = run_sample, .arguments = "",
      .summary = "Draw unconditional sequences of a fixed length",
      .examples = "midword sample -n 8 --length 128 --ids --seed 1\n"},
-    {"serve", "serve loading", .settings = "conditioning tolerance budget bos truncate timeout_ms",
+    {"serve", "serve loading", .settings = "conditioning tolerance budget bos truncate timeout_ms fim_placement",
      .run = run_serve, .arguments = "",
      .summary = "Serve OpenAI's and llama-server's routes, and a playground",
      .examples = "midword serve --port 8012\n"
+                 "midword serve --editor --set min_confidence=0.7\n"
                  "midword serve --engine vllm --url http://127.0.0.1:8000\n"},
+    {"lsp", "lsp loading", .run = run_lsp, .question = MW_INLINE, .arguments = "",
+     .summary = "Be an editor's language server, for ghost text and completion",
+     .examples = "midword lsp -m HuggingFaceTB/SmolLM2-135M --min-confidence 0.7\n"},
     {"pull", "pull", .settings = "", .run = run_pull, .most_arguments = 1, .arguments = "[MODEL]",
      .summary = "Download and import a model, and print its file's path",
      .examples = "midword pull HuggingFaceTB/SmolLM2-135M --precision f32\n"

@@ -4,6 +4,7 @@
 #include "input.h"
 #include "methods.h"
 #include "text/utf8.h"
+#include "typing.h"
 
 enum {
     LEAST_CONTEXT = 350,
@@ -169,11 +170,14 @@ static mw_status report(const evaluation *e) {
 static mw_status evaluate(evaluation *e) {
     cli *c = e->c;
     MW_ALLOCATED(e->settings, &c->error);
-    MW_TRY(api_get_whole(c->fields, "cuts", 2, 1e7, &e->cuts, &c->error));
+    MW_TRY(
+        api_get_whole(c->fields, "cuts", cli_is_on(c, "typing") ? 1 : 2, 1e7, &e->cuts, &c->error));
     MW_TRY(api_get_whole(c->fields, "seed", 0, 0x1p53, &e->seed, &c->error));
     MW_TRY(read_files(e));
     MW_TRY(cli_open_model(c));
     MW_TRY(api_read_settings(c->fields, mw_model_vocab(c->model), e->settings, &c->error));
+    if (cli_is_on(c, "typing"))
+        return run_typists(c, e->files.at, e->files.count, e->settings);
     for (uint64_t cut = 0; cut < (uint64_t)e->cuts; cut++) {
         progress_show(&c->bar, "cutting", cut, (uint64_t)e->cuts);
         MW_TRY(try_cut(e, cut));

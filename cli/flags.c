@@ -80,6 +80,33 @@ static mw_status store(const flag *f, const char *text, json_t *fields, mw_error
     return MW_OK;
 }
 
+/* NAME=VALUE, where the value is what the setting's own flag takes; or for a list, also JSON. */
+static mw_status store_setting(const char *text, json_t *fields, mw_error *error) {
+    char name[40];
+    const char *value = strchr(text, '=');
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(text, "="), text);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    flag f;
+    size_t i = 0;
+    while (flag_at(i, &f) && (f.kinds || strcmp(f.field, name) != 0))
+        i++;
+    if (!value++ || !flag_at(i, &f))
+        return mw_fail(
+            error, MW_ERROR_ARGUMENT,
+            "--set takes a setting's NAME=VALUE, got '%.60s'; see midword complete --help", text);
+    json_t *given =
+        f.kind >= FLAG_TEXTS && *value && strchr("[{", *value) ? json_loads(value, 0, NULL) : NULL;
+    if (!f.argument && !mw_is_listed("true on 1 false off 0", value))
+        return api_wrong_type(name, "true or false", error);
+    if (!f.argument)
+        given = json_boolean(mw_is_listed("true on 1", value));
+    if (!given)
+        return store(&f, value, fields, error);
+    api_set(fields, name, given);
+    return MW_OK;
+}
+
 /* Sets `attached` if the value is part of the same word, as in --seed=1 or -n3. */
 static bool find_flag(const char *word, flag *f, const char **attached) {
     bool is_long = word[1] == '-';
@@ -113,7 +140,9 @@ mw_status parse_flags(const command *chosen, int count, char **words, json_t *fi
         if (!f->argument != !value)
             return mw_fail(error, MW_ERROR_ARGUMENT, "--%s takes %s", f->name,
                            f->argument ? f->argument : "no value");
-        MW_TRY(store(f, value ? value : "", fields, error));
+        value = value ? value : "";
+        MW_TRY(f->kind == FLAG_SETTING ? store_setting(value, fields, error)
+                                       : store(f, value, fields, error));
     }
     return MW_OK;
 }

@@ -10,6 +10,7 @@ typedef enum {
     FLAG_NUMBER,
     FLAG_TEXT,
     FLAG_IDS,
+    FLAG_SETTING,
     /* These may be repeated. */
     FLAG_TEXTS,
     FLAG_TOKENS,

@@ -1,4 +1,7 @@
+/* The commands that keep running, and answer others. */
 #include "commands.h"
+
+#include "lsp.h"
 
 #ifdef MW_WITH_SERVER
 #include "server.h"
@@ -10,8 +13,17 @@ mw_status run_serve(cli *c) {
     MW_TRY(server_read_options(c->fields, &options, &c->error));
     c->options.pass_tokens = SERVER_PASS_TOKENS;
     MW_TRY(cli_open_model(c));
+    MW_TRY(cli_check_settings(c));
     return server_run(c->model, &options, &c->error);
 #else
     return mw_fail(&c->error, MW_ERROR_UNSUPPORTED, "this midword was built without the server");
 #endif
+}
+
+mw_status run_lsp(cli *c) {
+    lsp_options options = {cli_text(c, "model"), c->options, c->fields};
+    bool clean = false;
+    MW_TRY(lsp_run(&options, &clean, &c->error));
+    c->some_failed = !clean; /* the protocol asks for this exit code */
+    return MW_OK;
 }

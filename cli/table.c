@@ -17,7 +17,8 @@ static const flag FIRST[] = {
     {"text", 0, FLAG_TEXT, "score", "TEXT", .help = "What to score; without it, the prompt itself"},
     {"text-file", 0, FLAG_TEXT, "score", "FILE", .help = "Read what to score from a file"},
     {"dot", 0, FLAG_ON, "explain", 0, .help = "Print Graphviz"},
-    {"cuts", 0, FLAG_NUMBER, "eval", "N", .help = "How many cuts (default 200)"},
+    {"cuts", 0, FLAG_NUMBER, "eval", "N", .help = "How many cuts (default 200), or passages to type (16)"},
+    {"typing", 0, FLAG_ON, "eval", 0, .help = "Measure the keys that ghost text saves a typist"},
     {"length", 0, FLAG_NUMBER, "sample", "L", .help = "Tokens in a sequence, counting column 0"},
     {"mask-id", 0, FLAG_NUMBER, "sample", "ID", .help = "A token that is never drawn"},
     {"ids", 0, FLAG_ON, "sample", 0, .help = "Print token ids, not text"},
@@ -27,10 +28,14 @@ static const flag FIRST[] = {
     {"chat-template", 0, FLAG_TEXT, "asking serve", "FILE", .help = "A Jinja template, in place of the model's", .field = "chat_template_file"},
     {"chat-template-kwargs", 0, FLAG_TEXT, "asking", "JSON", .help = "Variables for the template, such as enable_thinking"},
     {"suffix", 0, FLAG_TEXT, "asking", "TEXT", .help = "Fill in the middle, before this text"},
-    {"fim-placement", 0, FLAG_TEXT, "asking serve", "middle|prefix", .help = "Where the typed line goes; llama-server uses prefix"},
+    {"suffix-file", 0, FLAG_TEXT, "asking", "FILE", .help = "Read that text from a file"},
+    {"snippet", 0, FLAG_TEXTS, "inline", "FILE", .help = "Another file that the model should see", .field = "snippet_files"},
 };
 
 static const flag LAST[] = {
+    {"editor", 0, FLAG_ON, "serve", 0, .help = "Answer editor plug-ins as the inline command does"},
+    {"set", 0, FLAG_SETTING, "serve", "NAME=VALUE", .help = "Give any setting a default, which requests override"},
+    {"stdio", 0, FLAG_ON, "lsp", 0, .help = "Speak on standard input and output, as it always does"},
     {"host", 0, FLAG_TEXT, "serve", "ADDRESS", .help = "Where to listen (default 127.0.0.1)"},
     {"port", 0, FLAG_NUMBER, "serve", "PORT", .help = "Default 8012; 0 takes a free one"},
     {"api-key", 0, FLAG_TEXT, "serve", "KEY", .help = "Require this key; or set MIDWORD_API_KEY"},

@@ -1,6 +1,8 @@
 /* Answers as people read them. */
 #include "commands.h"
 
+#include <unistd.h>
+
 enum {
     LABEL_ROOM = 96
 };
@@ -162,4 +164,27 @@ void show_search(const cli *c, const api_call *call, const mw_result *result) {
         show_graphviz(mw_model_vocab(c->model), result);
     else
         show_tree(mw_model_vocab(c->model), result);
+}
+
+/* ---- inline ---- */
+
+void show_inline(const cli *c, const api_call *call, const mw_result *result) {
+    (void)c;
+    bool lists = api_wants_alternatives(call);
+    for (size_t i = 0; lists && i < result->suggestion_count; i++) {
+        char text[512];
+        escape_text(result->suggestions[i].text, result->suggestions[i].length, text, sizeof text);
+        printf("%5.1f%%  %s\n", 100 * result->suggestions[i].probability, text);
+    }
+    if (lists)
+        return;
+    print_text(result->text, result->text_length);
+    if (!isatty(STDOUT_FILENO))
+        return;
+    set_style("2");
+    if (result->text_length)
+        printf("  (%.0f%% sure)\n", 100 * result->confidence);
+    else
+        printf("(nothing to suggest: %s)\n", api_finish_cause(result->finish));
+    set_style("0");
 }

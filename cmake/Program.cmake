@@ -4,9 +4,14 @@ add_library(mw_api STATIC ${api_sources})
 target_include_directories(mw_api PUBLIC api scheduler)
 target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON Threads::Threads)
 
+file(GLOB lsp_sources CONFIGURE_DEPENDS lsp/*.c)
+add_library(mw_lsp STATIC ${lsp_sources})
+target_include_directories(mw_lsp PUBLIC lsp)
+target_link_libraries(mw_lsp PUBLIC mw_api)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_library(mw_cli OBJECT ${cli_sources})
-target_link_libraries(mw_cli PUBLIC mw_api)
+target_link_libraries(mw_cli PUBLIC mw_api mw_lsp)
 add_executable(midword)
 target_link_libraries(midword PRIVATE mw_cli)
 

@@ -20,6 +20,7 @@ test python3-venv python python3 -c 'import ensurepip, sys; sys.exit(sys.version
 peers chromium - command -v chromium
 peers chromium-driver - command -v chromedriver
 peers graphviz graphviz command -v dot
+editors curl curl command -v curl
 neon gcc-aarch64-linux-gnu - command -v aarch64-linux-gnu-gcc
 neon libc6-dev-arm64-cross - test -e /usr/aarch64-linux-gnu/lib/libc.a
 neon qemu-user - command -v qemu-aarch64

@@ -158,11 +158,29 @@ static mw_status check_caps(exchange *x, const mw_setting *setting) {
     return MW_OK;
 }
 
+/* Under its own name, or another server's. */
+static bool is_in_request(const exchange *x, const char *name) {
+    static const char *const others[][2] = {{"max_tokens", "n_predict"},
+                                            {"max_tokens", "max_completion_tokens"},
+                                            {"repetition_penalty", "repeat_penalty"},
+                                            {"penalty_window", "repeat_last_n"},
+                                            {"end_tokens", "stop_token_ids"},
+                                            {"logprobs", "n_probs"}};
+    for (size_t i = 0; i < MW_COUNT(others); i++)
+        if (!strcmp(name, others[i][0]) && api_get(x->fields, others[i][1]))
+            return true;
+    return api_get(x->fields, name);
+}
+
 /* A default of the server's applies only to the questions that honour it. */
-static void add_default(exchange *x, const mw_setting *setting) {
-    const json_t *given = api_get(x->server->options.fields, setting->name);
-    if (given && mw_is_listed(mw_question_type_of(x->question)->honours, setting->name))
-        exchange_default(x, setting->name, json_deep_copy(given));
+void exchange_add_defaults(exchange *x) {
+    const mw_setting *setting;
+    for (size_t i = 0; (setting = mw_setting_at(i)); i++) {
+        const json_t *given = api_get(x->server->options.fields, setting->name);
+        if (given && !is_in_request(x, setting->name) &&
+            mw_is_listed(mw_question_type_of(x->question)->honours, setting->name))
+            exchange_set(x, setting->name, json_deep_copy(given));
+    }
 }
 
 mw_status exchange_read(exchange *x, mw_bytes body) {
@@ -173,12 +191,9 @@ mw_status exchange_read(exchange *x, mw_bytes body) {
     x->request.arrived = mw_now();
     MW_TRY(api_parse(body.at ? body.at : "", body.count, &x->fields, error_of(x)));
     MW_TRY(api_get_whole(x->fields, "n", 1, MAX_SAMPLES, &unused, error_of(x)));
-    for (size_t i = 0; (setting = mw_setting_at(i)); i++) {
+    for (size_t i = 0; (setting = mw_setting_at(i)); i++)
         MW_TRY(check_caps(x, setting));
-        add_default(x, setting);
-    }
-    exchange_default(x, "fim_placement",
-                     json_deep_copy(api_get(x->server->options.fields, "fim_placement")));
+    exchange_add_defaults(x);
     if (x->protocol->stream)
         MW_TRY(api_get_bool(x->fields, "stream", &x->streams, error_of(x)));
     MW_TRY(x->protocol->read(x));

@@ -46,7 +46,7 @@ struct exchange {
     unsigned status;           /* of HTTP, if the error alone does not decide it */
 
     /* What the reply should be like. */
-    bool streams, echoes, must_fit, with_usage, without_fim;
+    bool streams, echoes, must_fit, with_usage, without_fim, truncated;
     int64_t kept;                      /* samples of each prompt that it holds */
     int64_t logprobs, prompt_logprobs; /* alternatives; -1 for no log-probabilities */
     int64_t least_indent, predict_ms;
@@ -80,6 +80,8 @@ mw_status exchange_read(exchange *x, mw_bytes body);
 /* These take the value. The second sets it only if the request has no such field. */
 void exchange_set(exchange *x, const char *name, json_t *value);
 void exchange_default(exchange *x, const char *name, json_t *value);
+/* Adds the server's defaults for the exchange's question. */
+void exchange_add_defaults(exchange *x);
 /* Adds a call from the fields, and sets it up. */
 mw_status exchange_add_call(exchange *x);
 /* Adds one for each of the request's prompts. */

@@ -3,8 +3,10 @@
 
 #include <stdio.h>
 
+#include "editor.h"
 #include "foreign.h"
 #include "replies.h"
+#include "text/window.h"
 
 const char NO_FIM_NOTE[] =
     "this model has no fill-in-the-middle tokens, so /infill completes from the prefix alone";
@@ -23,7 +25,7 @@ static void add_defaults(exchange *x) {
     json_t *value, *defaults = llama_defaults();
     if (api_get(x->server->options.fields, "url")) /* vLLM cannot apply it before temperature */
         json_object_del(defaults, "top_p");
-    if (!engine_takes(x, "min_p", 0.05) && !api_get(x->fields, "min_p")) {
+    if (!is_for_editor(x) && !engine_takes(x, "min_p", 0.05) && !api_get(x->fields, "min_p")) {
         json_object_del(defaults, "min_p");
         api_add_note(&x->notes, "the default min_p was left out, as this vLLM cannot honour it");
     }
@@ -63,7 +65,10 @@ static mw_status read_common(exchange *x) {
 }
 
 static mw_status read_completion(exchange *x) {
+    MW_TRY(editor_claim(x, false));
     MW_TRY(read_common(x));
+    if (is_for_editor(x))
+        return editor_add_call(x);
     exchange_default(x, "parse_special", json_true());
     return exchange_add_prompts(x);
 }
@@ -84,6 +89,25 @@ static mw_status join_prefix(exchange *x, mw_text prefix) {
     return MW_OK;
 }
 
+/* Leaves room for the answer, and a little for the line being typed. */
+static mw_status keep_steady_window(exchange *x) {
+    const json_t *prompt = api_get(x->fields, "prompt"), *most = api_get(x->fields, "max_tokens");
+    size_t context = x->server->context, start;
+    size_t answer = (size_t)fmin(fmax(json_number_value(most), 0), (double)context / 4);
+    mw_window window = {.vocab = x->server->vocab,
+                        .tokens = context - answer - MW_MIN(context / 8, 64),
+                        .lines = SIZE_MAX};
+    mw_text text = {json_string_value(prompt), json_string_length(prompt)};
+    if (!text.bytes || json_is_false(api_get(x->fields, "truncate")))
+        return MW_OK;
+    MW_TRY(mw_window_start(window, text, &start, error_of(x)));
+    exchange_set(x, "prompt", json_stringn_nocheck(text.bytes + start, text.length - start));
+    x->truncated = start > 0;
+    if (x->truncated)
+        api_add_note(&x->notes, "%s", api_note(MW_NOTE_TRUNCATED, 0));
+    return MW_OK;
+}
+
 static mw_status read_infill(exchange *x) {
     mw_text prefix = {0}, suffix = {0};
     MW_TRY(api_get_text(x->fields, "input_prefix", &prefix, error_of(x)));
@@ -91,15 +115,20 @@ static mw_status read_infill(exchange *x) {
     if (!prefix.bytes || !suffix.bytes)
         return mw_fail(error_of(x), MW_ERROR_ARGUMENT, "%s is missing",
                        prefix.bytes ? "input_suffix" : "input_prefix");
+    MW_TRY(editor_claim(x, true));
     MW_TRY(read_common(x));
     MW_TRY(join_prefix(x, prefix));
+    exchange_set(x, "suffix", json_incref(api_get(x->fields, "input_suffix")));
+    if (is_for_editor(x))
+        return editor_add_call(x);
     x->without_fim = !mw_model_has_fim(x->server->model);
-    if (x->without_fim)
+    if (x->without_fim) {
         api_add_note(&x->notes, "%s", NO_FIM_NOTE);
-    if (x->without_fim && !atomic_exchange(&x->server->said_no_fim, true))
-        fprintf(stderr, "midword: %s\n", NO_FIM_NOTE);
-    exchange_set(x, "suffix",
-                 x->without_fim ? NULL : json_incref(api_get(x->fields, "input_suffix")));
+        if (!atomic_exchange(&x->server->said_no_fim, true))
+            fprintf(stderr, "midword: %s; see --editor\n", NO_FIM_NOTE);
+        exchange_set(x, "suffix", NULL);
+        MW_TRY(keep_steady_window(x));
+    }
     exchange_default(x, "truncate", json_true());
     return exchange_add_call(x);
 }
@@ -206,7 +235,8 @@ static json_t *make_last_part(const sample *s, const mw_chunk *chunk) {
     api_set(part, "prompt", spell_tokens(x->server->vocab, result->prompt, result->prompt_length));
     api_set(part, "has_new_line", json_boolean(memchr(result->text, '\n', s->length)));
     api_set(part, "truncated",
-            json_boolean(result->notes & MW_NOTE_TRUNCATED || held >= x->server->context));
+            json_boolean(x->truncated || result->notes & MW_NOTE_TRUNCATED ||
+                         held >= x->server->context));
     add_ending(part, s);
     add_own_fields(part, s);
     const json_t *paths = api_get(x->fields, "response_fields");

@@ -87,7 +87,12 @@ static mw_status read_request(exchange *x) {
     MW_TRY(read_messages(x));
     bool logprobs = false;
     int64_t top = 0;
-    MW_TRY(api_get_bool(x->fields, "logprobs", &logprobs, error_of(x)));
+    if (json_is_integer(api_get(x->fields, "logprobs"))) /* as --set gives it */
+        MW_TRY(
+            api_get_whole(x->fields, "logprobs", -1, MAX_TOP_LOGPROBS, &x->logprobs, error_of(x)));
+    else
+        MW_TRY(api_get_bool(x->fields, "logprobs", &logprobs, error_of(x)));
+    logprobs |= x->logprobs >= 0;
     MW_TRY(api_get_whole(x->fields, "top_logprobs", 0, MAX_TOP_LOGPROBS, &top, error_of(x)));
     if (top && !logprobs)
         return api_wrong_type("top_logprobs", "given with logprobs", error_of(x));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "editor.h"
 #include "offsets.h"
 #include "text/utf8.h"
 
@@ -14,6 +15,7 @@ enum {
 static mw_status read_request(exchange *x) {
     int64_t best_of = 0;
     bool adds_bos = true;
+    MW_TRY(editor_claim(x, false));
     MW_TRY(api_get_whole(x->fields, "best_of", 0, MAX_BEST_OF, &best_of, error_of(x)));
     exchange_set(x, "best_of", NULL); /* the other routes refuse it */
     MW_TRY(openai_read_sampling(x));
@@ -29,6 +31,8 @@ static mw_status read_request(exchange *x) {
         exchange_set(x, "n", json_integer(best_of));
     int64_t weighed = MW_MAX(x->logprobs, x->prompt_logprobs);
     exchange_set(x, "logprobs", json_integer(best_of > x->kept ? MW_MAX(weighed, 0) : weighed));
+    if (is_for_editor(x))
+        return editor_add_call(x);
     const json_t *suffix = api_get(x->fields, "suffix");
     if (json_is_string(suffix) && !json_string_length(suffix) &&
         (x->echoes || !mw_model_has_fim(x->server->model)))

@@ -31,6 +31,7 @@ static const route ROUTES[] = {
     {"/health", .protocol = &HEALTH, .keyless = true},
     {"/v1/health", .protocol = &HEALTH, .keyless = true},
     {"/metrics", .type = "text/plain; version=0.0.4", .page = metrics_text},
+    {"/v1/inline", .protocol = &OUR_QUESTION, .question = MW_INLINE},
     {"/v1/next", .protocol = &OUR_QUESTION, .question = MW_NEXT_BYTE},
     {"/v1/suggest", .protocol = &OUR_QUESTION, .question = MW_SUGGEST},
     {"/v1/score", .protocol = &OUR_QUESTION, .question = MW_SCORE},

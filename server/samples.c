@@ -1,5 +1,6 @@
 #include "samples.h"
 
+#include <ctype.h>
 #include <time.h>
 
 /* ---- On the scheduler's thread ---- */
@@ -26,6 +27,9 @@ static bool on_text(scheduler_sample *run, const mw_chunk *whole) {
     mw_chunk chunk = *whole;
     chunk.length = within_indent(s, chunk.text, chunk.length);
     bool late = x->predict_ms > 0 && (mw_now() - run->first_text) * 1000 > (double)x->predict_ms;
+    while (chunk.length && chunk.length < whole->length && x->question == MW_INLINE &&
+           isspace((unsigned char)chunk.text[chunk.length - 1]))
+        chunk.length--; /* ghost text never ends in blanks */
     if (chunk.length < whole->length)
         s->limit = "indent";
     else if (late && memchr(chunk.text, '\n', chunk.length))

@@ -67,6 +67,7 @@ mw_status server_read_options(const json_t *fields, server_options *options, mw_
                                 .idle_timeout = 60,
                                 .origins = api_get(fields, "allow_origin"),
                                 .hosts = api_get(fields, "allow_host"),
+                                .editor = json_is_true(api_get(fields, "editor")),
                                 .fields = fields};
     MW_TRY(api_get_whole(fields, "port", 0, 65535, &options->port, error));
     MW_TRY(api_get_whole(fields, "queue", 1, 1 << 16, &options->queue, error));

@@ -13,6 +13,7 @@ enum {
 typedef struct {
     const char *host, *api_key;
     int64_t port, queue, idle_timeout;
+    bool editor;
     const json_t *origins, *hosts;
     const json_t *fields;
 } server_options;

@@ -254,7 +254,8 @@ typedef enum mw_question {
     MW_NEXT_TOKEN = 2, /* q(token | trunk, path) */
     MW_SUGGEST = 3,
     MW_SCORE = 4,
-    MW_EXPLAIN = 5
+    MW_EXPLAIN = 5,
+    MW_INLINE = 6 /* ghost text for an editor */
 } mw_question;
 
 typedef struct mw_engine {
@@ -286,7 +287,12 @@ typedef enum mw_finish {
     MW_FINISH_LENGTH = 3,     /* max_tokens, or a full context */
     MW_FINISH_CONFIDENCE = 4, /* min_confidence */
     MW_FINISH_DEADLINE = 5,
-    MW_FINISH_CALLER = 6 /* on_text returned false */
+    MW_FINISH_CALLER = 6, /* on_text returned false */
+    /* MW_INLINE only. */
+    MW_FINISH_LINE = 7,
+    MW_FINISH_SUFFIX = 8, /* it ran into the text after the cursor */
+    MW_FINISH_INDENT = 9,
+    MW_FINISH_REPEAT = 10
 } mw_finish;
 
 /* One token of a completion, and its share of the text. */
@@ -305,6 +311,15 @@ typedef struct mw_chunk {
     size_t step_count;
 } mw_chunk;
 
+typedef struct mw_text {
+    const char *bytes;
+    size_t length;
+} mw_text;
+
+typedef struct mw_snippet {
+    mw_text filename, text;
+} mw_snippet;
+
 typedef struct mw_request {
     size_t size;
     mw_question question;
@@ -313,7 +328,7 @@ typedef struct mw_request {
     const mw_token *ids; /* taken as given, before the text */
     size_t id_count;
     const mw_settings *settings; /* NULL for the defaults */
-    uint64_t sample;             /* samples with different numbers are independent */
+    uint64_t sample;             /* samples are independent; MW_INLINE's are its alternatives */
     /* Streams a completion; return false to end it. It must not call into the session. */
     bool (*on_text)(void *user, const mw_chunk *chunk);
     void *user;
@@ -321,6 +336,10 @@ typedef struct mw_request {
     size_t continuation_length;
     const mw_token *path; /* MW_NEXT_TOKEN: the steps taken from the trunk so far */
     size_t path_length;
+    const char *suffix; /* MW_INLINE: the text after the cursor */
+    size_t suffix_length;
+    const mw_snippet *snippets; /* MW_INLINE: from other files, the most useful last */
+    size_t snippet_count;
 } mw_request;
 
 typedef struct mw_cost {
@@ -363,7 +382,7 @@ typedef struct mw_result {
     double unexplored; /* bounds the total variation from q, given the trunk and the raw model */
     mw_cost cost, first_byte;
 
-    /* MW_COMPLETE. A job that failed or was cancelled keeps what it had streamed. */
+    /* MW_COMPLETE and MW_INLINE. A job that failed or was cancelled keeps what it had streamed. */
     const char *text; /* new bytes only, followed by a zero */
     size_t text_length;
     const mw_step *steps;
@@ -378,7 +397,7 @@ typedef struct mw_result {
     const double *probabilities;
     size_t probability_count;
 
-    const mw_suggestion *suggestions; /* MW_SUGGEST */
+    const mw_suggestion *suggestions; /* MW_SUGGEST, and MW_INLINE's alternatives */
     size_t suggestion_count;
     bool proven;
 
@@ -386,6 +405,8 @@ typedef struct mw_result {
 
     const mw_branch *branches; /* MW_EXPLAIN */
     size_t branch_count;
+
+    double confidence; /* MW_INLINE: the text is at least this likely; 0 if it is empty */
 } mw_result;
 
 typedef struct mw_session mw_session;

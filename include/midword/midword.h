@@ -81,15 +81,6 @@ MW_API mw_status mw_model_chat_with(const mw_model *model, const mw_message *mes
                                     const char *variables, mw_token **ids, size_t *id_count,
                                     mw_error *error);
 
-typedef struct mw_text {
-    const char *bytes;
-    size_t length;
-} mw_text;
-
-typedef struct mw_snippet {
-    mw_text filename, text;
-} mw_snippet;
-
 typedef struct mw_fim {
     size_t size;
     mw_text prefix, suffix;
@@ -103,7 +94,8 @@ typedef struct mw_fim {
 
 MW_API bool mw_model_has_fim(const mw_model *model);
 /* The ids of a fill-in-the-middle prompt, through the middle marker. Parts that are too long for
- * the context lose their far ends. Free the ids with mw_free. */
+ * the context lose their far ends; the prefix at a line that seldom changes. Free the ids with
+ * mw_free. */
 MW_API mw_status mw_model_fim(const mw_model *model, const mw_fim *fim, mw_token **ids,
                               size_t *id_count, mw_error *error);
 

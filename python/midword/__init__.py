@@ -9,7 +9,7 @@ from ._ar_sampler import ARSampler
 from ._completer import Completer
 from ._library import library as _library
 from ._logits import filter_logits, sample_logits
-from ._results import Completion, Explanation, NextByte, Score, Suggestions
+from ._results import Completion, Explanation, Inline, NextByte, Score, Suggestions
 from ._vocabulary import Vocabulary
 
 __version__: str = _library.mw_version().decode()
@@ -18,6 +18,7 @@ __all__ = [
     "Completer",
     "Completion",
     "Explanation",
+    "Inline",
     "NextByte",
     "Score",
     "Suggestions",

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _results as results
 from ._engine import Engine, FunctionEngine
 from ._library import NO_TOKEN, Question
-from ._prompts import Prompt, is_batch, read_prompt
+from ._prompts import Prompt, is_batch, read_prompt, read_snippets
 from ._rows import fresh_seed
 from ._session import Job, Session
 from ._settings import Settings, as_bytes, as_list, given, wants_sampling
@@ -100,6 +100,23 @@ class Completer:
                         chunk = data if raw else data.decode(errors="replace")
                         if chunk:
                             yield chunk if prompts[index] is prompt else (index, chunk)
+
+    def inline(
+        self, prompt: Text, suffix: Text = "", input_extra: Any = (), **settings: Any
+    ) -> results.Inline:
+        """Ghost text for the cursor between `prompt` and `suffix`, given snippets of other files."""
+        after, snippets = as_bytes(suffix), read_snippets(input_extra)
+        answer: results.Inline = self._ask(
+            as_bytes(prompt),
+            settings,
+            results.read_inline,
+            question=Question.INLINE,
+            suffix=after,
+            suffix_length=len(after),
+            snippets=snippets,
+            snippet_count=len(snippets),
+        )
+        return answer
 
     @overload
     def next(self, prompt: Prompt, **settings: Any) -> results.NextByte: ...

@@ -22,6 +22,7 @@ class Question(enum.IntEnum):
     SUGGEST = 3
     SCORE = 4
     EXPLAIN = 5
+    INLINE = 6
 
 
 def struct(name: str, /, **fields: Any) -> Any:
@@ -49,9 +50,12 @@ Choice = struct("Choice", token=c_int32, typed=c_uint32, logprob=c_double)
 Step = struct("Step", choice=Choice, offset=size, length=size, top=POINTER(Choice), top_count=size)
 Chunk = struct("Chunk", text=pointer, length=size, steps=POINTER(Step), step_count=size)
 OnText = CFUNCTYPE(c_bool, pointer, POINTER(Chunk))
+Text = struct("Text", bytes=c_char_p, length=size)
+Snippet = struct("Snippet", filename=Text, text=Text)
 Request = struct("Request", size=size, question=c_int, text=c_char_p, text_length=size, ids=Tokens,
                  id_count=size, settings=pointer, sample=u64, on_text=OnText, user=pointer,
-                 continuation=c_char_p, continuation_length=size, path=Tokens, path_length=size)
+                 continuation=c_char_p, continuation_length=size, path=Tokens, path_length=size,
+                 suffix=c_char_p, suffix_length=size, snippets=POINTER(Snippet), snippet_count=size)
 Cost = struct("Cost", passes=size, rows=size, tokens=size)
 Suggestion = struct("Suggestion", text=pointer, length=size, probability=c_double, upper=c_double)
 Branch = struct("Branch", parent=size, token=c_int32, cover=c_bool, opened=c_bool, typed=c_uint32,
@@ -62,7 +66,7 @@ Result = struct("Result", error=Error, notes=ctypes.c_uint, prompt=Tokens, promp
                 step_count=size, prompt_steps=POINTER(Step), prompt_step_count=size, finish=c_int,
                 stop_index=size, seed=u64, probabilities=POINTER(c_double), probability_count=size,
                 suggestions=POINTER(Suggestion), suggestion_count=size, proven=c_bool,
-                logprob=c_double, branches=POINTER(Branch), branch_count=size)
+                logprob=c_double, branches=POINTER(Branch), branch_count=size, confidence=c_double)
 Sequences = struct("Sequences", size=size, count=size, length=size, first=c_int32, mask=c_int32,
                    settings=pointer, first_sample=u64, progress=Progress, user=pointer)
 # fmt: on

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from . import _library as c
 from ._settings import as_bytes, as_list
 from ._vocabulary import Vocabulary
 
@@ -43,6 +44,17 @@ def read_prompt(prompt: Any, tokenizer: Any, vocabulary: Vocabulary) -> Parts:
         raise ValueError("each message needs a content of text")
     prefill = items.pop()["content"] if items[1:] and items[-1]["role"] == "assistant" else ""
     return Parts(chat_ids(items, tokenizer, vocabulary), as_bytes(prefill))
+
+
+def read_snippets(extra: Any) -> Any:
+    """Each is a text, or a mapping with `text` and perhaps `filename`."""
+    entries = [extra] if isinstance(extra, Mapping) else as_list(extra)
+    snippets = (c.Snippet * len(entries))()
+    for snippet, entry in zip(snippets, entries, strict=True):
+        named: Any = entry if isinstance(entry, Mapping) else {"text": entry}
+        text, name = as_bytes(named.get("text")), as_bytes(named.get("filename") or "tmp")
+        snippet.text, snippet.filename = (text, len(text)), (name, len(name))
+    return snippets
 
 
 def chat_ids(messages: list[Any], tokenizer: Any, vocabulary: Vocabulary) -> Sequence[int]:

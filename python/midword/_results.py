@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 NOTES = ["unspellable", "normalized", "truncated", "approximate", "windowed", "raw_model"]
 CAUSES = ["", "end_token", "stop_string", "length", "min_confidence", "timeout", "caller"]
+CAUSES += ["line_end", "suffix", "indent", "repeat"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,27 @@ class Completion(Answer):
     seed: int = field(repr=False)
     logprobs: list[Step] | None = field(repr=False)
     prompt_logprobs: list[float] = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Inline(Answer):
+    """Ghost text, which may be empty. It is at least as likely as `confidence` says."""
+
+    text: str
+    bytes: builtins.bytes = field(repr=False)
+    confidence: float
+    finish_cause: str
+    alternatives: list[Alternative] = field(repr=False)
+    logprobs: list[Step] = field(repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -145,6 +167,22 @@ def read_completion(result: Any, with_logprobs: bool) -> Completion:
         seed=result.seed,
         logprobs=[read_step(step, text) for step in shown] if with_logprobs else None,
         prompt_logprobs=[s.choice.logprob for s in result.prompt_steps[: result.prompt_step_count]],
+    )
+
+
+def read_inline(result: Any) -> Inline:
+    text = string_at(result.text, result.text_length)
+    return Inline(
+        *common(result),
+        text=text.decode(errors="replace"),
+        bytes=text,
+        confidence=result.confidence,
+        finish_cause=CAUSES[result.finish],
+        alternatives=[
+            Alternative(each.text, each.probability)
+            for each in read_suggestions(result).suggestions
+        ],
+        logprobs=[read_step(step, text) for step in result.steps[: result.step_count]],
     )
 
 

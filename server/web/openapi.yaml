@@ -72,7 +72,7 @@ paths:
                 input_prefix: {type: string}
                 input_suffix: {type: string}
                 prompt: {description: The current line up to the cursor}
-                input_extra:
+                input_extra: &extra
                   type: array
                   items: {required: [text], properties: {text: {type: string}, filename: {type: string}}}
       responses: {"200": {$ref: "#/components/responses/Llama"}, default: *error}
@@ -145,6 +145,15 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Search", oneOf: [{required: [bytes, end]}, {required: [tokens, trunk, tail]}]}
+        default: *error
+  /v1/inline:
+    post:
+      summary: Ghost text for the cursor between prompt and suffix
+      requestBody: *question
+      responses:
+        "200":
+          description: The text may be empty. With a count above 1, alternatives each have text and confidence
+          content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [text, confidence, finish_cause]}}}
         default: *error
   /v1/suggest:
     post:
@@ -230,7 +239,6 @@ components:
       type: object
       properties:
         prompt_base64: {type: string, description: For a prompt that is not UTF-8}
-        fim_placement: {enum: [middle, prefix]}
         chat_template_kwargs: {type: object, description: Variables for the chat template}
         n: {type: integer, minimum: 1, maximum: 128}
         # SETTINGS: the server writes one line here for each row of src/settings/table.inc
@@ -239,6 +247,7 @@ components:
       properties:
         prompt: {anyOf: [{type: string}, {$ref: "#/components/schemas/Ids"}]}
         suffix: {type: string}
+        input_extra: *extra
         text: {type: string, description: What to score}
         next_tokens: &switch {type: boolean}
         path: {$ref: "#/components/schemas/Ids"}

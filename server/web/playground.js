@@ -30,9 +30,9 @@ async function call(path, body, signal) {
 }
 
 function showGhost(text) {
-  // In the middle of the text it would lie on top of what follows.
-  byId("typed").textContent = editor.value;
-  byId("ghost").textContent = editor.selectionStart === editor.value.length ? text : "";
+  byId("typed").textContent = editor.value.slice(0, editor.selectionStart);
+  byId("ghost").textContent = editor.selectionStart === editor.selectionEnd ? text : "";
+  byId("rest").textContent = editor.value.slice(editor.selectionStart);
 }
 
 function showAnswer(id, prompt, text) {
@@ -40,8 +40,9 @@ function showAnswer(id, prompt, text) {
   byId(id).replaceChildren(visible(end), element("b", visible(text)));
 }
 
-function showCost({ cost, search }, milliseconds) {
+function showCost({ text, confidence, cost, search }, milliseconds) {
   byId("cost").textContent =
+    (text ? `${percent(confidence)} sure. ` : "Nothing is sure enough. ") +
     `Last key: ${milliseconds.toFixed(0)} ms, ${cost.passes} passes, ${cost.rows} rows, ` +
     `${cost.tokens} tokens computed. The tail has ${search.tail_bytes} bytes.`;
 }
@@ -72,14 +73,16 @@ function showTree({ tree, trunk_end, search }) {
 }
 
 // The ghost text comes first; the panels wait, and the next key cancels them.
-async function answer(prompt, signal) {
+async function answer(place, signal) {
+  const started = performance.now();
+  const ghost = await call("v1/inline", place, signal);
+  showGhost(ghost.text);
+  showCost(ghost, performance.now() - started);
+  const { prompt } = place;
   const common = { prompt, truncate: true };
   const greedy = { ...common, max_tokens: 8, temperature: 0, parse_special: false };
-  const started = performance.now();
   const [exact] = (await call("v1/completions", { ...greedy, conditioning: "exact" }, signal)).choices;
-  showGhost(exact.text);
   showAnswer("exact", prompt, exact.text);
-  showCost(exact, performance.now() - started);
   showTree(await call("v1/explain", { ...common, count: 6 }, signal));
   const [ordinary] = (await call("v1/completions", { ...greedy, conditioning: "off" }, signal)).choices;
   showAnswer("ordinary", prompt, ordinary.text);
@@ -87,42 +90,56 @@ async function answer(prompt, signal) {
 }
 
 async function refresh() {
-  const prompt = editor.value.slice(0, editor.selectionStart);
-  if (prompt === asked) return;
-  asked = prompt;
+  const place = {
+    prompt: editor.value.slice(0, editor.selectionStart),
+    suffix: editor.value.slice(editor.selectionEnd),
+    min_confidence: byId("confidence").valueAsNumber,
+    block: byId("block").checked,
+  };
+  if (JSON.stringify(place) === asked) return;
+  asked = JSON.stringify(place);
+  byId("least").textContent = `${Math.round(100 * place.min_confidence)}%`;
   pending.abort();
   pending = new AbortController();
   showGhost("");
   byId("problem").textContent = "";
   try {
     if (!byId("model").textContent) byId("model").textContent = (await call("v1/models")).data[0].id;
-    await answer(prompt, pending.signal);
+    await answer(place, pending.signal);
   } catch (error) {
     if (error.name !== "AbortError") byId("problem").textContent = error.message;
   }
 }
 
-function accept() {
+const FIRST_WORD = /^[^\p{L}\p{N}_]*[\p{L}\p{M}\p{N}_]+(['’]\p{L}+)?/u;
+
+function accept(oneWord) {
+  const ghost = byId("ghost").textContent;
+  const text = (oneWord && ghost.match(FIRST_WORD)?.[0]) || ghost;
   editor.focus();
   // Unlike setting the value, this can be undone.
-  if (byId("ghost").textContent) document.execCommand("insertText", false, byId("ghost").textContent);
+  if (text) document.execCommand("insertText", false, text);
 }
 
 editor.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
     pending.abort();
     showGhost("");
-  } else if (event.key === "Tab" && !event.shiftKey && byId("ghost").textContent) {
+  } else if (byId("ghost").textContent && !event.shiftKey) {
+    const oneWord = event.key === "ArrowRight" && (event.ctrlKey || event.altKey);
+    if (event.key !== "Tab" && !oneWord) return;
     event.preventDefault();
-    accept();
+    accept(oneWord);
   }
 });
 editor.addEventListener("input", () => {
   asked = null;
   refresh();
 });
-for (const name of ["keyup", "pointerup"]) editor.addEventListener(name, refresh);
-byId("accept").addEventListener("click", accept);
+for (const name of ["keyup", "pointerup", "selectionchange"]) editor.addEventListener(name, refresh);
+for (const id of ["confidence", "block"]) byId(id).addEventListener("input", refresh);
+byId("accept").addEventListener("click", () => accept(false));
+byId("accept-word").addEventListener("click", () => accept(true));
 byId("key-form").addEventListener("submit", (event) => {
   event.preventDefault();
   event.target.hidden = true;

@@ -11,9 +11,11 @@ enum {
     MW_MAX_STRING_BYTES = 1 << 10,
     MW_MAX_BIAS_TOKENS = 1 << 20,
     MW_MAX_END_TOKENS = 1 << 10,
+    MW_MAX_SNIPPETS = 1 << 10,
     MW_MAX_NODES = 1 << 20,
     MW_MAX_REWINDS = 256, /* to one checkpoint */
     MW_MAX_ALTERNATIVES = 100,
+    MW_MAX_INLINE_COUNT = 8,
     MW_MAX_SUGGESTION_BYTES = 32
 };
 

@@ -28,7 +28,11 @@ typedef struct {
     unsigned no_bearing; /* nobody expects these to change the answer */
     unsigned noted;      /* these change nothing either, and MW_NOTE_RAW_MODEL says so */
 
+    bool takes_suffix; /* and snippets */
+
     size_t setup_size, state_size;
+    /* Gives the settings this question's own defaults, before the engine sees them; may be NULL. */
+    mw_status (*adjust)(mw_settings *settings, const mw_engine_traits *engine, mw_error *error);
     mw_status (*set_up)(const mw_workspace *work, const mw_request *request, mw_setup *setup);
     void (*release_setup)(void *own); /* may be NULL */
 
@@ -45,7 +49,11 @@ typedef struct {
 
 /* What every question that searches a prompt honours. */
 #define MW_PROMPT_SETTINGS                                                                         \
-    "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "
+    "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "   \
+    "fim_placement "
+
+/* The default threshold of MW_INLINE. docs/benchmarks.md shows what others would give. */
+#define MW_INLINE_CONFIDENCE 0.5
 
 /* NULL for an unknown question. */
 const mw_question_type *mw_question_type_of(mw_question question);

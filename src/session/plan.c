@@ -24,6 +24,8 @@ static mw_status check_settings(const mw_session *session, mw_question question,
                        type->name);
     if (mw_first_unhonoured(settings, type->honours, type->no_bearing))
         plan->setup.prompt.notes |= MW_NOTE_RAW_MODEL;
+    if (type->adjust)
+        MW_TRY(type->adjust(&plan->settings, &session->traits, error));
     if (session->traits.draws_tokens && !(type->no_bearing & MW_DRAWS))
         MW_TRY(check_drawing_engine(settings, error));
     const mw_engine *engine = &session->engine;
@@ -32,6 +34,9 @@ static mw_status check_settings(const mw_session *session, mw_question question,
 
 static mw_status set_up(mw_session *session, const mw_request *request, mw_asker asker,
                         mw_plan *plan, mw_error *error) {
+    if ((request->suffix_length || request->snippet_count) && !plan->type->takes_suffix)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no suffix and no snippets",
+                       plan->type->name);
     if (request->settings)
         MW_ALLOCATED(mw_settings_copy(&plan->settings, request->settings), error);
     else

@@ -10,11 +10,27 @@ static const mw_setting *find_number(const char *name) {
     return setting && mw_is_number(setting) ? setting : NULL;
 }
 
-void mw_settings_init(mw_settings *settings) {
-    memset(settings, 0, sizeof *settings);
+static uint64_t bit_of(const mw_setting *number) {
+    return (uint64_t)1 << number->offset / sizeof(double);
+}
+
+_Static_assert(offsetof(mw_settings, set) <= 64 * sizeof(double), "each number needs a bit");
+
+bool mw_was_set(const mw_settings *settings, const char *name) {
+    const mw_setting *number = find_number(name);
+    return number && settings->set & bit_of(number);
+}
+
+void mw_settings_reset(mw_settings *settings, unsigned groups) {
     const mw_setting *setting;
     for (size_t i = 0; (setting = mw_setting_at(i)) && mw_is_number(setting); i++)
-        memcpy((char *)settings + setting->offset, &setting->initial, sizeof(double));
+        if (setting->group & groups)
+            memcpy((char *)settings + setting->offset, &setting->initial, sizeof(double));
+}
+
+void mw_settings_init(mw_settings *settings) {
+    memset(settings, 0, sizeof *settings);
+    mw_settings_reset(settings, ~0U);
 }
 
 mw_settings *mw_settings_new(void) {
@@ -67,6 +83,7 @@ mw_status mw_settings_set(mw_settings *settings, const char *name, double value,
     /* Past any real count, and safe to convert to an integer. */
     value = MW_MIN(value, (double)INT32_MAX);
     memcpy((char *)settings + found->offset, &value, sizeof value);
+    settings->set |= bit_of(found);
     return MW_OK;
 }
 

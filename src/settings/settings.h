@@ -17,6 +17,7 @@ struct mw_settings {
 #undef NUMBER
 #undef OTHER
 
+    uint64_t set; /* a bit for each number, for questions whose defaults are their own */
     uint64_t seed;
     bool seeded;
     mw_strings stops, bans;
@@ -29,6 +30,9 @@ struct mw_settings {
 };
 
 void mw_settings_init(mw_settings *settings);
+/* Gives the numbers of these groups their defaults again. */
+void mw_settings_reset(mw_settings *settings, unsigned groups);
+bool mw_was_set(const mw_settings *settings, const char *name);
 /* On failure `to` still needs releasing. */
 bool mw_settings_copy(mw_settings *to, const mw_settings *from);
 void mw_settings_release(mw_settings *settings);

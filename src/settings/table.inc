@@ -68,6 +68,10 @@ NUMBER(truncate, MW_SWITCH, MW_READS, .high = 1,
        .help = "Drop the prompt's start, to fit it and the answer")
 NUMBER(cache_rows, MW_SWITCH, MW_READS, .initial = 1, .high = 1,
        .help = "Off, each row is dropped once it is used")
+NUMBER(fim_placement, MW_WHOLE, MW_READS, .high = 1, .words = {{"middle", 0}, {"prefix", 1}},
+       .argument = "middle|prefix", .help = "Where the typed line goes; llama-server uses prefix")
+NUMBER(block, MW_SWITCH, MW_WRITES, .high = 1,
+       .help = "Suggest a block of lines, not just the rest of one")
 
 OTHER(seed, seed, MW_SEED, MW_DRAWS, .implies_sampling = true, .argument = "N",
       .help = "Make the run repeatable")

@@ -85,8 +85,10 @@ mw_status mw_vocab_new(const mw_tokenizer *tokenizer, mw_vocab **vocab, mw_error
     if (status != MW_OK) {
         mw_vocab_free(*vocab);
         *vocab = NULL;
+        return status;
     }
-    return status;
+    mw_find_fim_markers(*vocab, (*vocab)->fim);
+    return MW_OK;
 }
 
 void mw_vocab_free(mw_vocab *vocab) {

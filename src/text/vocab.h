@@ -2,7 +2,7 @@
 #ifndef MW_VOCAB_H
 #define MW_VOCAB_H
 
-#include "base/base.h"
+#include "text/markers.h"
 
 struct mw_vocab {
     mw_tokenizer tokenizer;
@@ -11,6 +11,7 @@ struct mw_vocab {
     char *arena;
     mw_token *sorted; /* by spelling and then id, so tokens without bytes come first */
     mw_tokens ends;
+    mw_token fim[MW_FIM_MARKERS];
     size_t longest;
     bool spellable[256];
     bool adds_space;    /* the tokenizer puts a space before a text, as SentencePiece does */

@@ -10,7 +10,15 @@ FOLDERS = [
     *"base text settings sample rows search questions session hub import".split(),
     *"engine/llama engine/vllm chat model".split(),
 ]
-ORDER = ["include", *(f"src/{name}" for name in FOLDERS), "api", "scheduler", "server", "cli"]
+ORDER = [
+    "include",
+    *(f"src/{name}" for name in FOLDERS),
+    "api",
+    "scheduler",
+    "server",
+    "lsp",
+    "cli",
+]
 
 
 def folder_of(path):
@@ -19,13 +27,13 @@ def folder_of(path):
 
 
 def included_by(path):
-    places = [path.parent, *(ROOT / name for name in ("src", "include", *ORDER[-4:]))]
+    places = [path.parent, *(ROOT / name for name in ("src", "include", *ORDER[-5:]))]
     for name in re.findall(r'(?m)^#include "(.*)"', path.read_text()):
         yield from [place / name for place in places if (place / name).exists()][:1]
 
 
 def test_a_folder_uses_only_those_before_it():
-    sources = [p for top in ("src", *ORDER[-4:]) for p in (ROOT / top).rglob("*.[ch]*")]
+    sources = [p for top in ("src", *ORDER[-5:]) for p in (ROOT / top).rglob("*.[ch]*")]
     uses = [(path, used) for path in sources for used in included_by(path)]
     assert len(uses) > 200
     rank = {path: ORDER.index(folder_of(path)) for pair in uses for path in pair}
@@ -36,7 +44,7 @@ def symbols(path, *flags):
     return set(run("-gj", *flags, path, program="nm").stdout.decode().split())
 
 
-@pytest.mark.parametrize("folder", ["cli", "src/engine/vllm"])
+@pytest.mark.parametrize("folder", ["cli", "lsp", "src/engine/vllm"])
 def test_files_call_each_other_in_no_circle(folder):
     objects = {path.name: path for path in BUILD.glob(f"CMakeFiles/*.dir/{folder}/*.o")}
     assert len(objects) > 4

@@ -162,7 +162,6 @@ def test_our_routes_answer_as_the_command_does(server, model):
         ("/v1/completions", {"temperature": 3}, "temperature"),
         ("/v1/completions", {"prompt": None}, "prompt"),
         ("/v1/completions", {"prompt": [tiny.SIZE]}, str(tiny.SIZE)),
-        ("/v1/completions", {"suffix": "x"}, "suffix"),
         ("/v1/completions", {"max_tokens": 5000}, "max_tokens"),
         ("/v1/completions", {"n": 2, "best_of": 1}, "best_of"),
         ("/v1/completions", {"n": 129}, "128"),

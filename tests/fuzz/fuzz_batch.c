@@ -29,8 +29,8 @@ static void answer(mw_text line, mw_question question) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const mw_question questions[] = {MW_COMPLETE, MW_NEXT_BYTE, MW_SUGGEST, MW_SCORE,
-                                            MW_EXPLAIN};
+    static const mw_question questions[] = {MW_COMPLETE, MW_NEXT_BYTE, MW_SUGGEST,
+                                            MW_SCORE,    MW_EXPLAIN,   MW_INLINE};
     line_reader reader;
     line_state state;
     mw_text line;

@@ -164,6 +164,18 @@ def test_the_playground(browser):
         ghost = shown("ghost")
         editor.send_keys(Keys.TAB)
         assert editor.get_attribute("value") == WEEK[:-1] + ghost
+        editor.clear()
+        editor.send_keys("with open(path) as f:\n    data = json.load()", Keys.LEFT)
+        eventually(lambda: (shown("ghost"), shown("rest")) == ("f", ")"))
+        editor.clear()
+        editor.send_keys(WEEK[:-1])
+        eventually(lambda: shown("ghost") == ghost)
+        editor.send_keys(Keys.CONTROL, Keys.RIGHT)
+        assert editor.get_attribute("value") == WEEK[:-1] + "sday"
+        editor.send_keys(" and the")
+        eventually(lambda: "Nothing is sure" in shown("cost") and not shown("ghost"))
+        browser.find_element("id", "confidence").send_keys(Keys.HOME)
+        eventually(lambda: shown("least") == "0%" and shown("ghost"))
         editor.send_keys("<script>x=1</script>")
         eventually(lambda: "<script>x=1</script>" in shown("exact"))
         assert len(browser.find_elements("tag name", "script")) == 1 and not shown("problem")

@@ -166,7 +166,14 @@ static mw_status make_vocab(reading *r) {
                               .tokenize = tokenize,
                               .user = own};
     model->template_bos = mw_gguf_is_on(r->header, MW_KEY_NO_BOS) ? MW_NO_TOKEN : tokenizer.bos;
-    return mw_vocab_new(&tokenizer, &model->vocab, r->error);
+    MW_TRY(mw_vocab_new(&tokenizer, &model->vocab, r->error));
+    mw_token *fim = model->vocab->fim; /* the file may name them, and libllama knows more names */
+    fim[MW_FIM_PREFIX] = llama_vocab_fim_pre(model->tokens);
+    fim[MW_FIM_SUFFIX] = llama_vocab_fim_suf(model->tokens);
+    fim[MW_FIM_MIDDLE] = llama_vocab_fim_mid(model->tokens);
+    fim[MW_FIM_REPOSITORY] = llama_vocab_fim_rep(model->tokens);
+    fim[MW_FIM_SEPARATOR] = llama_vocab_fim_sep(model->tokens);
+    return MW_OK;
 }
 
 mw_status mw_gguf_make_vocab(mw_gguf_model *model, const struct gguf_context *header,

@@ -25,7 +25,8 @@ static const char *unhonoured_bias(const mw_settings *settings) {
 /* What a completion may have, in the cases below. Any other setting is refused. */
 static const char HONOURS[] =
     "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "
-    "logit_bias suppress_tokens presence_penalty frequency_penalty penalty_window penalize_prompt "
+    "fim_placement block logit_bias suppress_tokens presence_penalty frequency_penalty "
+    "penalty_window penalize_prompt "
     "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff temperature_last float64 "
     "seed max_tokens min_tokens stop end_tokens ignore_eos min_confidence logprobs prompt_logprobs";
 
@@ -62,7 +63,8 @@ static const char *unhonoured(const mw_vllm *vllm, const mw_settings *s) {
 
 mw_status mw_vllm_accepts(void *vllm, mw_question question, const mw_settings *settings,
                           mw_error *error) {
-    const char *name = question == MW_COMPLETE ? unhonoured(vllm, settings) : NULL;
+    bool writes = question == MW_COMPLETE || question == MW_INLINE;
+    const char *name = writes ? unhonoured(vllm, settings) : NULL;
     if (question == MW_SUGGEST && !((mw_vllm *)vllm)->rows)
         name = "suggest unless it is started with --max-logprobs -1";
     return name ? mw_fail(error, MW_ERROR_UNSUPPORTED, "vLLM cannot honour %s", name) : MW_OK;

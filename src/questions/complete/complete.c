@@ -1,9 +1,8 @@
 /* The generate loop: a cover from the search, and then token after token. */
-#include "questions/question.h"
+#include "questions/complete/complete.h"
 
 #include "base/limits.h"
 #include "questions/complete/bans.h"
-#include "questions/complete/output.h"
 #include "search/cover.h"
 
 typedef struct {
@@ -31,12 +30,13 @@ typedef struct {
     } stage;
     mw_tokens path;
     mw_key key;
-    double confidence; /* the log-probability of the path, given the prompt */
+    double confidence;    /* the log-probability of the path, given the prompt */
+    double typed_logprob; /* the part of that which came before the first step */
     double *noise;
 
     mw_bans bans;
     mw_checkpoint checkpoint;
-    size_t rewinds, rewinds_here;
+    size_t rewinds, rewinds_here, skips;
 } mw_completion;
 
 static mw_result *result_of(const mw_completion *c) {
@@ -109,8 +109,12 @@ static mw_status take(mw_completion *c, mw_step step) {
     c->confidence += step.choice.logprob;
     if (event == MW_TEXT_BANNED)
         return rewind_to_checkpoint(c);
+    if (c->skips) {
+        c->skips--;
+        return rewind_to_checkpoint(c);
+    }
     bool adds_text = c->output.steps.at[c->output.steps.count - 1].length > 0;
-    if (adds_text && c->confidence < log(work->settings->min_confidence)) {
+    if (adds_text && c->confidence < log(c->output.watch->least_confidence)) {
         mw_output_cut_at_word(&c->output);
         result->finish = MW_FINISH_CONFIDENCE;
     } else if (ends || event == MW_TEXT_STOPPED) {
@@ -173,7 +177,9 @@ static mw_status take_cover(mw_completion *c) {
     for (size_t i = c->path.count; i < path->count; i++)
         MW_TRY(extend_path(c, path->at[i]));
     c->stage = MW_NEEDS_TOKEN;
+    c->typed_logprob = 0;
     if (mw_spelled_length(c->work->vocab, step.choice.token) == step.choice.typed) {
+        c->typed_logprob = step.choice.logprob;
         c->confidence += step.choice.logprob;
         return extend_path(c, step.choice.token);
     }
@@ -220,8 +226,8 @@ static mw_status sample_row(mw_completion *c, mw_model_row *row, mw_token *token
                            c->bans.scales.count > 0, &logits, work->error));
     mw_bans_scale_row(&c->bans, c->key, logits);
     MW_TRY(mw_sampler_pick(work->sampler, work->settings, logits, chance, token, work->error));
-    bool bans = work->settings->bans.ends.count && *token != MW_NO_TOKEN;
-    return bans ? add_to_trail(c, logits, *token) : MW_OK;
+    bool may_rewind = (work->settings->bans.ends.count || c->skips) && *token != MW_NO_TOKEN;
+    return may_rewind ? add_to_trail(c, logits, *token) : MW_OK;
 }
 
 static mw_status take_sampled(mw_completion *c, mw_model_row *row) {
@@ -325,6 +331,22 @@ static mw_status run(void *state) {
     return MW_OK;
 }
 
+/* ---- For questions that build on it ---- */
+
+void mw_completion_skip(void *state, size_t count) {
+    ((mw_completion *)state)->skips = count;
+}
+
+const mw_step *mw_completion_steps(const void *state, size_t *count) {
+    const mw_completion *c = state;
+    *count = c->output.steps.count;
+    return c->output.steps.at;
+}
+
+double mw_completion_typed_logprob(const void *state) {
+    return ((const mw_completion *)state)->typed_logprob;
+}
+
 /* ---- The question ---- */
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
@@ -396,9 +418,7 @@ static void release(void *state) {
 
 const mw_question_type mw_complete_question = {
     .name = "complete",
-    .honours = MW_PROMPT_SETTINGS
-    "logit_bias sequence_bias suppress_tokens repetition_penalty presence_penalty "
-    "frequency_penalty penalty_window penalize_prompt no_repeat_ngram_size hook "
+    .honours = MW_PROMPT_SETTINGS MW_EDIT_SETTINGS
     "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff temperature_last infill "
     "float64 seed noise ban max_tokens min_tokens stop end_tokens ignore_eos min_confidence "
     "logprobs prompt_logprobs",

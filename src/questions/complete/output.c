@@ -25,7 +25,7 @@ static bool holds_control_token(const mw_vocab *vocab, const mw_prompt *prompt) 
 
 bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt) {
     const mw_settings *settings = work->settings;
-    watch->by_words = settings->min_confidence > 0;
+    watch->least_confidence = settings->min_confidence;
     watch->reads_names = settings->stops.ends.count &&
                          (settings->parse_special || holds_control_token(work->vocab, prompt));
     mw_bytes end = {0};
@@ -179,7 +179,7 @@ static size_t character_boundary(const mw_output *output, size_t at) {
 bool mw_output_stream(mw_output *output) {
     size_t partial_stop = output->watch->stops.at[output->stop_state].depth;
     size_t length = output->text.count - MW_MIN(partial_stop, output->text.count);
-    if (output->watch->by_words)
+    if (output->watch->least_confidence > 0)
         length = word_boundary(output, length);
     length = character_boundary(output, length);
     return release_up_to(output, MW_MAX(length, output->result->text_length));

@@ -11,8 +11,8 @@ typedef struct {
     uint32_t ban_state; /* at the cursor, since a ban may begin in the prompt */
     char cut[3];        /* the prompt's unfinished character */
     size_t cut_length;
-    bool reads_names; /* control tokens spell their names to the stops */
-    bool by_words;    /* release whole words only, as the text may yet be cut at a word */
+    bool reads_names;        /* control tokens spell their names to the stops */
+    double least_confidence; /* above 0, only whole words are released, as a cut may yet come */
 } mw_watch;
 
 bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt);

@@ -1,0 +1,16 @@
+/* Answers as the protocol's items. */
+#ifndef MW_LSP_ITEMS_H
+#define MW_LSP_ITEMS_H
+
+#include "json.h"
+
+/* What every item replaces, and the text with which it starts. */
+typedef struct {
+    json_t *range, *lead;
+} lsp_target;
+
+json_t *lsp_inline_items(lsp_target target, const mw_result *line);
+/* `words` may be NULL. */
+json_t *lsp_completion_list(lsp_target target, const mw_result *line, const mw_result *words);
+
+#endif

@@ -1,0 +1,146 @@
+#include "snippets.h"
+
+#include "text/characters.h"
+#include "text/utf8.h"
+
+enum {
+    MOST_SNIPPETS = 2,
+    CHUNK_LINES = 24,
+    CHUNK_BYTES = 1200,
+    SEARCHED_BYTES = 1 << 18, /* of each file */
+    SEARCHED_IN_ALL = 1 << 21,
+    STEM = 5, /* a word counts by its first letters, so that one being typed counts too */
+    SET_SIZE = 1 << 16
+};
+
+/* A newcomer must be this many times as alike as a snippet that is in use. */
+static const double INCUMBENCY = 2, LEAST_LIKENESS = 0.03;
+
+typedef struct {
+    uint64_t bits[SET_SIZE / 64];
+    size_t count;
+} word_set;
+
+typedef struct {
+    const lsp_file *file;
+    mw_text text;
+    double likeness;
+} chunk;
+
+static uint64_t hash_text(mw_text text) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < text.length; i++)
+        hash = mw_mix(hash, (unsigned char)text.bytes[i]);
+    return hash;
+}
+
+static bool has(const word_set *set, size_t word) {
+    return set->bits[word / 64] >> word % 64 & 1;
+}
+
+/* Returns how many of the text's different words are also in `other`. */
+static size_t collect_words(mw_text text, word_set *set, const word_set *other) {
+    size_t shared = 0;
+    memset(set, 0, sizeof *set);
+    for (size_t at = 0, end; at < text.length; at = end + 1) {
+        for (end = at; end < text.length && mw_is_word_byte((unsigned char)text.bytes[end]);)
+            end++;
+        size_t word = hash_text(mw_part(text, at, MW_MIN(end, at + STEM))) % SET_SIZE;
+        if (end - at < 3 || has(set, word))
+            continue;
+        set->bits[word / 64] |= (uint64_t)1 << word % 64;
+        set->count++;
+        shared += other && has(other, word);
+    }
+    return shared;
+}
+
+static size_t chunk_end(mw_text text, size_t start) {
+    size_t end = start;
+    for (size_t lines = 0; end < text.length && end - start < CHUNK_BYTES && lines < CHUNK_LINES;)
+        lines += text.bytes[end++] == '\n';
+    if (end < text.length && mw_line_start(text, end) > start)
+        return mw_line_start(text, end);
+    while (end < text.length && mw_is_continuation(text.bytes[end]))
+        end++;
+    return end;
+}
+
+static bool is_in_use(const lsp_snippets *snippets, mw_text text) {
+    for (size_t i = 0; i < json_array_size(snippets->chosen); i++) {
+        const json_t *used = api_get(json_array_get(snippets->chosen, i), "text");
+        if (json_string_length(used) == text.length &&
+            !memcmp(json_string_value(used), text.bytes, text.length))
+            return true;
+    }
+    return false;
+}
+
+static void offer(chunk *best, chunk found) {
+    chunk *worst = best;
+    for (size_t i = 1; i < MOST_SNIPPETS; i++)
+        worst = best[i].likeness < worst->likeness ? &best[i] : worst;
+    if (found.likeness > fmax(worst->likeness, LEAST_LIKENESS))
+        *worst = found;
+}
+
+static void search_file(const lsp_snippets *snippets, const lsp_file *file, const word_set *near,
+                        chunk *best) {
+    word_set words;
+    mw_text text = lsp_text(file);
+    for (size_t at = 0, end; at < MW_MIN(text.length, SEARCHED_BYTES); at = end) {
+        end = chunk_end(text, at);
+        chunk found = {.file = file, .text = mw_part(text, at, end)};
+        size_t shared = collect_words(found.text, &words, near);
+        /* The cosine, which unlike Jaccard's index is fair to a file that is only just begun. */
+        found.likeness = shared ? (double)shared / sqrt((double)(words.count * near->count)) : 0;
+        if (is_in_use(snippets, found.text))
+            found.likeness = fmax(found.likeness, LEAST_LIKENESS) * INCUMBENCY;
+        offer(best, found);
+    }
+}
+
+/* In an order that owes nothing to the cursor. */
+static int compare_chunks(const void *left, const void *right) {
+    uint64_t a = hash_text(((const chunk *)left)->text),
+             b = hash_text(((const chunk *)right)->text);
+    return (a > b) - (a < b);
+}
+
+static json_t *as_extra(chunk *best) {
+    json_t *extra = json_array();
+    qsort(best, MOST_SNIPPETS, sizeof *best, compare_chunks);
+    for (const chunk *c = best; c < best + MOST_SNIPPETS; c++) {
+        if (!c->file)
+            continue;
+        const char *slash = strrchr(c->file->uri, '/');
+        json_t *snippet = json_object();
+        api_set_text(snippet, "filename", slash ? slash + 1 : c->file->uri);
+        api_set(snippet, "text", api_string(c->text.bytes, c->text.length));
+        json_array_append_new(extra, snippet);
+    }
+    return extra;
+}
+
+void lsp_choose_snippets(lsp_snippets *snippets, const lsp_files *files, const lsp_file *file,
+                         size_t cursor) {
+    const lsp_file *first = files->all.at, *past = first + files->all.count;
+    mw_text text = lsp_text(file);
+    uint64_t state = mw_line_start(text, cursor);
+    for (const lsp_file *other = first; other < past; other++)
+        state = mw_mix(state, other == file ? 0 : other->touched);
+    if (state == snippets->chosen_for && json_array_size(snippets->chosen))
+        return;
+    word_set near;
+    chunk best[MOST_SNIPPETS] = {0};
+    size_t searched = 0;
+    collect_words(mw_part(text, cursor - MW_MIN(cursor, CHUNK_BYTES), cursor), &near, NULL);
+    for (const lsp_file *other = past; other > first && searched < SEARCHED_IN_ALL;) {
+        if (--other == file)
+            continue;
+        search_file(snippets, other, &near, best);
+        searched += MW_MIN(other->text.count, SEARCHED_BYTES);
+    }
+    json_decref(snippets->chosen);
+    *snippets = (lsp_snippets){as_extra(best), state};
+}

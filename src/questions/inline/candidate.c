@@ -1,0 +1,116 @@
+#include "questions/inline/candidate.h"
+
+#include "text/fim.h"
+
+/* A marker ends the middle, even in a vocabulary that counts it as text. */
+static bool is_marker(const mw_vocab *vocab, mw_token token) {
+    for (size_t i = 0; i < MW_FIM_MARKERS; i++)
+        if (vocab->fim[i] == token)
+            return true;
+    return vocab->pieces[token].kind != MW_TOKEN_TEXT;
+}
+
+static mw_ending find_ending(const mw_candidate *c, bool lenient) {
+    const mw_settings *settings = c->work->settings;
+    const mw_result *result = &c->result;
+    size_t cursor = c->around->before.count;
+    mw_draft draft = {.text = {c->text.at, c->text.count},
+                      .whole = result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
+                      .block = settings->block};
+    double sum = mw_completion_typed_logprob(c->completion);
+    size_t count;
+    const mw_step *steps = mw_completion_steps(c->completion, &count);
+    draft.confident = c->text.count - cursor;
+    for (size_t i = 0; i < count && cursor + steps[i].offset <= draft.text.length; i++) {
+        sum = lenient && i == 0 ? 0 : sum + steps[i].choice.logprob;
+        if (sum < log(settings->min_confidence))
+            draft.confident = MW_MIN(draft.confident, steps[i].offset);
+        if (is_marker(c->work->vocab, steps[i].choice.token)) {
+            draft.text.length = cursor + steps[i].offset;
+            draft.whole = true;
+            break;
+        }
+    }
+    return mw_find_ending(c->around, draft);
+}
+
+static bool on_text(void *user, const mw_chunk *chunk) {
+    mw_candidate *c = user;
+    c->short_of_memory |= !MW_APPEND(&c->text, chunk->text, chunk->length);
+    return !c->short_of_memory && find_ending(c, c->lenient).cause == MW_FINISH_NONE;
+}
+
+mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup, size_t rank) {
+    c->completion = calloc(1, mw_complete_question.state_size);
+    MW_ALLOCATED(c->completion && MW_RESERVE(&c->text, 1) &&
+                     MW_APPEND(&c->text, c->around->before.at, c->around->before.count),
+                 c->work->error);
+    mw_start start = {
+        .work = c->work, .setup = setup, .result = &c->result, .on_text = on_text, .user = c};
+    MW_TRY(mw_complete_question.begin(c->completion, &start));
+    mw_completion_skip(c->completion, rank);
+    return MW_OK;
+}
+
+mw_status mw_candidate_end(mw_candidate *c, mw_status status) {
+    if (!c->ended && c->completion)
+        status = mw_complete_question.end(c->completion, status, &c->result);
+    c->ended = true;
+    return c->short_of_memory ? mw_no_memory(c->work->error) : status;
+}
+
+mw_status mw_candidate_run(mw_candidate *c) {
+    if (c->ended)
+        return MW_OK;
+    mw_status status = mw_complete_question.run(c->completion);
+    return status == MW_RUNNING ? status : mw_candidate_end(c, status);
+}
+
+/* ---- Showing it ---- */
+
+static bool add_with_line_ends(mw_bytes *text, mw_text all, size_t begin, size_t end,
+                               const char *line_end) {
+    for (size_t at = begin; at < end; at++) {
+        char byte = all.bytes[at];
+        if (byte == '\n' && at > 0 && all.bytes[at - 1] == '\r')
+            continue;
+        if (!(mw_ends_line((unsigned char)byte) ? MW_APPEND(text, line_end, strlen(line_end))
+                                                : MW_PUSH(text, byte)))
+            return false;
+    }
+    return true;
+}
+
+bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
+    mw_ending ending = find_ending(c, lenient);
+    size_t cursor = c->around->before.count, count;
+    mw_text all = {c->text.at + cursor, c->text.count - cursor};
+    const mw_step *steps = mw_completion_steps(c->completion, &count);
+    double sum = mw_completion_typed_logprob(c->completion);
+    for (size_t i = 0; i < count && steps[i].offset < ending.length; i++) {
+        mw_step step = steps[i];
+        size_t begin = step.offset, end = MW_MIN(begin + step.length, ending.length);
+        step.offset = shown->text.count;
+        if (!add_with_line_ends(&shown->text, all, begin, end, c->around->line_end))
+            return false;
+        step.length = shown->text.count - step.offset;
+        sum += step.choice.logprob;
+        if (!MW_PUSH(&shown->steps, step))
+            return false;
+    }
+    shown->confidence = ending.length ? fmin(exp(sum), 1) : 0;
+    bool own_cause = ending.cause == MW_FINISH_NONE ||
+                     (ending.cause == MW_FINISH_END && c->result.finish == MW_FINISH_STOP);
+    shown->cause = own_cause ? c->result.finish : ending.cause;
+    if (!MW_RESERVE(&shown->text, shown->text.count + 1))
+        return false;
+    shown->text.at[shown->text.count] = '\0';
+    return true;
+}
+
+void mw_candidate_release(mw_candidate *c) {
+    if (c->completion)
+        mw_complete_question.release(c->completion);
+    free(c->completion);
+    free(c->text.at);
+}

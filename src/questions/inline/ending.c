@@ -1,0 +1,247 @@
+#include "questions/inline/ending.h"
+
+#include "text/utf8.h"
+
+/* A walk through the draft, which remembers the last place that would be a good end. */
+typedef struct {
+    const mw_surroundings *around;
+    mw_text text;
+    bool whole;
+    size_t cursor, confident; /* places in the text, like `at` and `best` */
+    size_t at, best;
+    mw_nesting nesting; /* from the cursor on */
+    bool left_word;     /* it has passed the end of the word that was being typed */
+} walk;
+
+/* The walk goes on. Any other value ends it, MW_FINISH_NONE for want of text. */
+#define GO_ON ((mw_finish)-1)
+
+static bool starts_with(mw_text text, mw_text start) {
+    return text.length >= start.length && !memcmp(text.bytes, start.bytes, start.length);
+}
+
+static mw_finding comes_next(const walk *w, mw_text wanted) {
+    mw_text ahead = mw_part(w->text, w->at, w->text.length);
+    if (starts_with(ahead, wanted))
+        return MW_YES;
+    return !w->whole && starts_with(wanted, ahead) ? MW_TOO_SOON : MW_NO;
+}
+
+/* The line that starts there, as far as it is written, less blanks at its end. */
+static mw_text line_from(const walk *w, size_t start) {
+    size_t end = mw_back_over_blanks(w->text, mw_line_end(w->text, start));
+    return mw_part(w->text, start, MW_MAX(end, start));
+}
+
+/* Whether the line is the one that already follows the cursor. */
+static mw_finding is_next_line(const walk *w, size_t start) {
+    mw_text own = line_from(w, start), next = w->around->next_line;
+    if (!next.length || w->around->rest.length || !starts_with(next, own))
+        return MW_NO;
+    if (!w->whole && mw_line_end(w->text, start) == w->text.length)
+        return MW_TOO_SOON;
+    return own.length == next.length ? MW_YES : MW_NO;
+}
+
+/* ---- Running into the text after the cursor ---- */
+
+static bool is_balanced(const walk *w) {
+    for (size_t kind = 0; kind < MW_BRACKET_KINDS; kind++)
+        if (w->nesting.depth[kind] > 0)
+            return false;
+    return !w->nesting.escaped && (!w->nesting.quote || w->nesting.quote == w->around->quote);
+}
+
+/* Two bytes are evidence enough, and more would ask the model to foresee the rest of the line. */
+static mw_finding meets_rest(const walk *w) {
+    mw_text rest = w->around->rest;
+    if (!rest.length || !is_balanced(w))
+        return MW_NO;
+    size_t length = MW_MIN(rest.length, 2);
+    while (length < rest.length && mw_is_continuation(rest.bytes[length]))
+        length++;
+    return comes_next(w, mw_part(rest, 0, length));
+}
+
+/* A comment or a long string that the next line closes. */
+static mw_finding meets_long_closer(const walk *w) {
+    static const char *const closers[] = {"\"\"\"", "'''", "```", "*/", "-->"};
+    mw_text next = w->around->next_line;
+    next = mw_part(next, mw_skip_blanks(next, 0), next.length);
+    for (size_t i = 0; i < MW_COUNT(closers); i++) {
+        mw_text closer = {closers[i], strlen(closers[i])};
+        if (next.length == closer.length && starts_with(next, closer))
+            return comes_next(w, closer);
+    }
+    return MW_NO;
+}
+
+static mw_finding closes_what_is_closed_later(const walk *w) {
+    const mw_surroundings *around = w->around;
+    if (w->at == w->text.length)
+        return MW_NO;
+    uint32_t code = mw_character_at(w->text, w->at).code;
+    int kind = mw_closes(code);
+    if (kind >= 0 && -w->nesting.depth[kind] >= around->may_close[kind])
+        return MW_YES;
+    if (around->rest_closes_quote && code == around->quote && !w->nesting.escaped)
+        return MW_YES;
+    return meets_long_closer(w);
+}
+
+/* ---- The cursor's line ---- */
+
+/* As in `f(a,)` or `x = (1 +)`. */
+static bool dangles(const walk *w, size_t end) {
+    uint32_t last = end > w->cursor ? mw_character_before(w->text, end).code : '_';
+    return !mw_is_letter(last) && mw_closes(last) < 0 && last != '"' && last != '\'' && last != '`';
+}
+
+/* Takes the walk's place as the end, if the text after the cursor could follow there. `joined`
+ * says that the model itself went on with that text. */
+static void consider(walk *w, bool joined) {
+    mw_text rest = w->around->rest;
+    size_t end = MW_MAX(mw_back_over_blanks(w->text, w->at), w->cursor);
+    bool word_follows = rest.length && mw_is_letter(mw_character_at(rest, 0).code);
+    if (end > w->confident || (rest.length && !is_balanced(w)))
+        return;
+    if (word_follows && (!joined || end < w->at))
+        return;
+    if (rest.length && !joined && dangles(w, end))
+        return;
+    if (joined || !w->around->rest_has_words || !w->left_word)
+        w->best = end;
+}
+
+/* Control characters and broken ones have no place in a file. */
+static bool is_unprintable(uint32_t code) {
+    return code == MW_NOT_A_CHARACTER || code == 0x7F || (code < ' ' && code != '\t');
+}
+
+static mw_finish judge_place(walk *w) {
+    if (w->at == w->text.length && !w->whole)
+        return MW_FINISH_NONE;
+    mw_finding rest = meets_rest(w), closer = closes_what_is_closed_later(w);
+    if (rest == MW_YES || closer == MW_YES) {
+        consider(w, rest == MW_YES || !w->around->rest_has_words || w->around->rest_closes_quote);
+        return MW_FINISH_SUFFIX;
+    }
+    mw_finding inside = mw_is_inside_word(w->text, w->at, w->whole);
+    if (rest == MW_TOO_SOON || closer == MW_TOO_SOON || inside == MW_TOO_SOON)
+        return MW_FINISH_NONE;
+    if (inside == MW_NO) {
+        consider(w, false);
+        w->left_word = true;
+    }
+    if (w->at == w->text.length)
+        return MW_FINISH_END;
+    return is_unprintable(mw_character_at(w->text, w->at).code) ? MW_FINISH_LINE : GO_ON;
+}
+
+static void advance(walk *w) {
+    mw_nesting_step(&w->nesting, w->text, w->at);
+    w->at += mw_character_at(w->text, w->at).length;
+}
+
+static mw_finish walk_first_line(walk *w) {
+    mw_finding repeats = is_next_line(w, w->around->line);
+    if (repeats != MW_NO) /* nothing is shown until the line turns out to be a new one */
+        return repeats == MW_YES ? MW_FINISH_SUFFIX : MW_FINISH_NONE;
+    for (; w->at <= w->confident; advance(w)) {
+        mw_finish cause = judge_place(w);
+        if (cause != GO_ON)
+            return cause;
+    }
+    return MW_FINISH_CONFIDENCE;
+}
+
+/* ---- Later lines, which are shown whole or not at all ---- */
+
+static size_t indent_of(mw_text line) {
+    return mw_skip_blanks(line, 0);
+}
+
+/* Digits aside, so that a numbered list that says one thing again and again counts too. */
+static bool are_alike(mw_text a, mw_text b) {
+    for (size_t i = 0, j = 0;; i++, j++) {
+        while (i < a.length && a.bytes[i] >= '0' && a.bytes[i] <= '9')
+            i++;
+        while (j < b.length && b.bytes[j] >= '0' && b.bytes[j] <= '9')
+            j++;
+        if (i == a.length || j == b.length || a.bytes[i] != b.bytes[j])
+            return i == a.length && j == b.length;
+    }
+}
+
+static bool repeats_earlier_line(const walk *w, size_t start) {
+    for (size_t at = 0; at < start; at = mw_line_end(w->text, at) + 1)
+        if (are_alike(line_from(w, at), line_from(w, start)))
+            return true;
+    return false;
+}
+
+/* A block is the lines as deep as the cursor's; or if the next is deeper, those and their closer.
+ */
+static bool leaves_block(const walk *w, mw_text line, size_t *deepest) {
+    size_t base = indent_of(line_from(w, w->around->line)), own = indent_of(line);
+    bool opened = *deepest != SIZE_MAX && *deepest > base;
+    if (*deepest == SIZE_MAX)
+        *deepest = own;
+    return own < base || (own == base && opened && mw_closes(mw_character_at(line, own).code) < 0);
+}
+
+static mw_finish judge_line(walk *w, size_t *second_indent) {
+    size_t start = w->at, end = mw_line_end(w->text, start);
+    mw_text line = line_from(w, start);
+    if (line.length && leaves_block(w, line, second_indent))
+        return MW_FINISH_INDENT;
+    if (start + line.length > w->confident)
+        return MW_FINISH_CONFIDENCE;
+    if (end == w->text.length && !w->whole)
+        return MW_FINISH_NONE;
+    if (is_next_line(w, start) == MW_YES)
+        return MW_FINISH_SUFFIX;
+    if (line.length && repeats_earlier_line(w, start))
+        return MW_FINISH_REPEAT;
+    for (; w->at < end; advance(w)) {
+        if (closes_what_is_closed_later(w) == MW_YES)
+            return MW_FINISH_SUFFIX;
+        if (is_unprintable(mw_character_at(w->text, w->at).code))
+            return MW_FINISH_LINE;
+    }
+    if (line.length)
+        w->best = start + line.length;
+    return GO_ON;
+}
+
+static mw_finish walk_later_lines(walk *w) {
+    size_t second_indent = SIZE_MAX;
+    while (w->at < w->text.length) {
+        if (!mw_ends_line((unsigned char)w->text.bytes[w->at]))
+            return MW_FINISH_LINE;
+        advance(w);
+        mw_finish cause = judge_line(w, &second_indent);
+        if (cause != GO_ON)
+            return cause;
+    }
+    return MW_FINISH_END;
+}
+
+mw_ending mw_find_ending(const mw_surroundings *around, mw_draft draft) {
+    size_t cursor = around->before.count;
+    walk w = {.around = around,
+              .text = draft.text,
+              .whole = draft.whole,
+              .cursor = cursor,
+              .confident = cursor + draft.confident,
+              .at = cursor,
+              .best = cursor,
+              .nesting.quote = around->quote};
+    /* The cursor may stand inside a character, or after a backslash. */
+    for (w.at = around->line; w.at < cursor; w.at += mw_character_at(w.text, w.at).length)
+        w.nesting.escaped = w.text.bytes[w.at] == '\\' && !w.nesting.escaped;
+    mw_finish cause = walk_first_line(&w);
+    if (cause == MW_FINISH_LINE && draft.block && !around->rest.length)
+        cause = walk_later_lines(&w);
+    return (mw_ending){w.best - cursor, cause};
+}

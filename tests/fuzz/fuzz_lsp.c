@@ -1,0 +1,37 @@
+/* The input is what a client sends to the language server. A line that starts with `{` is given a
+ * header, so that the fuzzer gets past the framing; any other is sent as it is. */
+#include "support.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "messages.h"
+
+static void send_bytes(lsp *l, const char *bytes, size_t length) {
+    REQUIRE(MW_APPEND(&l->reader.buffer, bytes, length));
+    lsp_handle_messages(l);
+    scheduler_step(&l->scheduler);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    int sink = open("/dev/null", O_WRONLY);
+    lsp l;
+    lsp_init(&l, sink, NULL);
+    l.model = fake_model();
+    scheduler_init(&l.scheduler, mw_model_session(l.model), 64);
+    for (const char *at = (const char *)data, *end = at + size; at < end;) {
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        size_t length = (size_t)((newline ? newline + 1 : end) - at);
+        char header[48];
+        if (*at == '{')
+            send_bytes(&l, header, (size_t)sprintf(header, "Content-Length: %zu\r\n\r\n", length));
+        send_bytes(&l, at, length);
+        at += length;
+    }
+    for (size_t passes = 0; passes < 32 && scheduler_step(&l.scheduler);)
+        passes++;
+    lsp_release(&l);
+    REQUIRE(!l.scheduler.live && !l.asks[ASK_INLINE] && !l.asks[ASK_COMPLETION]);
+    close(sink);
+    return 0;
+}

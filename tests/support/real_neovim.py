@@ -1,0 +1,37 @@
+"""A real Neovim, driven from outside."""
+
+import contextlib
+import os
+import re
+
+import pynvim
+from harness import MIDWORD, ROOT, SMOL, eventually, run
+
+
+def readme_set_up():
+    (setup,) = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / "README.md").read_text())
+    assert "'midword', 'lsp'" in setup
+    return setup.replace("'midword', 'lsp'", f"'{MIDWORD}', 'lsp', '-m', '{SMOL}'")
+
+
+@contextlib.contextmanager
+def neovim(folder, setup, lines):
+    run("pull", SMOL)
+    (folder / "init.lua").write_text(setup)
+    (folder / "main.py").write_text("\n".join(lines) + "\n")
+    words = [os.environ.get("NVIM_PROGRAM", "nvim"), "-u", folder / "init.lua", "-i", "NONE", "-n"]
+    words += ["--embed", "--headless", folder / "main.py"]
+    editor = pynvim.attach("child", argv=list(map(str, words)))
+    try:
+        editor.command("set noautoindent indentexpr=")
+        if "vim.lsp" in setup:  # it asks only when the cursor moves, once the server has answered
+            eventually(lambda: editor.api.get_autocmds({"event": "CursorMovedI", "buffer": 0}))
+        yield editor
+    finally:
+        with contextlib.suppress(EOFError):
+            editor.quit()
+
+
+def ghost_text(editor):
+    marks = editor.api.buf_get_extmarks(0, -1, 0, -1, {"details": True, "type": "virt_text"})
+    return "".join(text for *_, details in marks for text, *_ in details["virt_text"])
