@@ -6,6 +6,8 @@ CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF "-DMW_DEP
 BUILD = MAKEFLAGS=-s cmake --build
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' ':!tests/release')
 PYTEST = -m pytest -q $(PYTEST_FLAGS)
+# Most of these run a tiny model on one thread.
+FACES = $(PYTEST) -n 2 --dist worksteal tests/faces
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install test-editors \
         lint format fuzz bench package clean
@@ -36,7 +38,7 @@ develop:
 
 test: develop .deps/test/ready
 	cd build && ctest -j $(JOBS) --output-on-failure
-	.deps/test/bin/python $(PYTEST) tests/faces
+	.deps/test/bin/python $(FACES)
 
 .PHONY: python-package
 python-package: .deps/peers/ready
@@ -53,7 +55,7 @@ test-sanitizers: develop .deps/test/ready
 	$(CONFIGURE) build-asan -DMW_DEVELOP=ON -DMW_SANITIZE=address,undefined
 	$(BUILD) build-asan -j $(JOBS)
 	cd build-asan && ctest -j $(JOBS) --output-on-failure
-	MIDWORD_BUILD=build-asan .deps/test/bin/python $(PYTEST) tests/faces -m 'not real and not capped and not linked'
+	MIDWORD_BUILD=build-asan .deps/test/bin/python $(FACES) -m 'not real and not capped and not linked'
 	$(CONFIGURE) build-tsan -DMW_DEVELOP=ON -DMW_SANITIZE=thread
 	$(BUILD) build-tsan -j $(JOBS) --target midword editor
 	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/faces -m threads

@@ -52,6 +52,8 @@ static mw_status read_chat_flags(cli *c) {
     const char *variables = cli_text(c, "chat_template_kwargs");
     if (path) {
         MW_TRY(read_text(path, 1 << 20, &c->chat_template, &c->error));
+        if (!c->chat_template.count)
+            return mw_fail(&c->error, MW_ERROR_FORMAT, "the chat template %s is empty", path);
         c->options.chat_template = c->chat_template.at;
     }
     json_t *parsed;

@@ -91,14 +91,19 @@ static mw_status read_markers(exchange *x) {
 
 /* ---- Requests ---- */
 
+static const json_t *own_or_default(const exchange *x, const char *name) {
+    const json_t *own = api_get(x->fields, name);
+    return own ? own : api_get(x->server->options.fields, name);
+}
+
 static bool is_asked(const exchange *x, const char *name) {
-    const json_t *value = api_get(x->fields, name);
+    const json_t *value = own_or_default(x, name);
     return value && !json_is_false(value);
 }
 
 /* These ask about the prompt itself, so it must stay as it was sent. */
 static bool wants_prompt_as_sent(const exchange *x) {
-    const json_t *conditioning = api_get(x->fields, "conditioning");
+    const json_t *conditioning = own_or_default(x, "conditioning");
     const char *word = json_string_value(conditioning);
     bool off =
         word ? !strcmp(word, "off")
@@ -107,23 +112,30 @@ static bool wants_prompt_as_sent(const exchange *x) {
            is_asked(x, "prompt_ids") || json_number_value(api_get(x->fields, "best_of")) > 1;
 }
 
-mw_status editor_claim(exchange *x, bool is_infill) {
+static void claim(exchange *x) {
+    x->question = MW_INLINE;
+    exchange_set(x, "samplers", NULL);
+    exchange_default(x, "parse_special", json_false());
+}
+
+mw_status editor_claim_infill(exchange *x) {
+    if (x->server->options.editor && !wants_prompt_as_sent(x))
+        claim(x);
+    return MW_OK;
+}
+
+mw_status editor_claim_completion(exchange *x) {
     json_t *prompt = api_get(x->fields, "prompt");
     if (!x->server->options.editor || wants_prompt_as_sent(x))
         return MW_OK;
     if (json_array_size(prompt) == 1 && json_is_string(json_array_get(prompt, 0)))
-        exchange_set(x, "prompt", prompt = json_incref(json_array_get(prompt, 0)));
-    if (!is_infill && !json_is_string(prompt))
+        exchange_set(x, "prompt", json_incref(json_array_get(prompt, 0)));
+    if (!json_is_string(api_get(x->fields, "prompt")))
         return MW_OK;
-    bool reads_markers = !json_is_false(api_get(x->fields, "parse_special"));
-    if (!is_infill && !api_get(x->fields, "suffix") && reads_markers)
+    if (!api_get(x->fields, "suffix") && !json_is_false(own_or_default(x, "parse_special")))
         MW_TRY(read_markers(x));
-    if (!is_infill && !api_get(x->fields, "suffix"))
-        return MW_OK;
-    x->question = MW_INLINE;
-    exchange_set(x, "samplers", NULL);
-    exchange_default(x, "parse_special", json_false());
-    exchange_add_defaults(x);
+    if (api_get(x->fields, "suffix"))
+        claim(x);
     return MW_OK;
 }
 

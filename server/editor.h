@@ -4,10 +4,11 @@
 
 #include "exchange.h"
 
-/* Before a protocol reads its fields: makes the request an MW_INLINE if it fills in a middle, and
- * takes apart a prompt whose markers the client wrote. */
-mw_status editor_claim(exchange *x, bool is_infill);
-/* After that: adds the call. */
+/* These make a request an MW_INLINE if it fills in a middle. The second also takes apart a prompt
+ * whose markers the client wrote. */
+mw_status editor_claim_infill(exchange *x);
+mw_status editor_claim_completion(exchange *x);
+/* Once the protocol has read the fields. */
 mw_status editor_add_call(exchange *x);
 
 static inline bool is_for_editor(const exchange *x) {

@@ -173,7 +173,7 @@ static bool is_in_request(const exchange *x, const char *name) {
 }
 
 /* A default of the server's applies only to the questions that honour it. */
-void exchange_add_defaults(exchange *x) {
+static void add_defaults(exchange *x) {
     const mw_setting *setting;
     for (size_t i = 0; (setting = mw_setting_at(i)); i++) {
         const json_t *given = api_get(x->server->options.fields, setting->name);
@@ -193,7 +193,9 @@ mw_status exchange_read(exchange *x, mw_bytes body) {
     MW_TRY(api_get_whole(x->fields, "n", 1, MAX_SAMPLES, &unused, error_of(x)));
     for (size_t i = 0; (setting = mw_setting_at(i)); i++)
         MW_TRY(check_caps(x, setting));
-    exchange_add_defaults(x);
+    if (x->protocol->choose)
+        MW_TRY(x->protocol->choose(x));
+    add_defaults(x);
     if (x->protocol->stream)
         MW_TRY(api_get_bool(x->fields, "stream", &x->streams, error_of(x)));
     MW_TRY(x->protocol->read(x));

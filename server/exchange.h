@@ -24,6 +24,8 @@ typedef struct {
 } sample;
 
 typedef struct {
+    /* May change the question, before the server's defaults for it are added; may be NULL. */
+    mw_status (*choose)(exchange *x);
     /* Puts the fields in our own terms, and adds the calls to run, if any. */
     mw_status (*read)(exchange *x);
     json_t *(*reply)(exchange *x);
@@ -80,8 +82,6 @@ mw_status exchange_read(exchange *x, mw_bytes body);
 /* These take the value. The second sets it only if the request has no such field. */
 void exchange_set(exchange *x, const char *name, json_t *value);
 void exchange_default(exchange *x, const char *name, json_t *value);
-/* Adds the server's defaults for the exchange's question. */
-void exchange_add_defaults(exchange *x);
 /* Adds a call from the fields, and sets it up. */
 mw_status exchange_add_call(exchange *x);
 /* Adds one for each of the request's prompts. */

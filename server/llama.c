@@ -65,7 +65,6 @@ static mw_status read_common(exchange *x) {
 }
 
 static mw_status read_completion(exchange *x) {
-    MW_TRY(editor_claim(x, false));
     MW_TRY(read_common(x));
     if (is_for_editor(x))
         return editor_add_call(x);
@@ -115,7 +114,6 @@ static mw_status read_infill(exchange *x) {
     if (!prefix.bytes || !suffix.bytes)
         return mw_fail(error_of(x), MW_ERROR_ARGUMENT, "%s is missing",
                        prefix.bytes ? "input_suffix" : "input_prefix");
-    MW_TRY(editor_claim(x, true));
     MW_TRY(read_common(x));
     MW_TRY(join_prefix(x, prefix));
     exchange_set(x, "suffix", json_incref(api_get(x->fields, "input_suffix")));
@@ -260,5 +258,7 @@ static json_t *reply(exchange *x) {
     return parts;
 }
 
-const protocol LLAMA_COMPLETION = {.read = read_completion, .reply = reply, .stream = stream};
-const protocol LLAMA_INFILL = {.read = read_infill, .reply = reply, .stream = stream};
+const protocol LLAMA_COMPLETION = {
+    .choose = editor_claim_completion, .read = read_completion, .reply = reply, .stream = stream};
+const protocol LLAMA_INFILL = {
+    .choose = editor_claim_infill, .read = read_infill, .reply = reply, .stream = stream};

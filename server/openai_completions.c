@@ -15,7 +15,6 @@ enum {
 static mw_status read_request(exchange *x) {
     int64_t best_of = 0;
     bool adds_bos = true;
-    MW_TRY(editor_claim(x, false));
     MW_TRY(api_get_whole(x->fields, "best_of", 0, MAX_BEST_OF, &best_of, error_of(x)));
     exchange_set(x, "best_of", NULL); /* the other routes refuse it */
     MW_TRY(openai_read_sampling(x));
@@ -179,7 +178,8 @@ static json_t *reply(exchange *x) {
     return openai_envelope(x, choices, true);
 }
 
-const protocol OPENAI_COMPLETIONS = {.read = read_request,
+const protocol OPENAI_COMPLETIONS = {.choose = editor_claim_completion,
+                                     .read = read_request,
                                      .reply = reply,
                                      .stream = stream,
                                      .end_stream = openai_end_stream,

@@ -104,7 +104,7 @@ class Completer:
     def inline(
         self, prompt: Text, suffix: Text = "", input_extra: Any = (), **settings: Any
     ) -> results.Inline:
-        """Ghost text for the cursor between `prompt` and `suffix`, given snippets of other files."""
+        """Ghost text for the cursor between `prompt` and `suffix`, in view of other files."""
         after, snippets = as_bytes(suffix), read_snippets(input_extra)
         answer: results.Inline = self._ask(
             as_bytes(prompt),

@@ -129,8 +129,8 @@ static mw_status splice(const mw_vocab *vocab, const mw_document *old, mw_range 
 
 static mw_status encode_next(const mw_vocab *vocab, shared_ends shared, mw_document *next,
                              mw_error *error) {
-    for (size_t margin = OVERLAP; shared.old && shared.old->aligned; margin *= 8) {
-        mw_range window = window_around(shared, vocab->longest, margin);
+    for (size_t margin = 2 * (size_t)OVERLAP; shared.old && shared.old->aligned; margin *= 8) {
+        mw_range window = window_around(shared, vocab->longest_name, margin);
         if (window.begin == 0 && window.end == shared.old->ids.count)
             break;
         MW_TRY(splice(vocab, shared.old, window, next, error));

@@ -40,6 +40,8 @@ static bool copy_pieces(mw_vocab *vocab, const mw_piece *pieces) {
         for (size_t i = 0; i < mw_spelled_length(vocab, id); i++)
             vocab->spellable[(unsigned char)next[i]] = true;
         vocab->longest = MW_MAX(vocab->longest, pieces[id].length);
+        if (pieces[id].kind != MW_TOKEN_TEXT || (pieces[id].length && strchr("<[", *next)))
+            vocab->longest_name = MW_MAX(vocab->longest_name, pieces[id].length);
         next += pieces[id].length;
         if (pieces[id].kind == MW_TOKEN_END && !MW_PUSH(&vocab->ends, id))
             return false;

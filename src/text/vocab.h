@@ -13,6 +13,7 @@ struct mw_vocab {
     mw_tokens ends;
     mw_token fim[MW_FIM_MARKERS];
     size_t longest;
+    size_t longest_name; /* of a control token, or of text that may be a marker, like <tool_call> */
     bool spellable[256];
     bool adds_space;    /* the tokenizer puts a space before a text, as SentencePiece does */
     bool doubles_space; /* even before one that starts with a space */

@@ -82,7 +82,10 @@ mw_status mw_window_start(mw_window window, mw_text text, size_t *start, mw_erro
     size_t first = lines_back(lines, lines.length, window.lines, lines.length - reach);
     MW_TRY(count_fitting(window, mw_part(lines, first, lines.length), &fitting, error));
     first = lines_back(lines, lines.length, window.lines, lines.length - fitting);
-    *start = first ? least_of_first_quarter(lines, first) : 0;
+    if (first && first == lines.length) /* not even one line fits, but a byte for each token does */
+        *start = lines.length - mw_steady_line_part(lines, window.tokens);
+    else
+        *start = first ? least_of_first_quarter(lines, first) : 0;
     return MW_OK;
 }
 

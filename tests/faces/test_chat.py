@@ -26,6 +26,7 @@ def test_a_model_without_a_template_says_so_and_takes_one_from_a_file(tmp_path, 
     (tmp_path / "t.jinja").write_bytes(b"\xef\xbb\xbfQ: {{ messages[0].content }}\r\nA:\r\n")
     reply = answer("explain", *flags, "--chat-template", tmp_path / "t.jinja", env=caches)
     assert spelled(reply) == "Q: hi\nA:"
+    assert "is empty" in failure("explain", *flags, "--chat-template", "/dev/null", env=caches)
 
 
 def test_variables_reach_the_template_on_every_face(tmp_path):

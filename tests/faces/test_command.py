@@ -334,17 +334,6 @@ def test_a_terminal_shows_the_prompt_hints_and_progress(model, folder, caches):
 
 
 def test_help_shows_examples_for_every_command():
-    commands = [
-        "complete",
-        "next",
-        "suggest",
-        "score",
-        "explain",
-        "eval",
-        "sample",
-        "serve",
-        "pull",
-    ]
-    for name in commands:
+    for name in "complete inline next suggest score explain eval sample serve lsp pull".split():
         assert f"\n  midword {name} ".encode() in run(name, "--help").stdout
         assert name.encode() in run("--help").stdout

@@ -30,7 +30,8 @@ def as_llama_vim(before, after):
 
 @pytest.fixture(scope="module")
 def editor(model):
-    with Server(*model, "--editor") as running:
+    """Its default is one that only plain completions honour."""
+    with Server(*model, "--editor", "--set", "min_tokens=1") as running:
         yield running
 
 
@@ -191,6 +192,11 @@ def test_plain_infill_truncates_at_a_steady_place(tmp_path):
             shown = [server.call("/infill", b | {"n_predict": 1})["prompt"] for b in bodies]
         starts = [re.match(r"(<\|fim_prefix\|>)?(\d+) in the\n", prompt)[2] for prompt in shown]
         assert len(set(starts)) < 12 and min(map(int, starts)) > 200
+
+
+def test_the_end_of_a_huge_line_is_still_seen_from_the_next(editor):
+    body = as_llama_vim("x" * 50000 + " the end\nth", "")
+    assert editor.call("/infill", body)["prompt"].endswith("x" * 500 + " the end\nth")
 
 
 def test_the_typist_counts_keys_as_one_written_here_does(model, tmp_path):
