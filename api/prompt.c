@@ -122,7 +122,7 @@ static mw_status count_typed(const reading *r, size_t *typed) {
 
 static mw_status place_in_middle(reading *r) {
     mw_bytes *text = &r->call->text;
-    bool in_prefix = r->call->settings->fim_placement;
+    bool in_prefix = r->call->settings->fim_placement != 0;
     size_t typed;
     MW_TRY(count_typed(r, &typed));
     MW_TRY(read_snippets(r));

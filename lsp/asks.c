@@ -42,12 +42,13 @@ static void free_ask(ask *a) {
     free(a);
 }
 
-static void drop(ask *a, int code, const char *why) {
+static void drop(lsp *l, size_t kind, int code, const char *why) {
+    ask *a = l->asks[kind];
     if (!a)
         return;
+    l->asks[kind] = NULL;
     if (a->id)
-        lsp_refuse(&a->server->writer, a->id, code, why);
-    a->server->asks[a->kind] = NULL;
+        lsp_refuse(&l->writer, a->id, code, why);
     a->dropped = true;
     if (!a->running)
         free_ask(a);
@@ -58,7 +59,7 @@ void asks_drop(lsp *l, const json_t *id, const char *uri, int code) {
         ask *a = l->asks[kind];
         if (a && (!id || json_equal(a->id, id)) &&
             (!uri || !strcmp(json_string_value(a->uri), uri)))
-            drop(a, code, code == LSP_CANCELLED ? "cancelled" : "the file has changed");
+            drop(l, kind, code, code == LSP_CANCELLED ? "cancelled" : "the file has changed");
     }
 }
 
@@ -171,8 +172,8 @@ static json_t *fields_for(lsp *l, const lsp_file *file, size_t begin, mw_text ty
 }
 
 static ask *new_ask(lsp *l, ask_kind kind, json_t *id, const lsp_file *file) {
-    drop(l->asks[kind], LSP_CANCELLED, "a newer request has replaced this one");
-    drop(l->asks[ASK_AHEAD], LSP_CANCELLED, "");
+    drop(l, kind, LSP_CANCELLED, "a newer request has replaced this one");
+    drop(l, ASK_AHEAD, LSP_CANCELLED, "");
     ask *a = l->asks[kind] = calloc(1, sizeof *a);
     if (a)
         *a = (ask){.server = l, .kind = kind, .id = json_incref(id), .uri = json_string(file->uri)};

@@ -65,8 +65,8 @@ def test_openai_chat(client):
 
 
 def test_openai_errors(client):
-    with pytest.raises(openai.BadRequestError, match="suffix"):
-        client.completions.create(model="", prompt="a", suffix="b")
+    with pytest.raises(openai.BadRequestError, match="guided_regex"):
+        client.completions.create(model="", prompt="a", extra_body={"guided_regex": "b"})
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="wrong").models.list()
 

@@ -105,8 +105,8 @@ def test_other_threads_run_while_c_works():
 
 
 GROWTH = """
-import resource, numpy as np, midword
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+import re, numpy as np, midword
+peak = lambda: int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 small, rows = np.ones(9, "{0}"), np.ones((2, 1 << 22), "{0}")
 midword.sample_logits(small, temperature=1)
 before = peak()
@@ -115,6 +115,7 @@ print(peak() - before)
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
 def test_rows_are_not_copied():
     """Half precision has to be converted, which shows what one copy costs, in Python or in C."""
     single, half = (

@@ -69,7 +69,7 @@ static mw_status lay_out_plainly(layout *l) {
 
 static mw_status lay_out_middle(layout *l) {
     const mw_workspace *work = l->work;
-    bool in_prefix = work->settings->fim_placement;
+    bool in_prefix = work->settings->fim_placement != 0;
     size_t context = work->engine->context, length = l->before.length;
     size_t middle =
         mw_steady_line_near_end(l->before, in_prefix || context < 2048 ? 0 : MIDDLE_LINES);
