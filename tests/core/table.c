@@ -87,7 +87,10 @@ static void random_weights(const table *t, const mw_token *path, size_t length, 
 
 void table_logprobs(const table *t, const mw_token *path, size_t length, double *logprobs) {
     double weights[TABLE_TOKENS] = {0}, total = 0;
-    (t->rules ? scripted_weights : random_weights)(t, path, length, weights);
+    if (t->rules)
+        scripted_weights(t, path, length, weights);
+    else
+        random_weights(t, path, length, weights);
     for (size_t id = 0; id < t->size; id++)
         total += weights[id];
     for (size_t id = 0; id < t->size; id++)
