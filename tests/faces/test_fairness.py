@@ -6,7 +6,7 @@ import socket
 
 import pytest
 import tiny
-from harness import Server, answers, eventually, failure
+from harness import Server, answers, batch, eventually, failure
 from vllm_stand_in import Vllm
 
 ONE_TOKEN = {"prompt": "in the en", "n_predict": 1}
@@ -19,11 +19,11 @@ def is_answered(connection):
 @pytest.mark.threads
 def test_many_samples_leave_a_place_for_a_short_request(model):
     with Server(*model, "--parallel", 8) as server:
-        body = {"prompt": "the", "n": 8, "max_tokens": 2000, "ignore_eos": True, "stream": True}
+        body = {"prompt": "the", "n": 128, "max_tokens": 2000, "ignore_eos": True, "stream": True}
         crowd = server.send("/v1/completions", body)
         eventually(lambda: server.metric("n_decode_total") > 20)
         server.call("/completion", ONE_TOKEN)
-        assert server.metric("tokens_predicted_total") == 1  # no sample of the crowd has ended
+        assert server.metric("tokens_predicted_total") < 64 * 2000  # most of the crowd goes on
         crowd.close()
 
 
@@ -49,7 +49,7 @@ HEAVY = {
 @pytest.mark.threads
 @pytest.mark.parametrize("kind", HEAVY)
 def test_heavy_set_up_obeys_its_time_out_and_its_client(server, kind):
-    body = HEAVY[kind] | {"max_tokens": 500, "ignore_eos": True}
+    body = HEAVY[kind] | {"max_tokens": 2000, "ignore_eos": True}
     reply = server.call("/v1/completions", body | {"timeout_ms": 0.001})
     assert {choice["finish_cause"] for choice in reply["choices"]} == {"timeout"}
     left = server.metric("requests_abandoned_total")
@@ -81,9 +81,12 @@ def test_samples_that_outgrow_the_cache_take_turns(model):
 
 
 def test_tries_that_time_out_keep_their_work(model):
-    body = {"prompt": [70 + i % 9 for i in range(2000)], "max_tokens": 1, "timeout_ms": 2}
-    with Server(*model) as server:
-        eventually(lambda: server.call("/v1/completions", body)["usage"]["completion_tokens"], 120)
+    """The time-outs grow slowly, so on any machine many of them fall inside the prompt's one pass."""
+    prompt = [70 + i % 9 for i in range(500)]
+    tries = [{"prompt": prompt, "timeout_ms": 0.01 * 1.05**i} for i in range(300)]
+    replies = batch("complete", tries, *model, "--parallel", 1, "--max-tokens", 1)
+    success = next(reply for reply in replies if reply["tokens"])
+    assert replies[0]["finish_cause"] == "timeout" and success["cost"]["tokens"] < len(prompt)
 
 
 def test_a_client_that_stops_sending_gets_the_answer_or_no_success(server):

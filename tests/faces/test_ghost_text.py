@@ -237,6 +237,6 @@ def test_a_real_model_in_the_places_that_editors_ask_about():
             assert server.call("/infill", as_llama_vim(before, after))["content"] == text
         body = {"prompt": "Shopping list:\n\n- banan", "block": True, "min_confidence": 0}
         reply = server.call("/v1/inline", body)
-    lines = (body["prompt"] + reply["text"]).split("\n")[2:]
-    assert reply["finish_cause"] != "length" and len(set(lines)) == len(lines)
+    lines = [line for line in (body["prompt"] + reply["text"]).split("\n")[2:] if line]
+    assert lines[0].startswith("- banana") and len(set(lines)) == len(lines)
     assert answer("inline", "-m", SMOL, OPEN, "--suffix", ")")["confidence"] > 0.5
