@@ -81,7 +81,7 @@ def test_samples_that_outgrow_the_cache_take_turns(model):
 
 
 def test_tries_that_time_out_keep_their_work(model):
-    """The time-outs grow slowly, so on any machine many of them fall inside the prompt's one pass."""
+    """The time-outs grow slowly, so on any machine many fall inside the prompt's one pass."""
     prompt = [70 + i % 9 for i in range(500)]
     tries = [{"prompt": prompt, "timeout_ms": 0.01 * 1.05**i} for i in range(300)]
     replies = batch("complete", tries, *model, "--parallel", 1, "--max-tokens", 1)
