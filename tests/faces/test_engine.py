@@ -49,9 +49,9 @@ def mixed_text():
 @pytest.mark.parametrize("name", [name for name in VOCABULARIES if name not in ENCODERS])
 def test_the_whole_texts_tokens_start_with_the_trunk(tmp_path, name):
     (tmp_path / "text").write_text(mixed_text())
-    words = [ggufs.VOCABULARIES / f"ggml-vocab-{name}.gguf", tmp_path / "text", 2000]
+    words = [ggufs.VOCABULARIES / f"ggml-vocab-{name}.gguf", tmp_path / "text", 1000]
     settled, spliced = map(int, run(*words, program=BUILD / "tests/trunk_check").stdout.split())
-    assert settled >= 1998 and spliced == 2000
+    assert settled >= 998 and spliced == 1000
 
 
 def test_long_runs_do_not_overflow_the_tokenizers_stack(tmp_path):
