@@ -212,8 +212,10 @@ def test_batched_lines_equal_their_solo_runs(model):
 
 
 def test_samples_share_the_prompt_and_keys_reuse_the_cache(model):
-    drawn = answers("complete", *model, "-n", 8, "--max-tokens", 2, tiny.TEXT)
-    assert sum(a["cost"]["tokens"] for a in drawn[1:]) < 7 * len(tiny.tokenize(tiny.TEXT)) + 99
+    # One at a time, since samples that share a pass are each charged for all that they asked.
+    flags = ["-n", 8, "--seed", 1, "--max-tokens", 2, "--parallel", 1]
+    first, *later = (a["cost"]["tokens"] for a in answers("complete", *model, *flags, tiny.TEXT))
+    assert first >= len(tiny.tokenize(tiny.TEXT)) and max(later) < first / 2
     lines = [{"prompt": tiny.TEXT[:n]} for n in (100, 101, 100)]
     cold, typed, deleted = (a["cost"] for a in batch("next", lines, *model, "--parallel", 1))
     assert typed["tokens"] < cold["tokens"] / 3 and deleted["passes"] == 0
