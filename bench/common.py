@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import os
+import pydoc_data.topics
 import subprocess
 import sys
 import time
@@ -16,9 +17,21 @@ from typing import Any
 Record = dict[str, Any]
 BUILD = Path(__file__).resolve().parents[1] / "build"
 MIDWORD, LLAMA = BUILD / "midword", BUILD / "bench/llama"
-MODEL = "HuggingFaceTB/SmolLM2-135M"
+MODEL = os.environ.get("BENCH_MODEL", "HuggingFaceTB/SmolLM2-135M")
 THREADS = min(os.cpu_count() or 1, 4)
 CODE = Path(argparse.__file__)
+
+
+def passages(count: int, length: int) -> list[str]:
+    """This many each of real Python, C and prose, starting at a line."""
+    source = (BUILD.parent / ".deps/llama.cpp/ggml/src/ggml.c").read_text()
+    prose = "".join(pydoc_data.topics.topics[name] for name in ("execmodel", "objects", "types"))
+    found = []
+    for text in (CODE.read_text(), source, prose):
+        for number in range(count):
+            start = text.index("\n", len(text) * (2 * number + 1) // (2 * count + 1)) + 1
+            found.append(text[start : start + length])
+    return found
 
 
 def output(*words: Any, input: str | None = None) -> str:
@@ -29,8 +42,8 @@ def output(*words: Any, input: str | None = None) -> str:
 
 
 @functools.cache
-def gguf() -> str:
-    return output(MIDWORD, "pull", MODEL).strip()
+def gguf(model: str = MODEL) -> str:
+    return output(MIDWORD, "pull", model).strip()
 
 
 def seconds(work: Callable[..., Any], *arguments: Any) -> float:

@@ -60,6 +60,19 @@ def draws(cuts: list[Record], model: str) -> bool:
     return bool(passes <= 1.3 and rows <= 2.8)
 
 
+def cold(cuts: list[Record], model: str) -> bool:
+    """The most rows are 1.5 times those of a search that opens one node a pass."""
+    targets = {"inline": (1.4, 6.0), "next": (1.5, 6.0), "suggest": (8, 34.5)}
+    lines, met = [{"prompt": cut["prompt"]} for cut in cuts], True
+    for command, (most_passes, most_rows) in targets.items():
+        answers = ask(command, lines, "-m", model, "--no-cache")
+        passes, rows = (mean(a["search"][name] for a in answers) for name in ("passes", "rows"))
+        print(f"{command}: {passes:.2f} passes (target {most_passes}), ", end="")
+        print(f"{rows:.2f} rows (target {most_rows})")
+        met &= passes <= most_passes and rows <= most_rows
+    return met
+
+
 def typing(cuts: list[Record], model: str) -> bool:
     keys = [(cut, count) for cut in cuts for count in range(len(cut["next"]) + 1)]
     lines = [{"prompt": cut["prompt"] + cut["next"][:count]} for cut, count in keys]
@@ -72,7 +85,7 @@ def typing(cuts: list[Record], model: str) -> bool:
 
 
 def main() -> None:
-    measures = {m.__name__: m for m in (agreement, agreement_in_python, draws, typing)}
+    measures = {m.__name__: m for m in (agreement, agreement_in_python, draws, cold, typing)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("file", type=Path)

@@ -14,9 +14,9 @@ from typing import Any
 from common import BUILD, CODE, LLAMA, MIDWORD, THREADS, Record, gguf, seconds
 
 
-def post(port: int, body: Record) -> Any:
+def post(port: int, body: Record, path: str = "/completion") -> Any:
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("POST", "/completion", json.dumps({"temperature": 0} | body))
+        connection.request("POST", path, json.dumps({"temperature": 0} | body))
         return json.load(connection.getresponse())
 
 
@@ -40,10 +40,10 @@ def running(*command: Any) -> Iterator[int]:
             child.terminate()
 
 
-def serving(ours: bool, slots: int) -> contextlib.AbstractContextManager[int]:
+def serving(ours: bool, slots: int, *flags: Any) -> contextlib.AbstractContextManager[int]:
     if ours:
-        return running(MIDWORD, "serve", "-m", gguf())
-    return running(LLAMA / "llama-server", "-np", slots, "-c", 8192, "-m", gguf())
+        return running(MIDWORD, "serve", "-m", gguf(), *flags)
+    return running(LLAMA / "llama-server", "-np", slots, "-c", 8192, "-m", gguf(), *flags)
 
 
 def type_through(port: int) -> float:

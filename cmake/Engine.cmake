@@ -70,6 +70,14 @@ else()
   list(FILTER engine_sources EXCLUDE REGEX "/chat/jinja\\.cpp$")
 endif()
 
+# Only our own static ggml is known to have the function that small_passes.c stands before.
+if(MW_PINNED_LLAMA AND GGML_LLAMAFILE AND NOT GGML_SHARED_LIB AND CMAKE_SYSTEM_NAME STREQUAL Linux
+   AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(wrapping LINKER:--wrap=llamafile_sgemm,--undefined=__wrap_llamafile_sgemm)
+else()
+  list(FILTER engine_sources EXCLUDE REGEX "/llama/small_passes\\.c$")
+endif()
+
 add_library(mw_engine_objects OBJECT ${engine_sources})
 target_link_libraries(mw_engine_objects PRIVATE llama ${system_libraries})
 mw_add_libraries(midword_lib midword $<TARGET_OBJECTS:mw_core_objects> $<TARGET_OBJECTS:mw_engine_objects>)
@@ -77,3 +85,6 @@ foreach(target midword_lib midword_lib_static)
   target_link_libraries(${target} PRIVATE llama ${system_libraries})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endforeach()
+
+target_link_options(midword_lib PRIVATE ${wrapping})
+target_link_options(midword_lib_static INTERFACE ${wrapping})

@@ -1,6 +1,7 @@
 /* Usage: editor [MODEL [TEXT]]
  * An editor's two threads. The first takes keys, and cancels whatever a key makes stale. The second
- * owns the model, and asks about the whole text each time: the cache does the bookkeeping. */
+ * owns the model, and asks about the whole text each time: the cache does the bookkeeping. Between
+ * keys it computes the answers for the likely next ones. */
 #include <midword/midword.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -14,13 +15,13 @@ typedef struct {
     char text[8192], suggestion[256];
     unsigned version, answered, cancelled;
     mw_job *job; /* while one runs */
-    bool closing;
+    bool has_idle_work, closing;
 } editor;
 
 /* Call with the lock, which is let go while the model works. */
 static void suggest(editor *e) {
     unsigned version = e->version;
-    mw_request request = mw_request_for(MW_COMPLETE, e->text);
+    mw_request request = mw_request_for(MW_INLINE, e->text);
     request.settings = e->settings;
     mw_error error;
     mw_status status = mw_job_start(e->session, &request, &e->job, &error);
@@ -35,19 +36,37 @@ static void suggest(editor *e) {
              status == MW_OK ? mw_job_result(job)->text : "");
     e->cancelled += status == MW_ERROR_CANCELLED;
     e->answered = version;
+    e->has_idle_work = true;
     e->job = NULL;
     mw_job_free(job);
     pthread_cond_broadcast(&e->changed);
+}
+
+static bool is_wanted(void *user) {
+    editor *e = user;
+    pthread_mutex_lock(&e->lock);
+    bool wanted = e->answered != e->version || e->closing;
+    pthread_mutex_unlock(&e->lock);
+    return wanted;
+}
+
+static void work_ahead(editor *e) {
+    pthread_mutex_unlock(&e->lock);
+    bool unfinished = mw_session_idle(e->session, is_wanted, e);
+    pthread_mutex_lock(&e->lock);
+    e->has_idle_work = unfinished;
 }
 
 static void *run_model(void *user) {
     editor *e = user;
     pthread_mutex_lock(&e->lock);
     while (!e->closing)
-        if (e->answered == e->version)
-            pthread_cond_wait(&e->changed, &e->lock);
-        else
+        if (e->answered != e->version)
             suggest(e);
+        else if (e->has_idle_work)
+            work_ahead(e);
+        else
+            pthread_cond_wait(&e->changed, &e->lock);
     pthread_mutex_unlock(&e->lock);
     return NULL;
 }
@@ -101,7 +120,6 @@ int main(int count, char **words) {
     mw_model *model = NULL;
     mw_error error = {MW_ERROR_MEMORY, "out of memory"};
     bool failed = !e.settings || mw_settings_set(e.settings, "max_tokens", 8, &error) ||
-                  mw_settings_set(e.settings, "truncate", 1, &error) ||
                   mw_settings_set(e.settings, "timeout_ms", 10000, &error) ||
                   mw_model_open(count > 1 ? words[1] : NULL, NULL, &model, &error);
     if (failed) {

@@ -113,6 +113,17 @@ static mw_status read_input(lsp *l, mw_error *error) {
     return MW_OK;
 }
 
+static bool has_input(void *unused) {
+    (void)unused;
+    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) != 0;
+}
+
+static int patience(const lsp *l, bool busy) {
+    if (busy)
+        return 0;
+    return l->model && scheduler_has_idle_work(&l->scheduler) ? SCHEDULER_QUIET_MS : -1;
+}
+
 /* Input comes before passes, so that no pass is spent on what a newer message replaces. */
 static mw_status serve(lsp *l, loader *d, mw_error *error) {
     for (bool busy = false; !l->exited;) {
@@ -120,7 +131,9 @@ static mw_status serve(lsp *l, loader *d, mw_error *error) {
             MW_TRY(start_loading(d, error));
         struct pollfd files[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                                  {.fd = d->stage == LOADING ? d->done[0] : -1, .events = POLLIN}};
-        int ready = poll(files, MW_COUNT(files), busy ? 0 : -1);
+        int ready = poll(files, MW_COUNT(files), patience(l, busy));
+        if (ready == 0 && !busy)
+            mw_session_idle(l->scheduler.session, has_input, NULL);
         if (files[1].revents)
             finish_loading(d);
         if (files[0].revents)

@@ -1,5 +1,7 @@
 #include "scheduler.h"
 
+#include <time.h>
+
 #include "session/session.h"
 
 void scheduler_init(scheduler *s, mw_session *session, size_t queue) {
@@ -41,6 +43,7 @@ mw_status scheduler_submit(scheduler *s, scheduler_request *request) {
             last = &(*last)->next;
         *last = request;
         s->metrics.deferred += count;
+        atomic_store(&s->called, true);
         pthread_cond_signal(&s->roused);
     }
     pthread_mutex_unlock(&s->lock);
@@ -56,6 +59,7 @@ void scheduler_request_release(scheduler_request *request) {
 void scheduler_stop(scheduler *s, double grace) {
     pthread_mutex_lock(&s->lock);
     s->cut_at = fmin(s->cut_at, mw_now() + grace);
+    atomic_store(&s->called, true);
     pthread_cond_signal(&s->roused);
     pthread_mutex_unlock(&s->lock);
 }
@@ -76,6 +80,13 @@ scheduler_metrics scheduler_read_metrics(scheduler *s) {
     scheduler_metrics metrics = s->metrics;
     pthread_mutex_unlock(&s->lock);
     return metrics;
+}
+
+struct timespec scheduler_time_in(double seconds) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    seconds += (double)now.tv_nsec * 1e-9;
+    return (struct timespec){now.tv_sec + (time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
 }
 
 /* ---- Starting ---- */
@@ -160,6 +171,8 @@ static void end_sample(scheduler *s, scheduler_sample *sample, const mw_result *
     s->metrics.prompt_seconds += sample->first_text - request->arrived;
     s->metrics.predicted_tokens += (double)result->step_count;
     s->metrics.predicted_seconds += sample->ended - sample->first_text;
+    s->metrics.idle_rows_used = (double)s->session->cache.ahead_found;
+    s->metrics.idle_helped = (double)s->session->idle.helped_jobs;
     pthread_mutex_unlock(&s->lock);
 }
 
@@ -211,12 +224,47 @@ bool scheduler_step(scheduler *s) {
     return s->live != NULL;
 }
 
+bool scheduler_has_idle_work(const scheduler *s) {
+    return s->session->idle.plan != NULL;
+}
+
+/* A request counts from the moment that its set-up begins. */
+static bool is_called(void *user) {
+    scheduler *s = user;
+    return atomic_load(&s->called) || atomic_load(&s->session->setting_up);
+}
+
+/* Call with the lock, which is let go meanwhile. */
+static void work_ahead(scheduler *s) {
+    const mw_idle *idle = &s->session->idle;
+    double began = mw_now();
+    atomic_store(&s->called, false);
+    pthread_mutex_unlock(&s->lock);
+    mw_session_idle(s->session, is_called, s);
+    pthread_mutex_lock(&s->lock);
+    s->metrics.idle_passes = (double)idle->passes;
+    s->metrics.idle_rows = (double)idle->rows;
+    s->metrics.idle_tokens = (double)idle->tokens;
+    s->metrics.idle_seconds += mw_now() - began;
+}
+
+static bool is_quiet(const scheduler *s) {
+    return !s->incoming && !isfinite(s->cut_at);
+}
+
 /* False once there will be no more work. */
 static bool wait_for_work(scheduler *s) {
     pthread_mutex_lock(&s->lock);
-    while (!s->incoming && !isfinite(s->cut_at))
-        pthread_cond_wait(&s->roused, &s->lock);
+    while (is_quiet(s)) {
+        struct timespec soon = scheduler_time_in(SCHEDULER_QUIET_MS * 1e-3);
+        s->metrics.awake = scheduler_has_idle_work(s);
+        if (!scheduler_has_idle_work(s))
+            pthread_cond_wait(&s->roused, &s->lock);
+        else if (pthread_cond_timedwait(&s->roused, &s->lock, &soon) != 0 && is_quiet(s))
+            work_ahead(s);
+    }
     bool work = s->incoming != NULL;
+    s->metrics.awake = work;
     pthread_mutex_unlock(&s->lock);
     return work;
 }

@@ -44,6 +44,9 @@ struct scheduler_request {
 typedef struct {
     double prompt_tokens, prompt_seconds, predicted_tokens, predicted_seconds;
     double passes, pass_seconds, requests, abandoned;
+    double idle_passes, idle_rows, idle_tokens, idle_seconds; /* what idle work has cost */
+    double idle_rows_used, idle_helped;                       /* rows, and samples that read any */
+    double awake; /* 0 once the scheduler sleeps */
     double processing, deferred; /* samples in the session, and waiting to enter it */
 } scheduler_metrics;
 
@@ -52,6 +55,7 @@ typedef struct {
     size_t queue; /* samples that may run or wait */
     scheduler_request *live;
     uint64_t groups;
+    atomic_bool called; /* since idle work began */
 
     pthread_mutex_t lock; /* for what follows */
     pthread_cond_t roused;
@@ -77,11 +81,20 @@ void scheduler_stop(scheduler *s, double grace);
 bool scheduler_is_stopping(scheduler *s);
 scheduler_metrics scheduler_read_metrics(scheduler *s);
 
+/* The time that is this far ahead, for pthread_cond_timedwait. */
+struct timespec scheduler_time_in(double seconds);
+
 /* ---- On the scheduler's thread ---- */
 
 /* Runs at most one pass, and returns whether any request is still live. */
 bool scheduler_step(scheduler *s);
-/* Steps and sleeps until it has been told to stop and no request is left. */
+/* Whether there is idle work. It should wait until nothing has come for SCHEDULER_QUIET_MS, so
+ * that it takes no processor from a reply on its way out, nor from a client that does not pause. */
+bool scheduler_has_idle_work(const scheduler *s);
+enum {
+    SCHEDULER_QUIET_MS = 3
+};
+/* Steps, works ahead and sleeps, until it has been told to stop and no request is left. */
 void scheduler_run(scheduler *s);
 
 #endif

@@ -114,7 +114,14 @@ char *metrics_text(server *s) {
         {"llamacpp:requests_deferred", "Samples waiting for the scheduler", m.deferred},
         {"midword:pass_seconds_total", "Time in passes", m.pass_seconds},
         {"midword:requests_total", "Requests that reached the model", m.requests},
-        {"midword:requests_abandoned_total", "Requests whose client left", m.abandoned}};
+        {"midword:requests_abandoned_total", "Requests whose client left", m.abandoned},
+        {"midword:idle_passes_total", "Passes between requests", m.idle_passes},
+        {"midword:idle_rows_total", "Rows that they gave", m.idle_rows},
+        {"midword:idle_tokens_total", "Tokens that they computed", m.idle_tokens},
+        {"midword:idle_seconds_total", "Time in idle work", m.idle_seconds},
+        {"midword:idle_rows_used_total", "Its rows that a request then read", m.idle_rows_used},
+        {"midword:idle_helped_total", "Samples that read any of them", m.idle_helped},
+        {"midword:awake", "0 when there is no request and no idle work", m.awake}};
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);

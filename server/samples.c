@@ -1,7 +1,6 @@
 #include "samples.h"
 
 #include <ctype.h>
-#include <time.h>
 
 /* ---- On the scheduler's thread ---- */
 
@@ -91,10 +90,7 @@ mw_status samples_submit(exchange *x) {
 }
 
 bool samples_wait(exchange *x, double seconds) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    seconds += (double)until.tv_nsec * 1e-9;
-    until = (struct timespec){until.tv_sec + (time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+    struct timespec until = scheduler_time_in(seconds);
     pthread_mutex_lock(&x->lock);
     while (x->running && !x->events.count &&
            pthread_cond_timedwait(&x->changed, &x->lock, &until) == 0) {

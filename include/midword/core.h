@@ -422,6 +422,11 @@ MW_API size_t mw_session_context(const mw_session *session);
 MW_API void mw_session_clear(mw_session *session, bool engine_too);
 /* Runs at most one pass for all live jobs, and returns how many are still live. */
 MW_API size_t mw_session_step(mw_session *session);
+/* Uses the time between keys. It finishes what the last MW_INLINE job left undone, and computes the
+ * answers for the likely next keys and for the text after accepting, so that those need no pass.
+ * Call it when no job is live. It returns false once it is done, or true as soon as `is_wanted`
+ * does, which an engine may ask from a thread of its own; NULL never does. Answers do not change. */
+MW_API bool mw_session_idle(mw_session *session, bool (*is_wanted)(void *user), void *user);
 /* The two halves of a step, for callers that run the model themselves. The pass is NULL when no
  * job is live. Start and free no job between the two. `failure` may be NULL. */
 MW_API mw_pass *mw_session_begin_pass(mw_session *session);

@@ -77,6 +77,13 @@ static inline uint64_t mw_mix(uint64_t hash, uint64_t value) {
     return z ^ (z >> 31);
 }
 
+static inline uint64_t mw_hash_bytes(mw_text text) {
+    uint64_t hash = 0;
+    for (size_t at = 0; at < text.length; at++)
+        hash = mw_mix(hash, (unsigned char)text.bytes[at]);
+    return hash;
+}
+
 /* log(exp(a) + exp(b)) */
 static inline double mw_log_add(double a, double b) {
     double high = MW_MAX(a, b), low = MW_MIN(a, b);

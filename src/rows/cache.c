@@ -8,7 +8,8 @@ struct mw_cached {
     mw_key key;
     mw_cached *next, *newer, *older;
     size_t bytes;
-    bool once;
+    bool once, ahead;
+    uint64_t request; /* the cache's count of them at its last use */
     mw_model_row row;
     double data[];
 };
@@ -17,29 +18,39 @@ static mw_cached **bucket_for(const mw_cache *cache, mw_key key) {
     return &cache->buckets[key.secret & (cache->bucket_count - 1)];
 }
 
+static mw_cache_list *list_of(mw_cache *cache, const mw_cached *entry) {
+    return entry->ahead ? &cache->ahead : &cache->used;
+}
+
 static void unlink_use(mw_cache *cache, mw_cached *entry) {
+    mw_cache_list *list = list_of(cache, entry);
     if (entry->newer)
         entry->newer->older = entry->older;
     else
-        cache->newest = entry->older;
+        list->newest = entry->older;
     if (entry->older)
         entry->older->newer = entry->newer;
     else
-        cache->oldest = entry->newer;
+        list->oldest = entry->newer;
+    list->bytes -= entry->bytes;
 }
 
 /* A row that is not worth keeping counts as the oldest, and any other as the newest. */
 static void link_use(mw_cache *cache, mw_cached *entry) {
-    entry->newer = entry->once ? cache->oldest : NULL;
-    entry->older = entry->once ? NULL : cache->newest;
+    entry->ahead = cache->idle && !entry->once;
+    entry->request = cache->requests;
+    mw_cache_list *list = list_of(cache, entry);
+    entry->newer = entry->once ? list->oldest : NULL;
+    entry->older = entry->once ? NULL : list->newest;
     if (entry->newer)
         entry->newer->older = entry;
     else
-        cache->newest = entry;
+        list->newest = entry;
     if (entry->older)
         entry->older->newer = entry;
     else
-        cache->oldest = entry;
+        list->oldest = entry;
+    list->bytes += entry->bytes;
 }
 
 static void link_bucket(mw_cache *cache, mw_cached *entry) {
@@ -56,7 +67,9 @@ static bool grow_buckets(mw_cache *cache) {
     free(cache->buckets);
     cache->buckets = buckets;
     cache->bucket_count = count;
-    for (mw_cached *entry = cache->newest; entry; entry = entry->older)
+    for (mw_cached *entry = cache->used.newest; entry; entry = entry->older)
+        link_bucket(cache, entry);
+    for (mw_cached *entry = cache->ahead.newest; entry; entry = entry->older)
         link_bucket(cache, entry);
     return true;
 }
@@ -67,6 +80,9 @@ mw_model_row *mw_cache_find(mw_cache *cache, mw_key key) {
         entry = entry->next;
     if (!entry)
         return NULL;
+    if (cache->idle && !entry->ahead)
+        return &entry->row;
+    cache->ahead_found += entry->ahead && !cache->idle;
     unlink_use(cache, entry);
     link_use(cache, entry);
     return &entry->row;
@@ -97,18 +113,16 @@ mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wi
     link_bucket(cache, entry);
     link_use(cache, entry);
     cache->count++;
-    cache->bytes += bytes;
     return &entry->row;
 }
 
-static void drop_oldest(mw_cache *cache) {
-    mw_cached *entry = cache->oldest, **link = bucket_for(cache, entry->key);
+static void drop_oldest(mw_cache *cache, mw_cache_list *list) {
+    mw_cached *entry = list->oldest, **link = bucket_for(cache, entry->key);
     while (*link != entry)
         link = &(*link)->next;
     *link = entry->next;
     unlink_use(cache, entry);
     cache->count--;
-    cache->bytes -= entry->bytes;
     entry->next = cache->spare;
     cache->spare = entry;
 }
@@ -118,16 +132,28 @@ static void free_spares(mw_cache *cache) {
         cache->spare = entry->next;
 }
 
+/* A cache is full most of its life, so work ahead may take a small share from long unused rows. */
+static mw_cache_list *list_to_shorten(mw_cache *cache) {
+    const uint64_t recent_requests = 32;
+    const mw_cached *oldest = cache->used.oldest;
+    bool may_take = cache->idle && cache->ahead.bytes <= cache->limit / 8 && oldest &&
+                    oldest->request + recent_requests < cache->requests;
+    return may_take || !cache->ahead.oldest ? &cache->used : &cache->ahead;
+}
+
 void mw_cache_trim(mw_cache *cache) {
     free_spares(cache);
-    while (cache->oldest && (cache->bytes > cache->limit || cache->oldest->once))
-        drop_oldest(cache);
+    while (cache->used.oldest && cache->used.oldest->once)
+        drop_oldest(cache, &cache->used);
+    while (cache->used.bytes + cache->ahead.bytes > cache->limit)
+        drop_oldest(cache, list_to_shorten(cache));
 }
 
 void mw_cache_clear(mw_cache *cache) {
-    while (cache->oldest)
-        drop_oldest(cache);
+    while (cache->count)
+        drop_oldest(cache, cache->used.oldest ? &cache->used : &cache->ahead);
     free_spares(cache);
     free(cache->buckets);
-    *cache = (mw_cache){.limit = cache->limit};
+    cache->buckets = NULL;
+    cache->bucket_count = 0;
 }

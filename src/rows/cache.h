@@ -1,4 +1,5 @@
-/* Rows by token path, dropping the least recently used. */
+/* Rows by token path, dropping the least recently used. Rows that were computed ahead, and that no
+ * request has read yet, go before any other. */
 #ifndef MW_CACHE_H
 #define MW_CACHE_H
 
@@ -7,11 +8,19 @@
 typedef struct mw_cached mw_cached;
 
 typedef struct {
+    mw_cached *newest, *oldest;
+    size_t bytes;
+} mw_cache_list;
+
+typedef struct {
     mw_cached **buckets;
     size_t bucket_count;
-    mw_cached *newest, *oldest;
+    mw_cache_list used, ahead;
     mw_cached *spare; /* dropped entries, whose memory the next pass will use */
-    size_t count, bytes, limit;
+    size_t count, limit;
+    bool idle;          /* whoever finds and inserts now works ahead, and is no request */
+    uint64_t requests;  /* so far, to tell which rows are in use */
+    size_t ahead_found; /* rows from `ahead` that requests have read */
 } mw_cache;
 
 mw_model_row *mw_cache_find(mw_cache *cache, mw_key key);

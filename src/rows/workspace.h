@@ -6,6 +6,7 @@
 #include "rows/need.h"
 #include "sample/sampler.h"
 #include "text/documents.h"
+#include "text/memo.h"
 
 typedef struct {
     size_t context, max_rows;
@@ -30,10 +31,13 @@ typedef struct {
 
     /* Only while a request is set up. */
     mw_documents *documents;
+    mw_memo *memo;
 
     /* Only while a job runs. */
     mw_sampler *sampler;
     mw_status (*fetch)(void *owner, const mw_need *need, mw_model_row **row);
+    const size_t *live;  /* how many jobs share the passes */
+    mw_tokens *answers;  /* the session's recent ones, to draft from */
     mw_choices *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
     bool hides_bos;    /* paths start with BOS, but the model sees it only before a first token */
 } mw_workspace;

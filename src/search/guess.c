@@ -5,7 +5,8 @@
 
 /* From this cost of a pass, in rows, the witnesses' paths are worth their rows too. */
 enum {
-    DEAR_PASS = 8
+    DEAR_PASS = 8,
+    MOST_NODES = 8
 };
 
 /* Asks for the row after each of the tokens, for as long as they spell the tail. */
@@ -64,4 +65,58 @@ mw_status mw_search_guess(mw_search *search, size_t node) {
     MW_TRY(mw_encode(work->vocab, prompt->tail.at + missing->offset, MW_MIN(rest, farthest),
                      MW_CONTINUING, &search->scratch, work->error));
     return guess_along(search, node, search->scratch.at, search->scratch.count);
+}
+
+/* Short tokens are common, so they are likely whatever the text. */
+mw_status mw_search_guess_first_steps(mw_search *search) {
+    const size_t shortest = 3;
+    const mw_bytes *tail = &search->prompt->tail;
+    mw_tokens *ids = &search->scratch;
+    mw_range unused;
+    ids->count = 0;
+    if (search->work->engine->pass_cost < 1)
+        return MW_OK;
+    MW_ALLOCATED(mw_tokens_along(search->work->vocab, tail->at, MW_MIN(tail->count, shortest), ids,
+                                 &unused),
+                 search->work->error);
+    for (size_t i = 0; i < ids->count; i++)
+        MW_TRY(guess_along(search, 0, &ids->at[i], 1));
+    return MW_OK;
+}
+
+mw_status mw_search_guess_node(mw_search *search, size_t node) {
+    if (search->work->engine->pass_cost < 1)
+        return MW_OK;
+    mw_search_path(search, node);
+    mw_need need =
+        mw_search_need(search, search->nodes.at[node].key, search->nodes.at[node].offset);
+    need.guess = true;
+    return mw_ask_ahead(search->work, &need);
+}
+
+/* The heaviest that can be opened, and that comes after `last` in the frontier's order. */
+static size_t next_heaviest(const mw_search *search, size_t last) {
+    const mw_node *nodes = search->nodes.at;
+    size_t best = MW_NO_NODE;
+    for (size_t i = 0; i < search->nodes.count; i++) {
+        bool later = nodes[i].weight < nodes[last].weight ||
+                     (nodes[i].weight == nodes[last].weight && i > last);
+        if (later && !nodes[i].beyond && mw_search_can_open(search, i) &&
+            (best == MW_NO_NODE || nodes[i].weight > nodes[best].weight))
+            best = i;
+    }
+    return best;
+}
+
+mw_status mw_search_guess_heaviest(mw_search *search, double left) {
+    size_t node = mw_search_heaviest(search, -INFINITY);
+    double unopened = mw_search_totals(search).unopened, rest = 1;
+    for (size_t count = 1; count < MOST_NODES; count++) {
+        rest -= exp(search->nodes.at[node].weight - unopened);
+        node = next_heaviest(search, node);
+        if (node == MW_NO_NODE || rest <= exp(left - unopened))
+            break;
+        MW_TRY(mw_search_guess_node(search, node));
+    }
+    return MW_OK;
 }

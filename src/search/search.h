@@ -67,6 +67,9 @@ mw_status mw_search_open(mw_search *search, size_t node);
 size_t mw_search_heaviest(mw_search *search, double level);
 /* Opens nodes, best first, until the unexplored share is at most `tolerance`. */
 mw_status mw_search_explore(mw_search *search, double tolerance);
+/* The same, but only until it is sure on which side of `level` the covers' total weight lies. That
+ * total is then at most `*total`, which is on the same side. */
+mw_status mw_search_compare(mw_search *search, double level, double tolerance, double *total);
 
 typedef struct {
     double found, unopened;
@@ -98,6 +101,12 @@ mw_cover mw_search_listed(const mw_search *search, int32_t id);
 
 /* Asks ahead for the rows that are likely to be needed after this node's. */
 mw_status mw_search_guess(mw_search *search, size_t node);
+/* For the row of a node that is not needed yet. */
+mw_status mw_search_guess_node(mw_search *search, size_t node);
+/* For the root's children that a thorough search nearly always opens. */
+mw_status mw_search_guess_first_steps(mw_search *search);
+/* And for the heaviest unopened nodes, until the rest weigh less than `left` together. */
+mw_status mw_search_guess_heaviest(mw_search *search, double left);
 /* What the search needs of the row after `search->path`, which spells the tail up to `offset`. */
 mw_need mw_search_need(const mw_search *search, mw_key key, size_t offset);
 

@@ -2,8 +2,6 @@
  * continuations, and the trunk is what their tokens agree on short of the cursor. */
 #include "search/trunk.h"
 
-#include "text/encode.h"
-
 enum {
     WITNESSES_PER_OFFSET = 8,
     WIDEST_WINDOW = 2048,
@@ -82,8 +80,8 @@ static mw_status encode_window(settling *s, extension added) {
     MW_ALLOCATED(MW_APPEND(&s->text, added.bytes, added.length), s->error);
     s->text.count -= added.length;
     s->scratch.count = 0;
-    return mw_encode(s->vocab, s->text.at + s->window_offset, length + added.length, MW_CONTINUING,
-                     &s->scratch, s->error);
+    mw_text witness = {s->text.at + s->window_offset, length + added.length};
+    return mw_memo_encode(s->work->memo, s->vocab, witness, &s->scratch, s->error);
 }
 
 static size_t agreeing_tokens(const settling *s) {

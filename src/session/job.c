@@ -22,7 +22,12 @@ static mw_status fetch(void *owner, const mw_need *asked, mw_model_row **row) {
         need.key = key_with_question(asked);
     if (need.ask == MW_ASK_TOKEN) /* never shared, even by twins */
         need.key.secret += job->number;
+    size_t ahead_found = session->cache.ahead_found;
     mw_model_row *found = mw_cache_find(&session->cache, need.key);
+    if (session->cache.ahead_found > ahead_found && !job->helped) {
+        job->helped = true;
+        session->idle.helped_jobs++;
+    }
     if (row)
         *row = found;
     if (found && row && found->top == -INFINITY && !session->traits.partial_rows)
@@ -121,6 +126,8 @@ static mw_status begin(mw_job *job, const mw_request *request) {
     job->work.owner = job;
     job->work.sampler = session->sampler;
     job->work.fetch = fetch;
+    job->work.live = &session->live;
+    job->work.answers = &session->answers;
     job->work.drawn = &job->drawn;
     job->result.text = "";
     job->result.seed = plan->settings.seeded ? plan->settings.seed : mw_random_seed();
@@ -158,6 +165,9 @@ mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request 
     }
     made->result.error.status = MW_RUNNING;
     join_queue(made);
+    session->cache.requests += !session->cache.idle;
+    if (plan->saved)
+        mw_idle_follow(session, plan);
     return MW_OK;
 }
 

@@ -48,7 +48,7 @@ static void include(mw_pass *pass, mw_job *job, mw_need *need) {
     size_t index = 0;
     while (index < pass->count && !mw_same_key(pass->queries[index].key, need->key))
         index++;
-    if (index == pass->session->engine.max_rows) {
+    if (index == mw_pass_room(pass->session)) {
         need->query = MW_NOT_ASKED;
         return;
     }
@@ -163,7 +163,14 @@ void mw_pass_add_tokens(mw_pass *pass, size_t index, size_t tokens) {
         pass->queries[index].tokens += tokens;
 }
 
+bool mw_pass_is_idle(const mw_pass *pass) {
+    return pass->session->cache.idle;
+}
+
 bool mw_pass_interrupted(const mw_pass *pass) {
+    const mw_idle *idle = &pass->session->idle;
+    if (idle->is_wanted)
+        return idle->is_wanted(idle->user);
     for (size_t i = 0; i < pass->session->placed; i++)
         if (mw_job_is_interrupted(pass->session->turns.at[i].job))
             return true;

@@ -50,9 +50,13 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     work.is_cancelled = asker.is_cancelled;
     work.owner = asker.user;
     work.documents = &session->documents;
+    work.memo = &session->memo;
     mw_status status = plan->type->set_up(&work, request, &plan->setup);
     plan->late = status == MW_ERROR_DEADLINE;
-    return plan->late ? MW_OK : status;
+    if (!plan->late)
+        MW_TRY(status);
+    MW_ALLOCATED(mw_idle_save(plan, request), error);
+    return MW_OK;
 }
 
 mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker asker,
@@ -85,6 +89,7 @@ void mw_plan_drop(mw_plan *plan) {
     if (plan->setup.own && plan->type->release_setup)
         plan->type->release_setup(plan->setup.own);
     free(plan->setup.own);
+    free(plan->saved);
     mw_prompt_release(&plan->setup.prompt);
     mw_settings_release(&plan->settings);
     free(plan);

@@ -7,6 +7,8 @@
 
 #include "questions/question.h"
 
+typedef struct mw_saved_request mw_saved_request;
+
 typedef struct {
     atomic_size_t holders;
     const mw_question_type *type;
@@ -14,6 +16,7 @@ typedef struct {
     double deadline;
     bool late; /* the deadline passed during set-up, so its jobs end at once */
     mw_setup setup;
+    mw_saved_request *saved; /* if idle work is to follow it */
 } mw_plan;
 
 /* Who waits for the plan. */
@@ -30,5 +33,8 @@ mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker a
 void mw_plan_drop(mw_plan *plan);
 /* How many other threads are making plans beside this pass, once that has taken unusually long. */
 size_t mw_slow_plans(const mw_pass *pass);
+/* Whether no request waits for this pass. It should then end at once when it is interrupted, and
+ * push out no state that is in use. */
+bool mw_pass_is_idle(const mw_pass *pass);
 
 #endif

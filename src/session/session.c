@@ -53,8 +53,11 @@ void mw_session_free(mw_session *session) {
         free(session->pass.queries[i].ids.at);
     free(session->pass.queries);
     free(session->turns.at);
+    free(session->answers.at);
+    mw_idle_follow(session, NULL);
     mw_cache_clear(&session->cache);
     mw_documents_clear(&session->documents);
+    mw_memo_clear(&session->memo);
     mw_sampler_free(session->sampler);
     free(session);
 }
@@ -70,6 +73,9 @@ size_t mw_session_context(const mw_session *session) {
 void mw_session_clear(mw_session *session, bool engine_too) {
     mw_cache_clear(&session->cache);
     mw_documents_clear(&session->documents);
+    mw_memo_clear(&session->memo);
+    mw_idle_follow(session, NULL);
+    session->answers.count = 0;
     if (engine_too && session->engine.clear)
         session->engine.clear(session->engine.user);
 }
@@ -90,6 +96,8 @@ void mw_session_end_pass(mw_session *session, const mw_error *failure) {
         else
             mw_job_advance(job);
     }
+    if (mw_pass_is_idle(pass))
+        mw_idle_count(pass);
     pass->count = session->placed = 0;
     mw_cache_trim(&session->cache);
 }

@@ -20,7 +20,7 @@ struct mw_job {
     mw_result result;
     mw_error failure;
 
-    bool has_run;
+    bool has_run, helped; /* by idle work */
     MW_ARRAY(mw_need)
     needs;           /* empty unless the job has a place; it cannot go on without the first */
     mw_tokens paths; /* of the needs */
@@ -51,13 +51,24 @@ typedef struct {
     bool quick;
 } mw_turn;
 
+/* The time between keys. */
+typedef struct {
+    mw_plan *plan;                 /* of the request that is still to be followed up, or NULL */
+    bool (*is_wanted)(void *user); /* while that is being done */
+    void *user;
+    size_t passes, rows, tokens, helped_jobs; /* in all */
+} mw_idle;
+
 struct mw_session {
     const mw_vocab *vocab;
     mw_engine engine;
     mw_engine_traits traits;
     mw_sampler *sampler;
     mw_documents documents;
+    mw_memo memo;
     mw_cache cache;
+    mw_tokens answers;
+    mw_idle idle;
     mw_key empty_path;
     mw_job *oldest, *newest;
     size_t live;
@@ -90,6 +101,16 @@ mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request 
 void mw_job_advance(mw_job *job);
 void mw_job_fail(mw_job *job, const mw_error *error);
 bool mw_job_is_interrupted(const mw_job *job);
+
+/* ---- idle.c ---- */
+
+/* Gives the plan a copy of its request, if idle work is to follow. False if memory is short. */
+bool mw_idle_save(mw_plan *plan, const mw_request *request);
+/* Makes this the plan that idle work follows up; NULL for none. */
+void mw_idle_follow(mw_session *session, mw_plan *plan);
+void mw_idle_count(const mw_pass *pass);
+/* The most rows of the next pass. */
+size_t mw_pass_room(const mw_session *session);
 
 /* ---- places.c ---- */
 

@@ -72,6 +72,10 @@ NUMBER(fim_placement, MW_WHOLE, MW_READS, .high = 1, .words = {{"middle", 0}, {"
        .argument = "middle|prefix", .help = "Where the typed line goes; llama-server uses prefix")
 NUMBER(block, MW_SWITCH, MW_WRITES, .high = 1,
        .help = "Suggest a block of lines, not just the rest of one")
+NUMBER(draft, MW_WHOLE, MW_WRITES, .initial = 15, .high = 63, .argument = "N",
+       .help = "Guess at most N tokens a pass, where it pays; 0 is off")
+NUMBER(ahead, MW_SWITCH, MW_WRITES, .initial = 1, .high = 1,
+       .help = "Off, the next keys' answers are not computed meanwhile")
 
 OTHER(seed, seed, MW_SEED, MW_DRAWS, .implies_sampling = true, .argument = "N",
       .help = "Make the run repeatable")

@@ -32,13 +32,6 @@ static size_t last_line(mw_text text) {
 }
 
 /* Lines are hashed three together, since blank ones and lone braces are all alike. */
-static uint64_t hash_lines(mw_text text, size_t begin, size_t end) {
-    uint64_t hash = 0;
-    for (size_t at = begin; at < end; at++)
-        hash = mw_mix(hash, (unsigned char)text.bytes[at]);
-    return hash;
-}
-
 static size_t least_of_first_quarter(mw_text text, size_t first) {
     size_t lines = 0, best = first;
     for (size_t at = first; at < text.length; at = next_line(text, at))
@@ -46,7 +39,7 @@ static size_t least_of_first_quarter(mw_text text, size_t first) {
     uint64_t least = UINT64_MAX;
     for (size_t i = 0, at = first; i < lines / 4; i++, at = next_line(text, at)) {
         size_t end = next_line(text, next_line(text, next_line(text, at)));
-        uint64_t hash = hash_lines(text, at, end);
+        uint64_t hash = mw_hash_bytes(mw_part(text, at, end));
         if (hash < least) {
             least = hash;
             best = at;
@@ -95,7 +88,8 @@ size_t mw_steady_line_near_end(mw_text text, size_t lines) {
     size_t at = last_line(text), best = at, floor = at - MW_MIN(at, most_bytes);
     uint64_t least = UINT64_MAX;
     for (size_t i = 0; i <= lines; i++) {
-        uint64_t hash = hash_lines(text, lines_back(text, at, 3, at - MW_MIN(at, most_bytes)), at);
+        size_t first = lines_back(text, at, 3, at - MW_MIN(at, most_bytes));
+        uint64_t hash = mw_hash_bytes(mw_part(text, first, at));
         if (hash <= least) {
             least = hash;
             best = at;

@@ -54,19 +54,23 @@ static void record(mw_llama_engine *llama, const mw_tree_token *tokens, size_t c
 /* Returns libllama's code. */
 static int32_t run_tree(mw_llama_engine *llama) {
     mw_tree *tree = &llama->tree;
+    bool idle = llama->slots.idle;
     /* On a CPU, a large batch attends in tiles, and each tile reads all that any of its tokens
      * sees. So other requests' next tokens are kept out of a prompt's batch. */
     size_t lone = llama->on_gpu || tree->tokens.count < TILE ? 0 : mw_tree_lone_tokens_first(tree);
     for (size_t at = 0, count; at < tree->tokens.count; at += count) {
         /* An interrupted batch is lost whole, so a client that keeps running out of time would
          * never get further. After one, batches are small, and each is finished and kept. */
-        size_t most = llama->lost_work ? SURE_BATCH : llama->batch_size;
+        size_t most = llama->lost_work || idle ? SURE_BATCH : llama->batch_size;
         count = MW_MIN((at < lone ? lone : tree->tokens.count) - at, most);
         if (!fill_batch(llama, tree->tokens.at + at, count))
             return -1;
-        llama->interruptible = count > tree->items.count + WORTH_ABORTING;
-        if ((llama->interruptible || (llama->lost_work && at)) && mw_pass_interrupted(llama->pass))
-            return ABORTED;
+        /* A recurrent state would be lost with its batch. */
+        llama->interruptible =
+            idle ? !llama->slots.recurrent : count > tree->items.count + WORTH_ABORTING;
+        bool may_stop = llama->interruptible || ((llama->lost_work || idle) && at);
+        if (may_stop && mw_pass_interrupted(llama->pass))
+            return llama->slots.recurrent && idle ? 0 : ABORTED;
         int32_t code;
         do
             code = mw_threads_process(&llama->threads, mw_slow_plans(llama->pass), llama->context,
@@ -88,9 +92,11 @@ static mw_status recover(mw_llama_engine *llama, int32_t code, mw_error *error) 
         mw_slots_roll_back(&llama->slots, llama->tree.leaves.at[i].slot);
         reused += llama->tree.leaves.at[i].start;
     }
-    llama->lost_work = code == ABORTED;
+    llama->lost_work = code == ABORTED && !llama->slots.idle;
     if (code == ABORTED)
         return MW_RUNNING;
+    if (code == NO_ROOM && llama->slots.idle)
+        return mw_fail(error, MW_ERROR_MEMORY, "the cache has no room for idle work");
     mw_slots_clear(&llama->slots);
     /* Slots may hold copies of the same tokens; from an empty cache the paths are sure to fit. */
     if (code == NO_ROOM && reused)
@@ -140,6 +146,8 @@ mw_status mw_llama_evaluate(void *user, mw_pass *pass, mw_error *error) {
     mw_llama_engine *llama = user;
     mw_tree *tree = &llama->tree;
     llama->pass = pass;
+    llama->slots.idle = mw_pass_is_idle(pass);
+    llama->slots.passes += !llama->slots.idle;
     MW_ALLOCATED(mw_tree_admit(tree, &llama->slots, pass, llama->cells, llama->pass_tokens), error);
     mw_status status = llama->slots.recurrent
                            ? run_recurrent(llama, error)

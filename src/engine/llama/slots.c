@@ -50,6 +50,12 @@ static bool is_near_copy(const mw_slots *slots, int index) {
     return ids->count <= few;
 }
 
+static bool may_go(const mw_slots *slots, int index) {
+    const uint64_t recent_passes = 256;
+    return !slots->idle || slots->at[index].pass + recent_passes < slots->passes ||
+           is_near_copy(slots, index);
+}
+
 /* Each key leaves a near copy or two of its document, and these must not push out another
  * document's only copy. */
 static int choose_victim(const mw_slots *slots) {
@@ -64,7 +70,9 @@ static int choose_victim(const mw_slots *slots) {
             is_near_copy(slots, i))
             oldest_copy = i;
     }
-    return oldest_copy == MW_NO_SLOT ? oldest : oldest_copy;
+    if (oldest_copy != MW_NO_SLOT)
+        return oldest_copy;
+    return oldest != MW_NO_SLOT && may_go(slots, oldest) ? oldest : MW_NO_SLOT;
 }
 
 int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_length) {
@@ -82,10 +90,12 @@ int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_leng
         memcpy(slot->ids.at, from->ids.at, length * sizeof(mw_token));
         slot->ids.count = length;
         from->used = ++slots->clock;
+        from->pass = slots->passes;
     }
     slot->claimed = true;
     slot->snapshot = false;
     slot->used = ++slots->clock;
+    slot->pass = slots->passes;
     return index;
 }
 
@@ -101,7 +111,7 @@ bool mw_slots_evict(mw_slots *slots) {
     int oldest = MW_NO_SLOT;
     for (int i = 0; i < slots->count; i++)
         if (slots->at[i].ids.count && !slots->at[i].claimed &&
-            (oldest == MW_NO_SLOT || slots->at[i].used < slots->at[oldest].used))
+            (oldest == MW_NO_SLOT || slots->at[i].used < slots->at[oldest].used) && may_go(slots, i))
             oldest = i;
     if (oldest != MW_NO_SLOT)
         empty(slots, oldest);

@@ -25,7 +25,7 @@ static const char *unhonoured_bias(const mw_settings *settings) {
 /* What a completion may have, in the cases below. Any other setting is refused. */
 static const char HONOURS[] =
     "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "
-    "fim_placement block logit_bias suppress_tokens presence_penalty frequency_penalty "
+    "fim_placement block draft ahead logit_bias suppress_tokens presence_penalty frequency_penalty "
     "penalty_window penalize_prompt "
     "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff temperature_last float64 "
     "seed max_tokens min_tokens stop end_tokens ignore_eos min_confidence logprobs prompt_logprobs";

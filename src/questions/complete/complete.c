@@ -3,13 +3,14 @@
 
 #include "base/limits.h"
 #include "questions/complete/bans.h"
+#include "questions/complete/draft.h"
 #include "search/cover.h"
 
 typedef struct {
     mw_mark mark;
     size_t path;
     mw_key key;
-    double confidence;
+    double weight;
     bool before_cover;
 } mw_checkpoint;
 
@@ -26,12 +27,17 @@ typedef struct {
         MW_NEEDS_START,
         MW_NEEDS_COVER,
         MW_NEEDS_WEIGHT,
-        MW_NEEDS_TOKEN
+        MW_NEEDS_TOKEN,
+        MW_NEEDS_VERDICT /* on the confidence that `pending` would leave */
     } stage;
+    mw_step pending;
     mw_tokens path;
     mw_key key;
-    double confidence;    /* the log-probability of the path, given the prompt */
-    double typed_logprob; /* the part of that which came before the first step */
+    double weight;       /* the log-probability of the path, given the trunk */
+    double cover_weight; /* the part of that which is the cover's */
+    double total;        /* the prompt's, or a bound above it that min_confidence has found enough */
+    bool cover_is_step;  /* it passes the cursor */
+    mw_drafter drafter;
     double *noise;
 
     mw_bans bans;
@@ -63,7 +69,7 @@ static void set_checkpoint(mw_completion *c) {
     c->checkpoint = (mw_checkpoint){.mark = mw_output_mark(&c->output),
                                     .path = c->path.count,
                                     .key = c->key,
-                                    .confidence = c->confidence,
+                                    .weight = c->weight,
                                     .before_cover = c->stage == MW_NEEDS_COVER};
     c->bans.trail.count = c->bans.scales.count = 0;
     c->rewinds_here = 0;
@@ -80,7 +86,7 @@ static mw_status rewind_to_checkpoint(mw_completion *c) {
     mw_output_rewind(&c->output, c->checkpoint.mark);
     c->path.count = c->checkpoint.path;
     c->key = c->checkpoint.key;
-    c->confidence = c->checkpoint.confidence;
+    c->weight = c->checkpoint.weight;
     if (!c->checkpoint.before_cover)
         return MW_OK;
     c->stage = MW_NEEDS_COVER;
@@ -106,7 +112,6 @@ static mw_status take(mw_completion *c, mw_step step) {
     mw_text_event event;
     MW_ALLOCATED(mw_output_add(&c->output, step, ends, &event), work->error);
     MW_TRY(extend_path(c, token));
-    c->confidence += step.choice.logprob;
     if (event == MW_TEXT_BANNED)
         return rewind_to_checkpoint(c);
     if (c->skips) {
@@ -114,7 +119,8 @@ static mw_status take(mw_completion *c, mw_step step) {
         return rewind_to_checkpoint(c);
     }
     bool adds_text = c->output.steps.at[c->output.steps.count - 1].length > 0;
-    if (adds_text && c->confidence < log(c->output.watch->least_confidence)) {
+    bool unsure = c->weight - c->total < log(work->settings->min_confidence);
+    if (adds_text && unsure && c->output.watch->cuts_when_unsure) {
         mw_output_cut_at_word(&c->output);
         result->finish = MW_FINISH_CONFIDENCE;
     } else if (ends || event == MW_TEXT_STOPPED) {
@@ -124,6 +130,37 @@ static mw_status take(mw_completion *c, mw_step step) {
         if (!mw_output_stream(&c->output))
             result->finish = MW_FINISH_CALLER;
     }
+    return MW_OK;
+}
+
+/* Unless its value is wanted, the prompt's weight is searched for only as far as each token's
+ * verdict needs. */
+static bool needs_only_verdicts(const mw_settings *settings) {
+    return settings->min_confidence > 0 && settings->logprobs < 0 &&
+           !mw_was_set(settings, "tolerance");
+}
+
+static mw_status take_pending(mw_completion *c) {
+    const mw_settings *settings = c->work->settings;
+    mw_step step = c->pending;
+    bool has_cover = c->search.prompt->tail.count > 0;
+    if (has_cover && needs_only_verdicts(settings)) {
+        MW_TRY(mw_search_compare(&c->search, c->weight - log(settings->min_confidence),
+                                 settings->tolerance, &c->total));
+        mw_step *first = c->output.steps.count ? c->output.steps.at : &step;
+        if (c->cover_is_step)
+            first->choice.logprob = c->cover_weight - c->total;
+    }
+    c->pending.top = NULL;
+    c->stage = MW_NEEDS_TOKEN;
+    return take(c, step);
+}
+
+/* The step's alternatives are the completion's from now on. */
+static mw_status offer(mw_completion *c, mw_step step, double weight) {
+    c->pending = step;
+    c->weight += weight;
+    c->stage = MW_NEEDS_VERDICT;
     return MW_OK;
 }
 
@@ -165,27 +202,28 @@ static mw_status take_cover(mw_completion *c) {
     const mw_settings *settings = c->work->settings;
     mw_search *search = &c->search;
     mw_cover cover = c->choosing.cover;
-    double total = NAN;
-    if (mw_wants_weights(settings)) {
+    c->total = NAN;
+    if (mw_wants_weights(settings) && !needs_only_verdicts(settings)) {
         MW_TRY(mw_search_explore(search, settings->tolerance));
-        total = mw_search_totals(search).found;
+        c->total = mw_search_totals(search).found;
     }
+    c->cover_weight = search->nodes.at[cover.node].raw[cover.index];
     mw_step step = {.choice = {mw_cover_token(search, cover),
                                (uint32_t)mw_typed_after(search, cover.node),
-                               search->nodes.at[cover.node].raw[cover.index] - total}};
+                               c->cover_weight - c->total}};
     const mw_tokens *path = mw_search_path(search, cover.node);
     for (size_t i = c->path.count; i < path->count; i++)
         MW_TRY(extend_path(c, path->at[i]));
-    c->stage = MW_NEEDS_TOKEN;
-    c->typed_logprob = 0;
-    if (mw_spelled_length(c->work->vocab, step.choice.token) == step.choice.typed) {
-        c->typed_logprob = step.choice.logprob;
-        c->confidence += step.choice.logprob;
+    c->drafter.learned = c->path.count + 1;
+    c->cover_is_step = mw_spelled_length(c->work->vocab, step.choice.token) > step.choice.typed;
+    if (!c->cover_is_step) {
+        c->stage = MW_NEEDS_TOKEN;
+        c->weight = c->cover_weight;
         return extend_path(c, step.choice.token);
     }
     if (settings->logprobs > 0)
-        MW_TRY(list_other_covers(search, total, &step));
-    return take(c, step);
+        MW_TRY(list_other_covers(search, c->total, &step));
+    return offer(c, step, c->cover_weight);
 }
 
 /* ---- Later tokens ---- */
@@ -246,7 +284,7 @@ static mw_status take_sampled(mw_completion *c, mw_model_row *row) {
     }
     if (mw_wants_weights(settings))
         MW_TRY(mw_step_weigh(c->work, row, &step));
-    return take(c, step);
+    return offer(c, step, step.choice.logprob);
 }
 
 static mw_status take_drawn(mw_completion *c) {
@@ -258,7 +296,7 @@ static mw_status take_drawn(mw_completion *c) {
         MW_ALLOCATED(top, c->work->error);
         step.top = memcpy(top, drawn->at + 1, step.top_count * sizeof *top);
     }
-    return take(c, step);
+    return offer(c, step, step.choice.logprob);
 }
 
 /* How many more tokens the settings and the context allow. */
@@ -267,6 +305,21 @@ static size_t remaining(const mw_completion *c) {
     size_t length = MW_MAX(c->path.count, c->search.prompt->trunk);
     size_t allowed = (size_t)c->work->settings->max_tokens - c->output.steps.count;
     return MW_MIN(allowed, context - MW_MIN(length, context));
+}
+
+static mw_status ask_for_draft(mw_completion *c) {
+    const mw_workspace *work = c->work;
+    size_t length = c->path.count, most = MW_MIN((size_t)work->settings->draft, remaining(c) - 1);
+    bool drafted = mw_draft(&c->drafter, work, &c->path, most);
+    size_t count = mw_output_room(&c->output, c->path.at + length, c->path.count - length);
+    c->path.count = length;
+    MW_ALLOCATED(drafted, work->error);
+    mw_need need = {.path = c->path.at, .length = length, .key = c->key};
+    while (count-- > 0) {
+        need.key = mw_key_after(need.key, &c->path.at[need.length++], 1);
+        MW_TRY(mw_ask_ahead(work, &need));
+    }
+    return MW_RUNNING;
 }
 
 static mw_status next_token(mw_completion *c) {
@@ -285,8 +338,10 @@ static mw_status next_token(mw_completion *c) {
         need.remaining = remaining(c);
     }
     mw_model_row *row;
-    MW_TRY(mw_fetch(work, &need, &row));
-    return take_sampled(c, row);
+    mw_status status = mw_fetch(work, &need, &row);
+    if (status == MW_RUNNING && !work->engine->draws_tokens)
+        return ask_for_draft(c);
+    return status == MW_OK ? take_sampled(c, row) : status;
 }
 
 /* ---- The loop ---- */
@@ -308,6 +363,7 @@ static mw_status read_prompt(mw_completion *c) {
                      MW_APPEND(&c->path, prompt->ids.at, prompt->trunk),
                  work->error);
     c->key = c->search.nodes.at[0].key;
+    c->drafter.learned = c->path.count;
     c->stage = prompt->tail.count ? MW_NEEDS_COVER : MW_NEEDS_TOKEN;
     set_checkpoint(c);
     return MW_OK;
@@ -325,6 +381,8 @@ static mw_status run(void *state) {
             MW_TRY(choose_cover(c));
         else if (c->stage == MW_NEEDS_WEIGHT)
             MW_TRY(take_cover(c));
+        else if (c->stage == MW_NEEDS_VERDICT)
+            MW_TRY(take_pending(c));
         else
             MW_TRY(next_token(c));
     }
@@ -344,7 +402,8 @@ const mw_step *mw_completion_steps(const void *state, size_t *count) {
 }
 
 double mw_completion_typed_logprob(const void *state) {
-    return ((const mw_completion *)state)->typed_logprob;
+    const mw_completion *c = state;
+    return c->cover_is_step ? 0 : c->cover_weight - c->total;
 }
 
 /* ---- The question ---- */
@@ -389,6 +448,8 @@ static mw_status end(void *state, mw_status status, mw_result *result) {
     mw_output_finish(&c->output, status == MW_OK && result->finish != MW_FINISH_CALLER);
     if (c->output.steps.count == 0)
         result->first_byte = result->cost;
+    if (c->work)
+        mw_draft_remember(c->work, &c->path, c->output.steps.count);
     mw_search_release(&c->search);
     return status;
 }
@@ -411,6 +472,7 @@ static void release(void *state) {
     free(c->echo.window.at);
     free(c->choosing.race.entries.at);
     free(c->path.at);
+    free((void *)c->pending.top);
     free(c->noise);
     free(c->bans.trail.at);
     free(c->bans.scales.at);
@@ -421,7 +483,7 @@ const mw_question_type mw_complete_question = {
     .honours = MW_PROMPT_SETTINGS MW_EDIT_SETTINGS
     "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff temperature_last infill "
     "float64 seed noise ban max_tokens min_tokens stop end_tokens ignore_eos min_confidence "
-    "logprobs prompt_logprobs",
+    "logprobs prompt_logprobs draft ahead",
     .no_bearing = MW_LISTS,
     .setup_size = sizeof(mw_watch),
     .state_size = sizeof(mw_completion),

@@ -25,7 +25,7 @@ static bool holds_control_token(const mw_vocab *vocab, const mw_prompt *prompt) 
 
 bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt) {
     const mw_settings *settings = work->settings;
-    watch->least_confidence = settings->min_confidence;
+    watch->cuts_when_unsure = settings->min_confidence > 0;
     watch->reads_names = settings->stops.ends.count &&
                          (settings->parse_special || holds_control_token(work->vocab, prompt));
     mw_bytes end = {0};
@@ -137,6 +137,23 @@ void mw_output_cut_at_word(mw_output *output) {
     cut_text(output, length);
 }
 
+size_t mw_output_room(const mw_output *output, const mw_token *ids, size_t count) {
+    const mw_watch *watch = output->watch;
+    uint32_t state = output->stop_state;
+    for (size_t fitting = 0; fitting < count; fitting++) {
+        mw_piece piece = output->vocab->pieces[ids[fitting]];
+        if (piece.kind != MW_TOKEN_TEXT ||
+            (watch->one_line && memchr(piece.bytes, '\n', piece.length)))
+            return fitting;
+        for (size_t i = 0; i < piece.length; i++) {
+            state = mw_matcher_step(&watch->stops, state, piece.bytes[i]);
+            if (watch->stops.at[state].match_length)
+                return fitting;
+        }
+    }
+    return count;
+}
+
 mw_mark mw_output_mark(const mw_output *output) {
     return (mw_mark){output->text.count, output->steps.count, output->stop_state,
                      output->ban_state};
@@ -179,7 +196,7 @@ static size_t character_boundary(const mw_output *output, size_t at) {
 bool mw_output_stream(mw_output *output) {
     size_t partial_stop = output->watch->stops.at[output->stop_state].depth;
     size_t length = output->text.count - MW_MIN(partial_stop, output->text.count);
-    if (output->watch->least_confidence > 0)
+    if (output->watch->cuts_when_unsure)
         length = word_boundary(output, length);
     length = character_boundary(output, length);
     return release_up_to(output, MW_MAX(length, output->result->text_length));

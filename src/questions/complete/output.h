@@ -12,7 +12,8 @@ typedef struct {
     char cut[3];        /* the prompt's unfinished character */
     size_t cut_length;
     bool reads_names;        /* control tokens spell their names to the stops */
-    double least_confidence; /* above 0, only whole words are released, as a cut may yet come */
+    bool cuts_when_unsure; /* so only whole words are released, as a cut may yet come */
+    bool one_line;         /* nothing after a line's end will be wanted */
 } mw_watch;
 
 bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt);
@@ -47,6 +48,9 @@ void mw_output_release(mw_output *output);
 bool mw_output_add(mw_output *output, mw_step step, bool ends, mw_text_event *event);
 /* Takes back the last step, and whatever part of a word is then left at the end. */
 void mw_output_cut_at_word(mw_output *output);
+
+/* How many of these tokens could be added, and leave the text unfinished. */
+size_t mw_output_room(const mw_output *output, const mw_token *ids, size_t count);
 
 mw_mark mw_output_mark(const mw_output *output);
 void mw_output_rewind(mw_output *output, mw_mark mark);

@@ -14,24 +14,24 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient) {
     const mw_settings *settings = c->work->settings;
     const mw_result *result = &c->result;
     size_t cursor = c->around->before.count;
-    mw_draft draft = {.text = {c->text.at, c->text.count},
+    mw_written written = {.text = {c->text.at, c->text.count},
                       .whole = result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
                       .block = settings->block != 0};
     double sum = mw_completion_typed_logprob(c->completion);
     size_t count;
     const mw_step *steps = mw_completion_steps(c->completion, &count);
-    draft.confident = c->text.count - cursor;
-    for (size_t i = 0; i < count && cursor + steps[i].offset <= draft.text.length; i++) {
+    written.confident = c->text.count - cursor;
+    for (size_t i = 0; i < count && cursor + steps[i].offset <= written.text.length; i++) {
         sum = lenient && i == 0 ? 0 : sum + steps[i].choice.logprob;
         if (sum < log(settings->min_confidence))
-            draft.confident = MW_MIN(draft.confident, steps[i].offset);
+            written.confident = MW_MIN(written.confident, steps[i].offset);
         if (is_marker(c->work->vocab, steps[i].choice.token)) {
-            draft.text.length = cursor + steps[i].offset;
-            draft.whole = true;
+            written.text.length = cursor + steps[i].offset;
+            written.whole = true;
             break;
         }
     }
-    return mw_find_ending(c->around, draft);
+    return mw_find_ending(c->around, written);
 }
 
 static bool on_text(void *user, const mw_chunk *chunk) {

@@ -2,7 +2,7 @@
 
 #include "text/utf8.h"
 
-/* A walk through the draft, which remembers the last place that would be a good end. */
+/* A walk through what is written, which remembers the last place that would be a good end. */
 typedef struct {
     const mw_surroundings *around;
     mw_text text;
@@ -227,13 +227,13 @@ static mw_finish walk_later_lines(walk *w) {
     return MW_FINISH_END;
 }
 
-mw_ending mw_find_ending(const mw_surroundings *around, mw_draft draft) {
+mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
     size_t cursor = around->before.count;
     walk w = {.around = around,
-              .text = draft.text,
-              .whole = draft.whole,
+              .text = written.text,
+              .whole = written.whole,
               .cursor = cursor,
-              .confident = cursor + draft.confident,
+              .confident = cursor + written.confident,
               .at = cursor,
               .best = cursor,
               .nesting.quote = around->quote};
@@ -241,7 +241,7 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_draft draft) {
     for (w.at = around->line; w.at < cursor; w.at += mw_character_at(w.text, w.at).length)
         w.nesting.escaped = w.text.bytes[w.at] == '\\' && !w.nesting.escaped;
     mw_finish cause = walk_first_line(&w);
-    if (cause == MW_FINISH_LINE && draft.block && !around->rest.length)
+    if (cause == MW_FINISH_LINE && written.block && !around->rest.length)
         cause = walk_later_lines(&w);
     return (mw_ending){w.best - cursor, cause};
 }

@@ -11,13 +11,13 @@ typedef struct {
     size_t confident; /* how many of the new bytes may be shown */
     bool whole;       /* the model ended it here */
     bool block;
-} mw_draft;
+} mw_written;
 
 typedef struct {
     size_t length;   /* of the new bytes to show */
     mw_finish cause; /* MW_FINISH_NONE while more text could make it longer */
 } mw_ending;
 
-mw_ending mw_find_ending(const mw_surroundings *around, mw_draft draft);
+mw_ending mw_find_ending(const mw_surroundings *around, mw_written written);
 
 #endif

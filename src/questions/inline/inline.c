@@ -39,7 +39,10 @@ static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, m
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour %s",
                        settings->count > 1 ? "count" : "ban");
     mw_settings_reset(settings, MW_DRAWS);
-    settings->logprobs = fmax(settings->logprobs, 0);
+    if (!settings->min_confidence || settings->count > 1) /* no threshold will find the weights */
+        settings->logprobs = fmax(settings->logprobs, 0);
+    if (engine->draws_tokens && !mw_was_set(settings, "ahead")) /* the machine is others' too */
+        settings->ahead = false;
     settings->truncate = true;
     return MW_OK;
 }
@@ -57,7 +60,8 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     MW_ALLOCATED(mw_watch_build(&own->watch, work, &setup->prompt) &&
                      mw_surroundings_read(&own->around, before, after),
                  work->error);
-    own->watch.least_confidence = 0; /* the ending's rules need to see the token that fails */
+    own->watch.cuts_when_unsure = false; /* the ending's rules need to see the token that fails */
+    own->watch.one_line = !work->settings->block;
     return MW_OK;
 }
 
@@ -183,7 +187,7 @@ static void release(void *state) {
 const mw_question_type mw_inline_question = {
     .name = "inline",
     .honours = MW_PROMPT_SETTINGS MW_EDIT_SETTINGS
-    "ban max_tokens stop end_tokens min_confidence logprobs count block",
+    "ban max_tokens stop end_tokens min_confidence logprobs count block draft ahead",
     .no_bearing = MW_DRAWS,
     .takes_suffix = true,
     .setup_size = sizeof(inline_setup),

@@ -19,6 +19,10 @@ enum {
     MAX_WAITING = 1 << 21
 };
 
+/* Nodes down to this share of the one that is needed are opened in its pass. The bar rises as rows
+ * come, so lighter ones may never be needed. */
+#define LIGHTEST 0.1
+
 /* What stands between the ranking so far and a proof. */
 typedef struct {
     bool proven;
@@ -60,8 +64,9 @@ static double rival_bound(const mw_suggesting *s, uint32_t index, double bar) {
     return word->ended + word->unopened;
 }
 
-static void want_row(const mw_suggesting *s, const mw_word *word, proof_gap *gap) {
+static void want_row(const mw_suggesting *s, mw_word *word, proof_gap *gap) {
     const mw_node *nodes = s->words.search->nodes.at;
+    word->in_doubt = true;
     if (word->heaviest != MW_NO_NODE &&
         (gap->node == MW_NO_NODE || nodes[word->heaviest].weight > nodes[gap->node].weight))
         gap->node = word->heaviest;
@@ -70,12 +75,12 @@ static void want_row(const mw_suggesting *s, const mw_word *word, proof_gap *gap
 static proof_gap find_gap(mw_suggesting *s, const mw_settings *settings) {
     mw_words_survey(&s->words);
     rank_words(s, (size_t)settings->count);
-    const mw_word *all = s->words.words.at;
+    mw_word *all = s->words.words.at;
     proof_gap gap = {.proven = true, .node = MW_NO_NODE};
     if (s->count == (size_t)settings->count)
         gap.bar = all[s->ranked[s->count - 1]].ended;
     for (size_t i = 0; i < s->count; i++) {
-        const mw_word *word = &all[s->ranked[i]];
+        mw_word *word = &all[s->ranked[i]];
         bool could_overtake = i > 0 && word->ended + word->unopened > all[s->ranked[i - 1]].ended;
         gap.proven &= !could_overtake;
         if (could_overtake || word->unopened > settings->tolerance)
@@ -100,6 +105,13 @@ static mw_status expand_rivals(mw_suggesting *s, double bar, double level) {
             MW_TRY(mw_words_expand(&s->words, i));
     }
     return MW_OK;
+}
+
+static mw_status open_node(mw_words *words, size_t node, double least_guessed) {
+    mw_status status = mw_words_open(words, node);
+    if (status == MW_RUNNING)
+        MW_TRY(mw_words_guess(words, least_guessed));
+    return status;
 }
 
 static void report(mw_suggesting *s, mw_result *result) {
@@ -136,13 +148,13 @@ static mw_status run(void *state) {
         /* With no rows left, only a string that could enter the ranking is worth a look. */
         double level = spent ? fmax(gap.bar, 1e-3) : 0;
         if (gap.node != MW_NO_NODE)
-            level = mw_words_node_mass(words, gap.node);
+            level = LIGHTEST * mw_words_node_mass(words, gap.node);
         if (words->waiting.count > MAX_WAITING)
             break;
         if (gap.through > 0 && gap.through >= level)
             MW_TRY(expand_rivals(suggesting, gap.bar, fmax(level, gap.through / 2)));
         else if (gap.node != MW_NO_NODE)
-            MW_TRY(mw_words_open(words, gap.node));
+            MW_TRY(open_node(words, gap.node, level));
         else
             break;
     }

@@ -130,6 +130,7 @@ void mw_words_release(mw_words *words) {
     free(words->words.at);
     free(words->waiting.at);
     free(words->places.at);
+    free(words->helpful.at);
 }
 
 static size_t heavier(const mw_search *search, size_t a, size_t b) {
@@ -144,6 +145,7 @@ void mw_words_survey(mw_words *words) {
     for (size_t i = 0; i < words->words.count; i++) {
         all[i].unopened = 0;
         all[i].heaviest = MW_NO_NODE;
+        all[i].in_doubt = false;
     }
     for (size_t node = 0; node < search->nodes.count; node++) {
         mw_word *place = &all[words->places.at[node]];
@@ -156,4 +158,22 @@ void mw_words_survey(mw_words *words) {
         all[i].unopened += all[all[i].parent].unopened;
         all[i].heaviest = heavier(search, all[all[i].parent].heaviest, all[i].heaviest);
     }
+}
+
+mw_status mw_words_guess(mw_words *words, double least) {
+    const size_t most = 12;
+    mw_search *search = words->search;
+    mw_word *all = words->words.at;
+    for (size_t i = words->words.count - 1; i > 0; i--)
+        all[all[i].parent].in_doubt |= all[i].in_doubt;
+    mw_heap *helpful = &words->helpful;
+    helpful->count = 0;
+    for (size_t node = 0; node < search->nodes.count; node++)
+        if (all[words->places.at[node]].in_doubt && mw_search_can_open(search, node) &&
+            mw_words_node_mass(words, node) >= least)
+            MW_ALLOCATED(mw_heap_push(helpful, search->nodes.at[node].weight, node),
+                         search->work->error);
+    for (size_t count = 0; count < most && helpful->count; count++, mw_heap_pop(helpful))
+        MW_TRY(mw_search_guess_node(search, helpful->at[0].item));
+    return MW_OK;
 }

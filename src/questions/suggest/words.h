@@ -23,6 +23,7 @@ typedef struct {
      * all of which might yet go to it. */
     double unopened;
     size_t heaviest; /* that can be opened; or MW_NO_NODE */
+    bool in_doubt;   /* cleared by the survey, for its caller: opening those nodes would help */
 } mw_word;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     MW_ARRAY(mw_word) words; /* the empty string first, and parents before children */
     MW_ARRAY(mw_node_tokens) waiting;
     MW_ARRAY(uint32_t) places; /* for each search node, the string that it spells past the cursor */
+    mw_heap helpful;
 } mw_words;
 
 /* Takes in every node that the search has opened so far. */
@@ -40,6 +42,8 @@ void mw_words_release(mw_words *words);
 mw_status mw_words_open(mw_words *words, size_t node);
 mw_status mw_words_expand(mw_words *words, uint32_t word);
 void mw_words_survey(mw_words *words);
+/* Asks ahead for the heaviest nodes that would help a string in doubt, down to this mass. */
+mw_status mw_words_guess(mw_words *words, double least);
 double mw_words_node_mass(const mw_words *words, size_t node);
 
 #endif

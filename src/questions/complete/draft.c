@@ -1,0 +1,101 @@
+#include "questions/complete/draft.h"
+
+enum {
+    LONGEST_MATCH = 24,
+    SEARCHED_TOKENS = 1 << 14 /* of the path, and again of earlier answers */
+};
+
+/* A match of `length` tokens, which went on with source->at[next]. */
+typedef struct {
+    const mw_tokens *source;
+    size_t next, length;
+} match;
+
+/* The latest of the longest. A plain scan takes microseconds, and a pass milliseconds. */
+static void find_in(const mw_tokens *source, size_t end, const mw_token *path, size_t length,
+                    match *best) {
+    size_t first = end - MW_MIN(end, (size_t)SEARCHED_TOKENS);
+    for (size_t next = end; next-- > first + 1 && best->length < LONGEST_MATCH;) {
+        size_t same = 0, most = MW_MIN(MW_MIN(next, length), (size_t)LONGEST_MATCH);
+        while (same < most && source->at[next - 1 - same] == path[length - 1 - same])
+            same++;
+        if (same > best->length && source->at[next] != MW_NO_TOKEN)
+            *best = (match){source, next, same};
+    }
+}
+
+static match find_match(const mw_workspace *work, const mw_tokens *path, size_t length) {
+    match best = {0};
+    find_in(path, length, path->at, length, &best);
+    find_in(work->answers, work->answers->count, path->at, length, &best);
+    return best;
+}
+
+static size_t class_of(size_t length) {
+    static const size_t longest[MW_MATCH_CLASSES - 1] = {1, 2, 3, 5, 9, 19};
+    size_t kind = 0;
+    while (kind < MW_COUNT(longest) && length > longest[kind])
+        kind++;
+    return kind;
+}
+
+/* It starts from the rates of greedy code and prose, which count as a few tries. */
+static double hit_rate(const mw_drafter *drafter, size_t length) {
+    static const double usual[MW_MATCH_CLASSES] = {0.25, 0.45, 0.6, 0.72, 0.82, 0.9, 0.96};
+    const double weight = 5;
+    size_t kind = class_of(length);
+    return (drafter->hits[kind] + weight * usual[kind]) / (drafter->tries[kind] + weight);
+}
+
+static void learn(mw_drafter *drafter, const mw_workspace *work, const mw_tokens *path) {
+    for (size_t at = drafter->learned; at < path->count; at++) {
+        match found = find_match(work, path, at);
+        if (!found.length)
+            continue;
+        drafter->tries[class_of(found.length)]++;
+        drafter->hits[class_of(found.length)] += found.source->at[found.next] == path->at[at];
+    }
+    drafter->learned = path->count;
+}
+
+/* A right guess spares the job's share of a pass and a row; any guess costs a row. The margin is
+ * there because other guesses have made the average token cheaper than that. */
+static double chance_that_pays(const mw_workspace *work) {
+    const double margin = 1.4;
+    return margin / (work->engine->pass_cost / (double)MW_MAX(*work->live, 1) + 1);
+}
+
+bool mw_draft(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path, size_t most) {
+    double least = chance_that_pays(work), chance = 1;
+    if (!most || least >= 1 || work->engine->pass_cost < 1)
+        return true;
+    learn(drafter, work, path);
+    match found = find_match(work, path, path->count);
+    /* A match in the path itself may run on into the draft, as it does in a loop. */
+    for (; found.length && most > 0 && found.next < found.source->count; most--) {
+        mw_token token = found.source->at[found.next++];
+        chance *= hit_rate(drafter, found.length++);
+        if (token == MW_NO_TOKEN || chance < least)
+            break;
+        if (!MW_PUSH(path, token))
+            return false;
+    }
+    return true;
+}
+
+/* Short of memory, it only forgets. */
+void mw_draft_remember(const mw_workspace *work, const mw_tokens *path, size_t count) {
+    const size_t fewest = 4, lead = 8;
+    mw_tokens *answers = work->answers;
+    size_t kept = MW_MIN(MW_MIN(count + lead, path->count), (size_t)SEARCHED_TOKENS);
+    if (count < fewest || !MW_RESERVE(answers, answers->count + kept + 1))
+        return;
+    mw_copy(answers->at + answers->count, path->at + path->count - kept, kept * sizeof(mw_token));
+    answers->count += kept;
+    answers->at[answers->count++] = MW_NO_TOKEN;
+    if (answers->count > 2 * (size_t)SEARCHED_TOKENS) {
+        memmove(answers->at, answers->at + answers->count - SEARCHED_TOKENS,
+                SEARCHED_TOKENS * sizeof(mw_token));
+        answers->count = SEARCHED_TOKENS;
+    }
+}
