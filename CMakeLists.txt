@@ -10,6 +10,7 @@ option(MW_ENGINE "Build the library with llama.cpp and models; if off, the core 
 cmake_dependent_option(MW_CURL "Download models and reach vLLM, with libcurl" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_UTF8PROC "Compose accents for Qwen's tokenizer, with utf8proc" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_JINJA "Run chat templates, if llama.cpp's source is at hand" ON MW_ENGINE OFF)
+cmake_dependent_option(MW_XGRAMMAR "Enforce patterns, schemas and grammars, with the pinned XGrammar" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_PROGRAM "Build the command" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_SERVER "Give the command its server, with libmicrohttpd" ON MW_PROGRAM OFF)
 option(MW_PORTABLE "Build llama.cpp for every CPU, choosing at run time" OFF)
@@ -60,8 +61,8 @@ function(mw_add_libraries name short)
   endif()
 endfunction()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/text/*.c src/settings/*.c src/sample/*.c
-     src/rows/*.c src/search/*.c src/questions/*.c src/session/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/text/*.c src/grammar/*.c
+     src/settings/*.c src/sample/*.c src/rows/*.c src/rules/*.c src/search/*.c src/questions/*.c src/session/*.c)
 add_library(mw_core_objects OBJECT ${core_sources})
 mw_add_libraries(midword_core core $<TARGET_OBJECTS:mw_core_objects>)
 

@@ -67,7 +67,7 @@ mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice);
 bool api_is_shown(const mw_result *result, const mw_step *step);
 /* Whether an MW_INLINE call asks for several. */
 bool api_wants_alternatives(const api_call *call);
-const char *api_finish_reason(mw_finish finish);
+const char *api_finish_reason(const mw_result *result);
 const char *api_finish_cause(mw_finish finish);
 /* Sets `search`, `cost` and any `notes`. */
 void api_add_search(json_t *answer, const api_call *call, const mw_result *result);

@@ -15,7 +15,10 @@ const char *api_note(unsigned notes, size_t index) {
         "the prompt's start was dropped, to fit it and its answer in the context",
         "the draw is approximate: the settings saw only the covers found within the tolerance",
         "the text is longer than the context: all of it was scored, in a window that moves",
-        "bias, penalties and bans were not applied: this question is about the raw model"};
+        "bias, penalties, bans and rules were not applied: this question is about the raw model",
+        "the text was cut before it met its rule, so it is not valid",
+        "exact_rules found no valid text within the budget, so the text was masked",
+        "the rule was handed to vLLM, which masks, and takes the prompt as it is tokenized"};
     for (size_t bit = 0; bit < MW_COUNT(texts); bit++)
         if (notes >> bit & 1 && index-- == 0)
             return texts[bit];

@@ -6,14 +6,16 @@ mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice) {
     return (mw_text){piece.bytes + choice.typed, piece.length - choice.typed};
 }
 
-const char *api_finish_reason(mw_finish finish) {
-    return finish == MW_FINISH_LENGTH || finish == MW_FINISH_DEADLINE ? "length" : "stop";
+const char *api_finish_reason(const mw_result *result) {
+    mw_finish finish = result->finish;
+    bool cut = !finish || finish == MW_FINISH_LENGTH || finish == MW_FINISH_DEADLINE;
+    return cut || result->notes & MW_NOTE_CUT ? "length" : "stop";
 }
 
 const char *api_finish_cause(mw_finish finish) {
     static const char *const causes[] = {
         "",       "end_token", "stop_string", "length", "min_confidence", "timeout",
-        "caller", "line_end",  "suffix",      "indent", "repeat"};
+        "caller", "line_end",  "suffix",      "indent", "repeat", "rule"};
     return causes[finish];
 }
 
@@ -29,6 +31,8 @@ void api_add_search(json_t *answer, const api_call *call, const mw_result *resul
     api_set_count(search, "rows", result->first_byte.rows);
     api_set(search, "approximate", json_boolean(result->notes & MW_NOTE_APPROXIMATE));
     api_set(answer, "search", search);
+    if (result->ruling)
+        api_set_text(answer, "rules", result->ruling == MW_RULE_EXACT ? "exact" : "masked");
     api_set_count(cost, "passes", result->cost.passes);
     api_set_count(cost, "rows", result->cost.rows);
     api_set_count(cost, "tokens", result->cost.tokens);
@@ -77,7 +81,7 @@ static void add_completion(json_t *answer, const mw_vocab *vocab, const api_call
     for (size_t i = 0; i < count; i++)
         json_array_append_new(tokens, json_integer(result->steps[i].choice.token));
     api_set_bytes(answer, "text", result->text, result->text_length);
-    api_set_text(answer, "finish_reason", api_finish_reason(result->finish));
+    api_set_text(answer, "finish_reason", api_finish_reason(result));
     api_set_text(answer, "finish_cause", api_finish_cause(result->finish));
     api_set_count(answer, "seed", result->seed);
     api_set(answer, "tokens", tokens);
@@ -182,6 +186,32 @@ static void add_suggestions(json_t *answer, const mw_vocab *vocab, const api_cal
     api_set(answer, "proven", json_boolean(result->proven));
 }
 
+/* ---- choose ---- */
+
+static json_t *options_json(const mw_result *result) {
+    json_t *options = json_array();
+    for (size_t i = 0; i < result->suggestion_count; i++) {
+        mw_suggestion option = result->suggestions[i];
+        json_t *entry = json_object();
+        api_set_bytes(entry, "text", option.text, option.length);
+        api_set(entry, "probability", json_real(option.probability));
+        api_set(entry, "logprob", api_number(result->logprobs[i]));
+        api_set(entry, "upper", json_real(option.upper));
+        if (result->masked)
+            api_set(entry, "masked", json_real(result->masked[i]));
+        json_array_append_new(options, entry);
+    }
+    return options;
+}
+
+static void add_choices(json_t *answer, const mw_vocab *vocab, const api_call *call,
+                        const mw_result *result) {
+    (void)vocab;
+    api_set(answer, "choices", options_json(result));
+    if (mw_was_set(call->settings, "count"))
+        api_set(answer, "proven", json_boolean(result->proven));
+}
+
 /* ---- score ---- */
 
 /* With no text to score, the prompt itself is scored, however long it is. */
@@ -205,6 +235,18 @@ static void add_score(json_t *answer, const mw_vocab *vocab, const api_call *cal
     api_set(answer, "logprob", api_number(result->logprob));
     api_set_count(answer, "bytes", bytes);
     api_set(answer, "bits_per_byte", api_number(-result->logprob / log(2) / (double)bytes));
+    if (!call->settings->by)
+        return;
+    json_t *parts = json_array();
+    for (size_t i = 0, offset = 0; i < result->suggestion_count; i++) {
+        json_t *part = json_object();
+        api_set_bytes(part, "text", result->suggestions[i].text, result->suggestions[i].length);
+        api_set_count(part, "offset", offset);
+        api_set(part, "logprob", api_number(result->logprobs[i]));
+        json_array_append_new(parts, part);
+        offset += result->suggestions[i].length;
+    }
+    api_set(answer, "parts", parts);
 }
 
 /* ---- explain ---- */
@@ -239,6 +281,8 @@ static void add_tree(json_t *answer, const mw_vocab *vocab, const api_call *call
     }
     api_set(answer, "trunk_end", last);
     api_set(answer, "tree", tree);
+    if (result->masked)
+        api_set(answer, "choices", options_json(result));
     add_split(answer, result);
 }
 
@@ -252,6 +296,7 @@ static const api_question QUESTIONS[] = {
     [MW_SCORE] = {"text text_base64", read_score, add_score},
     [MW_EXPLAIN] = {"", NULL, add_tree},
     [MW_INLINE] = {"", NULL, add_inline},
+    [MW_CHOOSE] = {"", NULL, add_choices},
 };
 
 const api_question *api_question_of(mw_question question) {

@@ -60,7 +60,7 @@ static mw_status read_token_text(reading *r, const char *name, const char *text,
     *id = r->vocab ? mw_vocab_find(r->vocab, text, length) : 0;
     if (*id == MW_NO_TOKEN)
         return mw_fail(r->error, MW_ERROR_ARGUMENT,
-                       "%s: '%.60s' is not one token; to block a string, use ban", name, text);
+                       "%s: '%.60s' is not one token; for a string, use phrase_bias or ban", name, text);
     return MW_OK;
 }
 
@@ -71,14 +71,71 @@ static mw_status read_token(reading *r, const char *name, const json_t *value, m
 }
 
 /* JSON has no infinity, so `false` and "-inf" ban. */
-static mw_status add_bias(reading *r, const char *name, const mw_token *ids, size_t count,
-                          const json_t *value) {
+static mw_status read_bias(reading *r, const char *name, const json_t *value, double *bias) {
     bool bans = json_is_false(value) ||
                 (json_is_string(value) && !strcmp(json_string_value(value), "-inf"));
     if (!bans && !json_is_number(value))
         return api_wrong_type(name, "given numbers, or -inf to ban", r->error);
-    return mw_settings_add_bias(r->settings, ids, count,
-                                bans ? -INFINITY : json_number_value(value), r->error);
+    *bias = bans ? -INFINITY : json_number_value(value);
+    return MW_OK;
+}
+
+static mw_status add_bias(reading *r, const char *name, const mw_token *ids, size_t count,
+                          const json_t *value) {
+    double bias = 0;
+    MW_TRY(read_bias(r, name, value, &bias));
+    return mw_settings_add_bias(r->settings, ids, count, bias, r->error);
+}
+
+static mw_status add_phrase(reading *r, const char *text, size_t length, const json_t *value) {
+    double bias = 0;
+    MW_TRY(read_bias(r, "phrase_bias", value, &bias));
+    return mw_settings_add_phrase_bias(r->settings, text, length, bias, r->error);
+}
+
+static mw_status read_phrases(reading *r, json_t *phrases) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (phrases, key, value) {
+        MW_TRY(add_phrase(r, key, strlen(key), value));
+    }
+    bool fits = json_is_object(phrases) || json_is_array(phrases);
+    for (size_t i = 0; fits && i < json_array_size(phrases); i++) {
+        const json_t *pair = json_array_get(phrases, i), *text = json_array_get(pair, 0);
+        fits = json_array_size(pair) == 2 && json_is_string(text);
+        if (fits)
+            MW_TRY(add_phrase(r, json_string_value(text), json_string_length(text),
+                              json_array_get(pair, 1)));
+    }
+    return fits ? MW_OK
+                : api_wrong_type("phrase_bias", "an object of texts and biases, or such pairs",
+                                 r->error);
+}
+
+/* With the fewest digits that lose nothing: with 17, 0.1 would be a minimum that 0.1 is under. */
+static char *dump_schema(const json_t *schema) {
+    for (int digits = 15;; digits++) {
+        char *text = json_dumps(schema, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        json_t *again = text ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
+        bool same = json_equal(schema, again);
+        json_decref(again);
+        if (same || !text || digits == 17)
+            return text;
+        free(text);
+    }
+}
+
+static mw_status read_rule(reading *r, const char *name, const json_t *value) {
+    if (json_is_string(value))
+        return mw_settings_set_rule(r->settings, name, json_string_value(value),
+                                    json_string_length(value), r->error);
+    if (strcmp(name, "json_schema") != 0)
+        return api_wrong_type(name, "a string", r->error);
+    char *text = dump_schema(value);
+    MW_ALLOCATED(text, r->error);
+    mw_status status = mw_settings_set_rule(r->settings, name, text, strlen(text), r->error);
+    free(text);
+    return status;
 }
 
 static mw_status read_bias_map(reading *r, json_t *map) {
@@ -135,6 +192,10 @@ static mw_status read_setting(reading *r, const mw_setting *setting, json_t *val
         return read_seed(r, value);
     case MW_STRINGS:
         return read_strings(r, setting, value);
+    case MW_TEXT:
+        return read_rule(r, setting->name, value);
+    case MW_TEXT_BIASES:
+        return read_phrases(r, value);
     case MW_TOKEN_BIASES:
         return json_is_object(value) ? read_bias_map(r, value)
                                      : read_bias_pairs(r, setting->name, value);
@@ -169,7 +230,8 @@ mw_status api_read_settings(const json_t *fields, const mw_vocab *vocab, mw_sett
 bool api_implies_sampling(const json_t *fields) {
     const mw_setting *setting;
     for (size_t i = 0; (setting = mw_setting_at(i)); i++)
-        if (setting->implies_sampling && api_get(fields, setting->name))
+        if (setting->implies_sampling && api_get(fields, setting->name) &&
+            !json_is_false(api_get(fields, setting->name)))
             return true;
     return json_number_value(api_get(fields, "n")) > 1;
 }

@@ -265,6 +265,17 @@ static mw_status gather_surroundings(cli *c) {
     return suffix ? read_field(c, suffix, "suffix") : MW_OK;
 }
 
+/* Where the prompt comes from elsewhere, every argument is a choice. */
+static void gather_choices(cli *c) {
+    size_t first = !cli_text(c, "file") && !cli_text(c, "batch") && !api_get(c->fields, "prompt_ids");
+    if (json_array_size(c->arguments) > first && !api_get(c->fields, "choices"))
+        api_set(c->fields, "choices", json_array());
+    while (json_array_size(c->arguments) > first) {
+        json_array_append(api_get(c->fields, "choices"), json_array_get(c->arguments, first));
+        json_array_remove(c->arguments, first);
+    }
+}
+
 static mw_status gather_prompt(cli *c) {
     json_t *argument = json_array_get(c->arguments, 0), *scored = json_array_get(c->arguments, 1);
     const char *file = cli_text(c, "file"), *text_file = cli_text(c, "text_file");
@@ -291,6 +302,8 @@ static mw_status gather_prompt(cli *c) {
 }
 
 mw_status run_question(cli *c) {
+    if (c->command->question == MW_CHOOSE)
+        gather_choices(c);
     MW_TRY(gather_surroundings(c));
     MW_TRY(gather_prompt(c));
     runner *r = calloc(1, sizeof *r);

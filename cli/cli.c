@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include "base/limits.h"
 #include "input.h"
 
 const char *cli_text(const cli *c, const char *field) {
@@ -65,6 +66,19 @@ static mw_status read_chat_flags(cli *c) {
     return MW_OK;
 }
 
+static mw_status read_rule_file(cli *c, const char *flag, const char *field) {
+    mw_bytes text = {0};
+    if (!cli_text(c, flag))
+        return MW_OK;
+    if (api_get(c->fields, field))
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "give %s as a text or a file, not both", field);
+    mw_status status = read_text(cli_text(c, flag), MW_MAX_RULE_BYTES, &text, &c->error);
+    if (status == MW_OK)
+        api_set(c->fields, field, json_stringn_nocheck(text.at ? text.at : "", text.count));
+    free(text.at);
+    return status;
+}
+
 mw_status cli_check_settings(cli *c) {
     mw_settings *settings = mw_settings_new();
     MW_ALLOCATED(settings, &c->error);
@@ -78,6 +92,7 @@ mw_status cli_check_flags(cli *c) {
     mw_model_options *options = &c->options;
     *options = (mw_model_options){.size = sizeof *options,
                                   .precision = cli_text(c, "precision"),
+                                  .draft_model = cli_text(c, "draft_model"),
                                   .progress = show_progress,
                                   .user = &c->bar,
                                   .keep_llama_log = cli_is_on(c, "verbose")};
@@ -92,6 +107,8 @@ mw_status cli_check_flags(cli *c) {
     MW_TRY(read_engine(c));
     MW_TRY(read_gpu_layers(c));
     MW_TRY(read_chat_flags(c));
+    MW_TRY(read_rule_file(c, "json_schema_file", "json_schema"));
+    MW_TRY(read_rule_file(c, "grammar_file", "grammar"));
     return cli_check_settings(c);
 }
 

@@ -18,6 +18,7 @@ mw_status run_pull(cli *c);
 void show_inline(const cli *c, const api_call *call, const mw_result *result);
 void show_next(const cli *c, const api_call *call, const mw_result *result);
 void show_suggestions(const cli *c, const api_call *call, const mw_result *result);
+void show_choices(const cli *c, const api_call *call, const mw_result *result);
 void show_score(const cli *c, const api_call *call, const mw_result *result);
 void show_search(const cli *c, const api_call *call, const mw_result *result);
 

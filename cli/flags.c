@@ -38,6 +38,8 @@ static json_t *bias_pair(const flag *f, const char *text) {
     if (!equals)
         return NULL;
     size_t length = (size_t)(equals - text);
+    if (f->kind == FLAG_TEXT_BIAS)
+        return json_pack("[oo]", json_stringn_nocheck(text, length), number_or_text(equals + 1));
     return json_pack("[oo]",
                      f->kind == FLAG_BIAS ? token_value(text, length) : id_list(text, length),
                      number_or_text(equals + 1));
@@ -54,6 +56,7 @@ static json_t *flag_value(const flag *f, const char *text) {
         return id_list(text, strlen(text));
     case FLAG_TOKENS:
         return token_value(text, strlen(text));
+    case FLAG_TEXT_BIAS:
     case FLAG_BIAS:
     case FLAG_SEQUENCE_BIAS:
         return bias_pair(f, text);

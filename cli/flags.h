@@ -14,6 +14,7 @@ typedef enum {
     /* These may be repeated. */
     FLAG_TEXTS,
     FLAG_TOKENS,
+    FLAG_TEXT_BIAS,
     FLAG_BIAS,
     FLAG_SEQUENCE_BIAS
 } flag_kind;

@@ -30,6 +30,8 @@ static const flag FIRST[] = {
     {"suffix", 0, FLAG_TEXT, "asking", "TEXT", .help = "Fill in the middle, before this text"},
     {"suffix-file", 0, FLAG_TEXT, "asking", "FILE", .help = "Read that text from a file"},
     {"snippet", 0, FLAG_TEXTS, "inline", "FILE", .help = "Another file that the model should see", .field = "snippet_files"},
+    {"json-schema-file", 0, FLAG_TEXT, "complete choose", "FILE", .help = "Read --json-schema from a file"},
+    {"grammar-file", 0, FLAG_TEXT, "complete choose", "FILE", .help = "Read --grammar from a file"},
 };
 
 static const flag LAST[] = {
@@ -46,6 +48,7 @@ static const flag LAST[] = {
     {"ctx", 0, FLAG_NUMBER, "loading", "N", .help = "The context (default the model's, up to 8192)"},
     {"threads", 0, FLAG_NUMBER, "loading", "N", .help = "Threads for the model"},
     {"gpu-layers", 0, FLAG_NUMBER, "loading", "N", .help = "Layers to run on a GPU (default all, if there is one)"},
+    {"draft-model", 0, FLAG_TEXT, "loading", "MODEL", .help = "A smaller model, with any tokenizer, that guesses tokens"},
     {"parallel", 0, FLAG_NUMBER, "loading", "N", .help = "Requests that share a pass (default 32)"},
     {"no-cache", 0, FLAG_ON, "asking", 0, .help = "Empty the cache between batch lines"},
     {"cache-mb", 0, FLAG_NUMBER, "loading", "MIB", .help = "Memory for cached rows (default 256)"},
@@ -66,6 +69,10 @@ static flag_kind kind_for(const mw_setting *setting) {
         return setting->initial ? FLAG_OFF : FLAG_ON;
     case MW_STRINGS:
         return FLAG_TEXTS;
+    case MW_TEXT:
+        return FLAG_TEXT;
+    case MW_TEXT_BIASES:
+        return FLAG_TEXT_BIAS;
     case MW_TOKEN_BIASES:
         return FLAG_BIAS;
     case MW_SEQUENCE_BIASES:

@@ -53,8 +53,25 @@ void show_next(const cli *c, const api_call *call, const mw_result *result) {
         show_bytes(result, api_get(c->fields, "count") ? (size_t)call->settings->count : 10);
 }
 
+/* The more surprising a part, the warmer its colour. */
+static void show_parts(const mw_result *result) {
+    static const char *const styles[] = {"0;32", "0", "0;33", "1;31", "1;7;31"};
+    const double nats_a_style = 3;
+    size_t last = MW_COUNT(styles) - 1;
+    for (size_t i = 0; i < result->suggestion_count; i++) {
+        char text[LABEL_ROOM];
+        double surprisal = fmax(-result->logprobs[i], 0);
+        escape_text(result->suggestions[i].text, result->suggestions[i].length, text, sizeof text);
+        set_style(styles[(size_t)fmin(surprisal / nats_a_style, (double)last)]);
+        printf("%9.3f  \"%s\"", result->logprobs[i], text);
+        set_style("0");
+        putchar('\n');
+    }
+}
+
 void show_score(const cli *c, const api_call *call, const mw_result *result) {
     (void)c;
+    show_parts(result);
     size_t bytes = call->continuation.count;
     printf("%.6f nats over %zu bytes, %.4f bits per byte\n", result->logprob, bytes,
            bytes ? -result->logprob / log(2) / (double)bytes : 0);
@@ -67,6 +84,26 @@ void show_suggestions(const cli *c, const api_call *call, const mw_result *resul
                   result->suggestions[i].probability);
     puts(result->proven ? "The ranking is proven."
                         : "The ranking is not proven: the budget ran out.");
+}
+
+void show_choices(const cli *c, const api_call *call, const mw_result *result) {
+    if (mw_was_set(call->settings, "count")) {
+        show_suggestions(c, call, result);
+        return;
+    }
+    for (size_t i = 0; i < result->suggestion_count; i++)
+        print_bar(result->suggestions[i].text, result->suggestions[i].length, true,
+                  result->suggestions[i].probability);
+}
+
+static void show_masking(const mw_result *result) {
+    puts("\n    exact    masked");
+    for (size_t i = 0; i < result->suggestion_count; i++) {
+        char text[LABEL_ROOM];
+        escape_text(result->suggestions[i].text, result->suggestions[i].length, text, sizeof text);
+        printf("%8.3f%% %8.3f%%  \"%s\"\n", 100 * result->suggestions[i].probability,
+               100 * result->masked[i], text);
+    }
 }
 
 /* A cover shows the cursor as a bar, and the trunk shows its last tokens. */
@@ -134,6 +171,8 @@ static void show_tree(const mw_vocab *vocab, const mw_result *result) {
            trunk, result->trunk_length, tail);
     show_subtree(vocab, result, 0, "");
     printf("unexplored %.2g\n", result->unexplored);
+    if (result->masked)
+        show_masking(result);
 }
 
 static void show_graphviz(const mw_vocab *vocab, const mw_result *result) {

@@ -70,6 +70,17 @@ else()
   list(FILTER engine_sources EXCLUDE REGEX "/chat/jinja\\.cpp$")
 endif()
 
+if(MW_XGRAMMAR)
+  include(cmake/PinnedXGrammar.cmake)
+  mw_build_pinned_xgrammar()
+  list(APPEND system_libraries $<BUILD_INTERFACE:${MW_XGRAMMAR_LIBRARY}>)
+  set_source_files_properties(src/engine/xgrammar/compiler.cpp PROPERTIES COMPILE_OPTIONS
+    "-isystem${MW_XGRAMMAR_SOURCE}/include;-isystem${MW_XGRAMMAR_SOURCE}/3rdparty/dlpack/include")
+  add_compile_definitions(MW_WITH_XGRAMMAR)
+else()
+  list(FILTER engine_sources EXCLUDE REGEX "/xgrammar/compiler\\.cpp$")
+endif()
+
 # Only our own static ggml is known to have the function that small_passes.c stands before.
 if(MW_PINNED_LLAMA AND GGML_LLAMAFILE AND NOT GGML_SHARED_LIB AND CMAKE_SYSTEM_NAME STREQUAL Linux
    AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -27,13 +27,6 @@ typedef struct {
     double likeness;
 } chunk;
 
-static uint64_t hash_text(mw_text text) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < text.length; i++)
-        hash = mw_mix(hash, (unsigned char)text.bytes[i]);
-    return hash;
-}
-
 static bool has(const word_set *set, size_t word) {
     return set->bits[word / 64] >> word % 64 & 1;
 }
@@ -45,7 +38,7 @@ static size_t collect_words(mw_text text, word_set *set, const word_set *other) 
     for (size_t at = 0, end; at < text.length; at = end + 1) {
         for (end = at; end < text.length && mw_is_word_byte((unsigned char)text.bytes[end]);)
             end++;
-        size_t word = hash_text(mw_part(text, at, MW_MIN(end, at + STEM))) % SET_SIZE;
+        size_t word = mw_hash_bytes(mw_part(text, at, MW_MIN(end, at + STEM))) % SET_SIZE;
         if (end - at < 3 || has(set, word))
             continue;
         set->bits[word / 64] |= (uint64_t)1 << word % 64;
@@ -102,8 +95,8 @@ static void search_file(const lsp_snippets *snippets, const lsp_file *file, cons
 
 /* In an order that owes nothing to the cursor. */
 static int compare_chunks(const void *left, const void *right) {
-    uint64_t a = hash_text(((const chunk *)left)->text),
-             b = hash_text(((const chunk *)right)->text);
+    uint64_t a = mw_hash_bytes(((const chunk *)left)->text),
+             b = mw_hash_bytes(((const chunk *)right)->text);
     return (a > b) - (a < b);
 }
 

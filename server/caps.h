@@ -2,6 +2,7 @@
 #ifndef MW_SERVER_CAPS_H
 #define MW_SERVER_CAPS_H
 
+#include "base/limits.h"
 #include "settings/table.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
     MAX_CONNECTIONS = 512,
     MAX_PROMPTS = 128,
     MAX_SAMPLES = 128, /* of one prompt */
-    MAX_STRINGS = 256, /* stops, and again bans */
+    MAX_STRINGS = 256, /* stops; and again bans and phrases */
     MAX_BIASES = 1 << 14,
     MAX_BUDGET = 1024,
     MAX_TAIL_BYTES = 1024,
@@ -29,7 +30,10 @@ static inline served_range range_when_served(const mw_setting *setting) {
         return (served_range){0, MAX_TAIL_BYTES};
     if (mw_is_number(setting))
         return (served_range){setting->low, setting->high};
-    return (served_range){0, setting->kind == MW_STRINGS ? MAX_STRINGS : MAX_BIASES};
+    if (!strcmp(setting->name, "choices"))
+        return (served_range){0, MW_MAX_STRINGS};
+    bool texts = setting->kind == MW_STRINGS || setting->kind == MW_TEXT_BIASES;
+    return (served_range){0, texts ? MAX_STRINGS : MAX_BIASES};
 }
 
 #endif

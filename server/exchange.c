@@ -21,6 +21,7 @@ void exchange_release(exchange *x) {
         api_call_release(&x->calls.at[i]);
     json_decref(x->fields);
     json_decref(x->notes);
+    json_decref(x->tool);
     free(x->calls.at);
     free(x->samples);
     free(x->events.at);
@@ -166,6 +167,11 @@ static bool is_in_request(const exchange *x, const char *name) {
                                             {"penalty_window", "repeat_last_n"},
                                             {"end_tokens", "stop_token_ids"},
                                             {"logprobs", "n_probs"}};
+    static const char *const rules[] = {"choices", "regex", "json_schema", "grammar",
+        "response_format", "structured_outputs", "guided_choice", "guided_regex", "guided_json", "guided_grammar", "tool_choice"};
+    for (size_t i = 0; mw_is_listed(MW_LIST_SETTINGS, name) && i < MW_COUNT(rules); i++)
+        if (api_get(x->fields, rules[i]))
+            return true;
     for (size_t i = 0; i < MW_COUNT(others); i++)
         if (!strcmp(name, others[i][0]) && api_get(x->fields, others[i][1]))
             return true;

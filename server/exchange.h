@@ -53,6 +53,7 @@ struct exchange {
     int64_t logprobs, prompt_logprobs; /* alternatives; -1 for no log-probabilities */
     int64_t least_indent, predict_ms;
     size_t logprob_entries;
+    json_t *tool; /* the name of the function that the text is a call of, or NULL */
     uint64_t id;
     int64_t created;
 

@@ -1,6 +1,7 @@
 #include "foreign.h"
 
 #include "base/limits.h"
+#include "structured.h"
 
 /* Each of these could change the answer, and is refused unless its value is among the `neutral`
  * ones, which ask for nothing. A field that is neither here nor read elsewhere cannot change it. */
@@ -14,19 +15,15 @@ static const struct {
     {"modalities", "[[\"text\"]]", ""},
     {"moderation", "[]", ""},
     {"reasoning_effort", "[\"none\"]", ", unless the chat template uses it"},
-    {"response_format", "[{\"type\": \"text\"}]", ""},
-    {"tool_choice", "[\"none\", \"auto\"]", ""},
-    {"tools", "[[]]", ", unless tool_choice is none"},
+    {"tool_choice", "[\"none\", \"auto\"]", ", unless it forces one function in a chat"},
+    {"tools", "[[]]", ", unless tool_choice is none or forces one function in a chat"},
     {"verbosity", "[\"medium\"]", ""},
     {"web_search_options", "[]", ""},
     {"best_of", "[0, 1]", " on this route"},
     /* llama-server's */
     {"adaptive_target", "[-1]", ""},
-    {"dry_multiplier", "[0]", ""},
     {"dynatemp_range", "[0]", ""},
-    {"grammar", "[\"\"]", ""},
     {"image_data", "[[]]", ""},
-    {"json_schema", "[]", ""},
     {"min_keep", "[0, 1]", ""},
     {"mirostat", "[0]", ""},
     {"post_sampling_probs", "[false]", ""},
@@ -35,17 +32,11 @@ static const struct {
     {"reasoning_control", "[false]", ""},
     {"reasoning_format", "[\"none\", \"auto\"]", "; reasoning stays in the content"},
     {"thinking_budget_tokens", "[-1]", ""},
-    {"top_n_sigma", "[-1, 0]", ""},
-    {"xtc_probability", "[0]", ""},
     /* vLLM's */
     {"allowed_token_ids", "[]", "; see logit_bias"},
     {"bad_words", "[[]]", "; use ban"},
     {"chat_template", "[]", "; start it with --chat-template"},
     {"ec_transfer_params", "[{}]", ""},
-    {"guided_choice", "[]", ""},
-    {"guided_grammar", "[]", ""},
-    {"guided_json", "[]", ""},
-    {"guided_regex", "[]", ""},
     {"include_reasoning", "[true]", "; reasoning stays in the content"},
     {"include_stop_str_in_output", "[false]", ""},
     {"kv_transfer_params", "[{}]", ""},
@@ -59,7 +50,6 @@ static const struct {
     {"return_tokens_as_token_ids", "[false]", ""},
     {"skip_special_tokens", "[true]", ""},
     {"structural_tag", "[]", ""},
-    {"structured_outputs", "[]", ""},
     {"thinking_token_budget", "[]", ""},
     {"truncate_prompt_tokens", "[]", "; use truncate"},
     {"truncation_side", "[\"left\"]", ""},
@@ -175,6 +165,7 @@ static mw_status read_logprobs(exchange *x) {
 mw_status read_foreign_fields(exchange *x) {
     int64_t samples = 0;
     MW_TRY(refuse_the_unhonoured(x));
+    MW_TRY(read_structured_fields(x));
     MW_TRY(read_length(x));
     MW_TRY(read_penalties(x));
     MW_TRY(read_endings(x));
@@ -187,6 +178,8 @@ mw_status read_foreign_fields(exchange *x) {
         exchange_set(x, "seed", NULL);
     if (json_number_value(api_get(x->fields, "top_k")) == -1)
         exchange_set(x, "top_k", json_integer(0));
+    if (json_number_value(api_get(x->fields, "top_n_sigma")) < 0)
+        exchange_set(x, "top_n_sigma", json_integer(0));
     return MW_OK;
 }
 

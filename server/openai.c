@@ -38,13 +38,13 @@ mw_status openai_read_sampling(exchange *x) {
 }
 
 json_t *openai_choice(const sample *s, size_t index, bool last) {
-    mw_finish finish = result_of(s)->finish;
-    if (!finish || s->limit)
-        finish = MW_FINISH_LENGTH;
+    const char *reason = s->limit ? "length" : api_finish_reason(result_of(s));
+    if (s->owner->tool && !strcmp(reason, "stop"))
+        reason = "tool_calls";
     json_t *choice = json_object();
     api_set_count(choice, "index", index);
     api_set(choice, "logprobs", json_null());
-    api_set_text(choice, "finish_reason", last ? api_finish_reason(finish) : NULL);
+    api_set_text(choice, "finish_reason", last ? reason : NULL);
     if (last)
         add_own_fields(choice, s);
     return choice;

@@ -1,6 +1,8 @@
 /* POST /v1/chat/completions and POST /apply-template */
 #include "openai.h"
 
+#include "structured.h"
+
 enum {
     MAX_TOP_LOGPROBS = 20
 };
@@ -83,6 +85,7 @@ static void read_variables(exchange *x) {
 
 static mw_status read_request(exchange *x) {
     read_variables(x);
+    MW_TRY(read_forced_tool(x));
     MW_TRY(openai_read_sampling(x));
     MW_TRY(read_messages(x));
     bool logprobs = false;
@@ -112,6 +115,8 @@ static json_t *make_choice(sample *s, const mw_chunk *chunk, bool last) {
         MW_APPEND(&text, chunk->text, chunk->length))
         api_set(message, "content", api_string(text.at, text.count));
     free(text.at);
+    if (x->tool)
+        make_tool_call(s, message, !s->began);
     s->began = true;
     json_t *choice = openai_choice(s, s->run->index, last);
     api_set(choice, x->streams ? "delta" : "message", message);

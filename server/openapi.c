@@ -32,7 +32,9 @@ static void describe(FILE *out, const mw_setting *setting) {
         fputs("type: [integer, string]", out);
     else if (setting->kind == MW_STRINGS)
         fprintf(out, "type: [string, array], items: {type: string}, maxItems: %.0f", most);
-    else if (setting->kind == MW_TOKEN_BIASES)
+    else if (setting->kind == MW_TEXT)
+        fputs(strcmp(setting->name, "json_schema") != 0 ? "type: string" : "type: [object, boolean, string]", out);
+    else if (setting->kind == MW_TOKEN_BIASES || setting->kind == MW_TEXT_BIASES)
         fprintf(out, "type: [object, array], maxItems: %.0f", most);
     else
         fprintf(out, "type: array, maxItems: %.0f", most);

@@ -34,6 +34,7 @@ static const route ROUTES[] = {
     {"/v1/inline", .protocol = &OUR_QUESTION, .question = MW_INLINE},
     {"/v1/next", .protocol = &OUR_QUESTION, .question = MW_NEXT_BYTE},
     {"/v1/suggest", .protocol = &OUR_QUESTION, .question = MW_SUGGEST},
+    {"/v1/choose", .protocol = &OUR_QUESTION, .question = MW_CHOOSE},
     {"/v1/score", .protocol = &OUR_QUESTION, .question = MW_SCORE},
     {"/v1/explain", .protocol = &OUR_QUESTION, .question = MW_EXPLAIN},
     {"/", FILE_OF("text/html; charset=utf-8", PAGE)},

@@ -5,10 +5,13 @@
 
 typedef enum {
     PENALTIES,
+    DRY,
+    TOP_N_SIGMA,
     TOP_K,
     TYPICAL,
     TOP_P,
     MIN_P,
+    XTC,
     INFILL,
     TEMPERATURE,
     STAGE_COUNT,
@@ -23,16 +26,19 @@ static const struct {
     double neutral[3];
 } STAGES[] = {
     {"penalties", 'e', {"repetition_penalty", "presence_penalty", "frequency_penalty"}, {1, 0, 0}},
+    {"dry", 'd', {"dry_multiplier"}, {0}},
+    {"topnsigma", 's', {"top_n_sigma"}, {0}},
     {"topk", 'k', {"top_k"}, {0}},
     {"typp typicalp typical typ", 'y', {"typical_p"}, {1}},
     {"topp nucleus", 'p', {"top_p"}, {1}},
     {"minp", 'm', {"min_p"}, {0}},
+    {"xtc", 'x', {"xtc_probability"}, {0}},
     {"infill", 'i', {"infill"}, {0}},
     {"temperature temp", 't', {"temperature"}, {1}}};
 
 /* With temperature_last, and without. Top-k keeps the same tokens at any temperature. */
-static const stage LAST[] = {PENALTIES, TOP_K, TYPICAL, TOP_P, MIN_P, INFILL, TEMPERATURE, IDLE};
-static const stage FIRST[] = {PENALTIES, TOP_K, TEMPERATURE, TOP_K, TOP_P, MIN_P, TYPICAL, IDLE};
+static const stage LAST[] = {PENALTIES, DRY, TOP_N_SIGMA, TOP_K, TYPICAL, TOP_P, MIN_P, XTC, INFILL, TEMPERATURE, IDLE};
+static const stage FIRST[] = {PENALTIES, DRY, TOP_N_SIGMA, TOP_K, TEMPERATURE, TOP_K, TOP_P, MIN_P, TYPICAL, XTC, IDLE};
 
 bool engine_takes(const exchange *x, const char *name, double value) {
     mw_settings settings;
@@ -71,7 +77,7 @@ static stage stage_named(exchange *x, const char *name) {
     stage s = PENALTIES;
     while (s < STAGE_COUNT && !mw_is_listed(STAGES[s].names, plain))
         s++;
-    if (s == IDLE && !mw_is_listed("dry xtc topnsigma adaptivep", plain))
+    if (s == IDLE && strcmp(plain, "adaptivep") != 0)
         api_add_note(&x->notes, "samplers: the unknown stage '%.40s' was ignored", name);
     return s;
 }
@@ -90,8 +96,7 @@ static mw_status choose_order(exchange *x, const stage *active, size_t count) {
     bool last = follows(active, count, LAST);
     if (!last && !follows(active, count, FIRST))
         return api_wrong_type("samplers",
-                              "in the order penalties, top_k, typ_p, top_p, min_p, infill, "
-                              "temperature; or penalties, temperature, top_k, top_p, min_p, typ_p",
+                              "in the order penalties, dry, top_n_sigma, top_k, typ_p, top_p, min_p, xtc, infill, temperature; or penalties, dry, top_n_sigma, temperature, top_k, top_p, min_p, typ_p, xtc",
                               error_of(x));
     exchange_set(x, "temperature_last", json_boolean(last));
     return MW_OK;

@@ -1,11 +1,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(mw_table STATIC core/table.c core/truth.c)
+add_library(mw_table STATIC core/table.c core/truth.c core/pattern.c)
 target_include_directories(mw_table PUBLIC core)
 target_link_libraries(mw_table PUBLIC midword_core_static m)
 
-set(names questions draws prompts output sampler session engines tables inline)
+set(names questions draws prompts output sampler session engines tables inline ahead rules)
 if(NOT APPLE) # Apple's linker cannot wrap malloc
   list(APPEND names memory)
 endif()
@@ -26,10 +26,14 @@ set_tests_properties(kernels PROPERTIES SKIP_RETURN_CODE 77)
 
 if(MW_PROGRAM)
   # The tests in faces/ run these, on models that they make.
-  foreach(name tree_check trunk_check)
+  foreach(name tree_check trunk_check sampler_check)
     add_executable(${name} engine/${name}.c)
     target_link_libraries(${name} mw_api llama)
   endforeach()
+  if(MW_XGRAMMAR)
+    add_executable(rule_check engine/rule_check.c)
+    target_link_libraries(rule_check mw_table mw_api llama)
+  endif()
   # The command as it is without Jinja and libcurl: these two files stand in for the library's own.
   add_executable(midword_bare ../src/chat/guess.c ../src/hub/offline.c)
   target_link_libraries(midword_bare mw_cli llama)

@@ -143,6 +143,9 @@ MW_API mw_status mw_settings_add_ban(mw_settings *settings, const char *text, si
 MW_API mw_status mw_settings_add_bias(mw_settings *settings, const mw_token *ids, size_t count,
                                       double bias, mw_error *error);
 MW_API mw_status mw_settings_add_end_token(mw_settings *settings, mw_token id, mw_error *error);
+/* The first takes the place of the default ones. */
+MW_API mw_status mw_settings_add_dry_breaker(mw_settings *settings, const char *text, size_t length,
+                                             mw_error *error);
 
 /* Edits a row in place, after bias and penalties and before temperature. Returns false to fail
  * the job. Inside the prompt's end the search assumes that it raises no logit. */
@@ -154,6 +157,42 @@ MW_API void mw_settings_set_hook(mw_settings *settings, mw_hook hook, void *user
  * false to fail the job. It applies to tokens that start at or after the cursor. */
 typedef bool (*mw_noise)(void *user, uint64_t sample, size_t step, double *noise, size_t count);
 MW_API void mw_settings_set_noise(mw_settings *settings, mw_noise noise, void *user);
+
+/* ---- Rules on the text: docs/rules.md ------------------------------------------------------- */
+
+/* Adds to the texts that MW_CHOOSE weighs, and of which a completion is one. */
+MW_API mw_status mw_settings_add_choice(mw_settings *settings, const char *text, size_t length,
+                                        mw_error *error);
+/* Multiplies the odds of the whole phrase by exp(bias); -INFINITY bans it. */
+MW_API mw_status mw_settings_add_phrase_bias(mw_settings *settings, const char *text, size_t length,
+                                             double bias, mw_error *error);
+/* `name` is "regex", "json_schema" or "grammar". The text is checked when a job starts. */
+MW_API mw_status mw_settings_set_rule(mw_settings *settings, const char *name, const char *text,
+                                      size_t length, mw_error *error);
+
+/* Says which new texts are allowed. A state stands after the bytes that it has taken. */
+typedef struct mw_recognizer {
+    size_t size;
+    void *user;
+    void *(*start)(void *user); /* a state at the cursor, from any thread; NULL fails the job */
+    /* Takes the byte if some allowed text goes on with it, and otherwise stays as it is. */
+    bool (*step)(void *state, unsigned char byte);
+    void (*back)(void *state, size_t count);
+    bool (*may_end)(void *state);
+    void (*release)(void *state);
+
+    /* These may be NULL; the first two only save steps. */
+    /* Sets bit id % 32 of bits[id / 32] for each token whose bytes it would take, and clears the
+     * others. Returns false to leave that to steps. */
+    bool (*mask)(void *state, uint32_t *bits);
+    /* Writes bytes that every allowed text goes on with, and returns how many. */
+    size_t (*forced)(void *state, char *bytes, size_t room);
+    void (*close)(void *user); /* for one that a compiler made, once no job needs it */
+} mw_recognizer;
+
+/* Copies the struct, whose `user` must outlive the jobs. */
+MW_API mw_status mw_settings_set_recognizer(mw_settings *settings, const mw_recognizer *recognizer,
+                                            mw_error *error);
 
 /* ---- One row to one token ------------------------------------------------------------------- */
 
@@ -255,7 +294,8 @@ typedef enum mw_question {
     MW_SUGGEST = 3,
     MW_SCORE = 4,
     MW_EXPLAIN = 5,
-    MW_INLINE = 6 /* ghost text for an editor */
+    MW_INLINE = 6, /* ghost text for an editor */
+    MW_CHOOSE = 7
 } mw_question;
 
 typedef struct mw_engine {
@@ -292,7 +332,8 @@ typedef enum mw_finish {
     MW_FINISH_LINE = 7,
     MW_FINISH_SUFFIX = 8, /* it ran into the text after the cursor */
     MW_FINISH_INDENT = 9,
-    MW_FINISH_REPEAT = 10
+    MW_FINISH_REPEAT = 10,
+    MW_FINISH_RULE = 11 /* the text is one that its rule allows, and has ended */
 } mw_finish;
 
 /* One token of a completion, and its share of the text. */
@@ -368,8 +409,17 @@ enum {
     MW_NOTE_TRUNCATED = 4,
     MW_NOTE_APPROXIMATE = 8, /* settings were applied to the covers found, not to all */
     MW_NOTE_WINDOWED = 16,   /* all the text was scored, its later part without the far start */
-    MW_NOTE_RAW_MODEL = 32 /* bias, penalties or bans were given, which this question leaves out */
+    MW_NOTE_RAW_MODEL = 32, /* bias, penalties or rules were given, which this question omits */
+    MW_NOTE_CUT = 64,       /* the text ended before its rule was met */
+    MW_NOTE_GAVE_UP = 128,  /* exact_rules found no text within the budget, so it was masked */
+    MW_NOTE_HANDED = 256    /* a remote engine enforced the rule, after the prompt as it stands */
 };
+
+typedef enum mw_ruling {
+    MW_NO_RULE = 0,
+    MW_RULE_EXACT = 1, /* the text is drawn from the model, given that it is allowed */
+    MW_RULE_MASKED = 2
+} mw_ruling;
 
 /* Owned by its job. While the job runs, the pointers hold only until the session's next call. */
 typedef struct mw_result {
@@ -397,7 +447,8 @@ typedef struct mw_result {
     const double *probabilities;
     size_t probability_count;
 
-    const mw_suggestion *suggestions; /* MW_SUGGEST, and MW_INLINE's alternatives */
+    /* MW_SUGGEST and MW_CHOOSE; MW_INLINE's alternatives; MW_SCORE's parts, with `by`. */
+    const mw_suggestion *suggestions;
     size_t suggestion_count;
     bool proven;
 
@@ -407,6 +458,11 @@ typedef struct mw_result {
     size_t branch_count;
 
     double confidence; /* MW_INLINE: the text is at least this likely; 0 if it is empty */
+
+    mw_ruling ruling; /* MW_COMPLETE */
+    /* One for each choice or part: its log-probability, before any scaling to a sum of 1. And for
+     * MW_EXPLAIN with a list, the chance that masking would give it. */
+    const double *logprobs, *masked;
 } mw_result;
 
 typedef struct mw_session mw_session;
@@ -418,6 +474,11 @@ MW_API mw_status mw_session_new(const mw_vocab *vocab, const mw_engine *engine,
 MW_API void mw_session_free(mw_session *session);
 MW_API const mw_vocab *mw_session_vocab(const mw_session *session);
 MW_API size_t mw_session_context(const mw_session *session);
+/* Makes a recognizer from GBNF, on whichever thread starts a job. `recognizer` comes zeroed. */
+typedef mw_status (*mw_compiler)(void *user, const char *gbnf, size_t length,
+                                 mw_recognizer *recognizer, mw_error *error);
+/* Without one, regex, json_schema and grammar are refused. A model's session has XGrammar's. */
+MW_API void mw_session_set_compiler(mw_session *session, mw_compiler compile, void *user);
 /* Forgets cached rows, and with `engine_too` the engine's state. Answers do not change. */
 MW_API void mw_session_clear(mw_session *session, bool engine_too);
 /* Runs at most one pass for all live jobs, and returns how many are still live. */

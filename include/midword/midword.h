@@ -44,6 +44,7 @@ typedef struct mw_model_options {
 
     const char *chat_template; /* Jinja source, in place of the model's own; copied */
     int64_t gpu_layers;        /* all, if there is a GPU; MW_NO_GPU for none */
+    const char *draft_model;   /* a smaller model that guesses tokens; its tokenizer may differ */
 } mw_model_options;
 
 typedef struct mw_model mw_model;

@@ -77,6 +77,10 @@ static inline uint64_t mw_mix(uint64_t hash, uint64_t value) {
     return z ^ (z >> 31);
 }
 
+static inline bool mw_same_text(mw_text a, mw_text b) {
+    return a.length == b.length && (!a.length || !memcmp(a.bytes, b.bytes, a.length));
+}
+
 static inline uint64_t mw_hash_bytes(mw_text text) {
     uint64_t hash = 0;
     for (size_t at = 0; at < text.length; at++)

@@ -27,3 +27,20 @@ void mw_heap_pop(mw_heap *heap) {
     }
     heap->at[i] = last;
 }
+
+static int compare(const void *left, const void *right) {
+    const mw_heap_entry *a = left, *b = right;
+    return goes_before(*b, *a) - goes_before(*a, *b);
+}
+
+void mw_heap_sort(mw_heap *heap) {
+    if (heap->count)
+        qsort(heap->at, heap->count, sizeof *heap->at, compare);
+}
+
+void mw_heap_keep_best(mw_heap *heap, size_t count, double reach) {
+    mw_heap_sort(heap);
+    heap->count = MW_MIN(heap->count, count);
+    while (heap->count && heap->at[heap->count - 1].key < heap->at->key + reach)
+        heap->count--;
+}

@@ -82,6 +82,23 @@ static mw_status open_remote(mw_model *model, const char *name, mw_model_options
 #endif
 }
 
+static mw_status open_drafter(mw_model *model, mw_model_options options, mw_error *error) {
+    const size_t pass_tokens = 128;
+    const char *name = options.draft_model;
+    mw_error cause;
+    if (options.url || model->llama.slots.recurrent)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no draft model",
+                       options.url ? "a remote engine" : "a recurrent model");
+    options.draft_model = options.chat_template = NULL;
+    options.context = options.cache_tokens = 0;
+    options.cache_bytes = 32 << 20;
+    options.pass_tokens = pass_tokens;
+    if (mw_model_open(name, &options, &model->drafter, &cause) != MW_OK)
+        return mw_fail(error, cause.status, "the draft model: %s", cause.message);
+    mw_session_set_drafter(model->session, model->drafter->session);
+    return MW_OK;
+}
+
 static mw_status open_model(mw_model *model, const char *name, const mw_model_options *given,
                             mw_error *error) {
     mw_model_options options;
@@ -90,7 +107,13 @@ static mw_status open_model(mw_model *model, const char *name, const mw_model_op
     MW_TRY(options.url ? open_remote(model, name, options, &engine, error)
                        : open_local(model, name, &options, &engine, error));
     engine.cache_bytes = options.cache_bytes;
-    return mw_session_new(model->gguf.vocab, &engine, &model->session, error);
+    MW_TRY(mw_session_new(model->gguf.vocab, &engine, &model->session, error));
+    model->session->traits.takes_grammars = model->vllm != NULL;
+#ifdef MW_WITH_XGRAMMAR
+    MW_ALLOCATED(model->xgrammar = mw_xgrammar_new(model->gguf.vocab), error);
+    mw_session_set_compiler(model->session, mw_xgrammar_compile, model->xgrammar);
+#endif
+    return options.draft_model ? open_drafter(model, options, error) : MW_OK;
 }
 
 mw_status mw_model_open(const char *name, const mw_model_options *options, mw_model **model,
@@ -109,6 +132,10 @@ void mw_model_free(mw_model *model) {
     if (!model)
         return;
     mw_session_free(model->session);
+    mw_model_free(model->drafter);
+#ifdef MW_WITH_XGRAMMAR
+    mw_xgrammar_free(model->xgrammar);
+#endif
 #ifdef MW_WITH_CURL
     mw_vllm_free(model->vllm);
 #endif

@@ -5,6 +5,7 @@
 #include "engine/vllm/vllm.h"
 #include "model/extras.h"
 #include "model/locate.h"
+#include "engine/xgrammar/compiler.h"
 
 struct mw_model {
     mw_path name;
@@ -15,6 +16,8 @@ struct mw_model {
     mw_llama_engine llama;
     mw_vllm *vllm;
     mw_session *session;
+    mw_xgrammar *xgrammar;
+    mw_model *drafter;
 };
 
 /* Hands the ids to the caller, or frees them if `status` is a failure. */

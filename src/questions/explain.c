@@ -1,7 +1,7 @@
-/* The search itself: every node, and the best covers. */
-#include "questions/question.h"
-
-#include "search/search.h"
+/* The search itself: every node, and the best covers. With a list, also what each of its texts
+ * weighs, beside the chance that masking would give it. */
+#include "questions/choose/choose.h"
+#include "questions/choose/masking.h"
 
 typedef MW_ARRAY(mw_branch) mw_branches;
 
@@ -9,6 +9,9 @@ typedef struct {
     mw_search search;
     mw_result *result;
     mw_branches branches;
+    mw_chooser chooser; /* without `setup` if there is no list */
+    mw_masking masking;
+    bool has_chosen;
 } explain_state;
 
 static mw_status list_branches(mw_search *search, size_t covers, mw_branches *branches) {
@@ -42,7 +45,13 @@ static mw_status list_branches(mw_search *search, size_t covers, mw_branches *br
 }
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+    if (mw_rule_count(work->settings))
+        return mw_choose_question.set_up(work, request, setup);
     return mw_prompt_read(work, request, 0, &setup->prompt);
+}
+
+static void release_setup(void *setup) {
+    mw_choose_question.release_setup(setup);
 }
 
 static mw_status begin(void *state, const mw_start *start) {
@@ -50,15 +59,34 @@ static mw_status begin(void *state, const mw_start *start) {
     e->result = start->result;
     e->search =
         (mw_search){.work = start->work, .prompt = &start->setup->prompt, .how.ask = MW_ASK_EACH};
+    if (mw_rule_count(start->work->settings)) {
+        e->masking = (mw_masking){.search = e->search};
+        e->masking.search.beyond = MW_LIST_REACH;
+        MW_TRY(mw_search_begin(&e->masking.search));
+        MW_TRY(mw_choose_question.begin(&e->chooser, start));
+        e->masking.list = &e->chooser.setup->rules.list;
+        e->chooser.top = 0; /* here `count` is of covers */
+    }
     return mw_search_begin(&e->search);
+}
+
+static mw_status compare_with_masking(explain_state *e) {
+    if (!e->has_chosen)
+        MW_TRY(mw_choose_question.run(&e->chooser));
+    e->has_chosen = true;
+    MW_TRY(mw_masking_run(&e->masking));
+    e->result->masked = e->masking.chances;
+    return MW_OK;
 }
 
 static mw_status run(void *state) {
     explain_state *e = state;
     const mw_settings *settings = e->search.work->settings;
+    if (e->chooser.setup && !e->result->masked)
+        MW_TRY(compare_with_masking(e));
     MW_TRY(mw_search_explore(&e->search, settings->tolerance));
     MW_TRY(list_branches(&e->search, (size_t)settings->count, &e->branches));
-    e->result->unexplored = mw_unexplored(mw_search_totals(&e->search));
+    e->result->unexplored = fmax(e->result->unexplored, mw_unexplored(mw_search_totals(&e->search)));
     e->result->branches = e->branches.at;
     e->result->branch_count = e->branches.count;
     mw_search_release(&e->search);
@@ -69,13 +97,18 @@ static void release(void *state) {
     explain_state *e = state;
     mw_search_release(&e->search);
     free(e->branches.at);
+    mw_choose_question.release(&e->chooser);
+    mw_masking_release(&e->masking);
 }
 
 const mw_question_type mw_explain_question = {
     .name = "explain",
-    .honours = MW_PROMPT_SETTINGS "count",
+    .honours = MW_PROMPT_SETTINGS MW_LIST_SETTINGS "count",
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS | MW_RULES,
+    .setup_size = sizeof(mw_choose_setup),
+    .adjust = mw_translate_rules,
+    .release_setup = release_setup,
     .state_size = sizeof(explain_state),
     .set_up = set_up,
     .begin = begin,

@@ -54,16 +54,26 @@ static mw_need need_at(const mw_workspace *work, const mw_chain *chain, size_t p
                      .once = chain->end - position > LONGEST_KEPT};
 }
 
-static mw_status ask_for_the_rest(const mw_workspace *work, const mw_chain *chain) {
+static mw_status ask_for_the_rest(const mw_workspace *work, const mw_chain *chain, bool kept) {
     size_t last =
         MW_MIN(chain->window.count + chain->dropped, chain->next + work->engine->max_rows - 1);
     mw_key key = chain->key;
     for (size_t position = chain->next + 1; position <= last; position++) {
         key = mw_key_after(key, &chain->ids[position - 1], 1);
         mw_need need = need_at(work, chain, position, key);
+        need.once &= !kept;
         MW_TRY(mw_ask_ahead(work, &need));
     }
     return MW_RUNNING;
+}
+
+mw_status mw_chain_ask_ahead(const mw_workspace *work, mw_chain *chain) {
+    if (chain->next >= chain->end)
+        return MW_OK;
+    chain->window.count = 0;
+    MW_ALLOCATED(place_window(work, chain), work->error);
+    mw_status status = ask_for_the_rest(work, chain, true);
+    return status == MW_RUNNING ? MW_OK : status;
 }
 
 static mw_status record(const mw_workspace *work, mw_chain *chain, mw_model_row *row) {
@@ -88,7 +98,7 @@ mw_status mw_chain_run(const mw_workspace *work, mw_chain *chain) {
         mw_model_row *row;
         mw_status status = mw_fetch(work, &need, &row);
         if (status != MW_OK)
-            return status == MW_RUNNING ? ask_for_the_rest(work, chain) : status;
+            return status == MW_RUNNING ? ask_for_the_rest(work, chain, false) : status;
         MW_TRY(record(work, chain, row));
         chain->key = mw_key_after(chain->key, &chain->ids[chain->next], 1);
     }

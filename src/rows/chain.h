@@ -18,6 +18,8 @@ typedef struct {
 } mw_chain;
 
 mw_status mw_chain_run(const mw_workspace *work, mw_chain *chain);
+/* Only asks for a pass of rows from `next` on, wherever that now is, and has them kept. */
+mw_status mw_chain_ask_ahead(const mw_workspace *work, mw_chain *chain);
 
 /* Gives a step its log-probability and its alternatives, which it then owns. */
 mw_status mw_step_weigh(const mw_workspace *work, mw_model_row *row, mw_step *step);

@@ -9,6 +9,14 @@ mw_status mw_check_interruption(const mw_workspace *work) {
     return MW_OK;
 }
 
+bool mw_is_end(const mw_workspace *work, mw_token token) {
+    const mw_tokens *more = &work->settings->end_tokens;
+    bool ends = work->vocab->pieces[token].kind == MW_TOKEN_END;
+    for (size_t i = 0; i < more->count; i++)
+        ends |= more->at[i] == token;
+    return ends && !work->settings->ignore_eos;
+}
+
 mw_status mw_fetch(const mw_workspace *work, const mw_need *need, mw_model_row **row) {
     MW_TRY(mw_check_interruption(work));
     if (!work->hides_bos || need->length == 1)

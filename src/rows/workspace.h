@@ -15,6 +15,9 @@ typedef struct {
     bool partial_rows;  /* a row holds only what was asked, as log-probabilities */
     bool draws_tokens;  /* past the cursor it gives tokens, and no rows */
     bool answers_later; /* it works on queries between passes */
+    bool takes_grammars; /* it draws tokens under the settings' `grammar` */
+    mw_compiler compile;
+    void *compiler;
 } mw_engine_traits;
 
 typedef MW_ARRAY(mw_choice) mw_choices;
@@ -23,6 +26,7 @@ typedef struct {
     const mw_vocab *vocab;
     const mw_settings *settings;
     const mw_engine_traits *engine;
+    mw_memo *memo;
     mw_key empty_path;
     mw_error *error;
     double deadline;                   /* on mw_now's clock; 0 for none */
@@ -31,19 +35,23 @@ typedef struct {
 
     /* Only while a request is set up. */
     mw_documents *documents;
-    mw_memo *memo;
 
     /* Only while a job runs. */
     mw_sampler *sampler;
     mw_status (*fetch)(void *owner, const mw_need *need, mw_model_row **row);
     const size_t *live;  /* how many jobs share the passes */
     mw_tokens *answers;  /* the session's recent ones, to draft from */
+    /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */
+    bool (*draft)(void *owner, mw_tokens *path, size_t most);
     mw_choices *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
     bool hides_bos;    /* paths start with BOS, but the model sees it only before a first token */
 } mw_workspace;
 
 /* MW_ERROR_CANCELLED or MW_ERROR_DEADLINE if the work should end. */
 mw_status mw_check_interruption(const mw_workspace *work);
+
+/* Whether the token ends a completion. */
+bool mw_is_end(const mw_workspace *work, mw_token token);
 
 /* The row holds until the question returns. */
 mw_status mw_fetch(const mw_workspace *work, const mw_need *need, mw_model_row **row);

@@ -160,8 +160,21 @@ static void cut_unlikely(mw_candidates *list, double floor, bool by_entropy, dou
     keep_at_least(list, list->top + temperature * log(floor * list->total));
 }
 
+static void cut_by_spread(mw_candidates *list, double deviations) {
+    double mean = 0, variance = 0, count = (double)list->count;
+    if (deviations <= 0)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        mean += list->values[i] / count;
+    for (size_t i = 0; i < list->count; i++)
+        variance += (list->values[i] - mean) * (list->values[i] - mean) / count;
+    list->top = list->values[mw_candidates_best(list)];
+    keep_at_least(list, list->top - deviations * sqrt(variance));
+}
+
 void mw_candidates_cut(mw_candidates *list, const mw_settings *settings) {
     double temperature = mw_cutoff_temperature(settings);
+    cut_by_spread(list, settings->top_n_sigma);
     mw_candidates_keep_top(list, (size_t)settings->top_k);
     if (settings->temperature_last)
         cut_typical(list, settings->typical_p, temperature);
@@ -173,10 +186,60 @@ void mw_candidates_cut(mw_candidates *list, const mw_settings *settings) {
     cut_unlikely(list, settings->eta_cutoff, true, temperature);
 }
 
+/* The least of the likely entries, which XTC spares with all below it. */
+static mw_ranked least_likely(mw_candidates *list, const mw_settings *settings) {
+    size_t best = mw_candidates_best(list);
+    mw_ranked least = {list->values[best], 0, best};
+    mw_candidates_weigh(list, mw_cutoff_temperature(settings));
+    for (size_t i = 0; i < list->count; i++) {
+        mw_ranked entry = {list->values[i], 0, i};
+        if (list->weights[i] >= settings->xtc_threshold * list->total && ranks_before(least, entry))
+            least = entry;
+    }
+    return least;
+}
+
+static double weight_under(const mw_candidates *list, const mw_settings *settings, size_t i,
+                           mw_ranked top) {
+    if (ranks_before((mw_ranked){list->values[i], 0, i}, top))
+        return 0;
+    return mw_is_greedy(settings) ? i == top.position
+                                  : exp((list->values[i] - top.key) / settings->temperature);
+}
+
+/* XTC tosses a coin, so the draw is a mixture of the list with and without its best entries. */
+static void mix_in_xtc(mw_candidates *list, const mw_settings *settings) {
+    size_t best = mw_candidates_best(list);
+    mw_ranked tops[] = {{list->values[best], 0, best}, least_likely(list, settings)};
+    double shares[] = {1 - settings->xtc_probability, settings->xtc_probability};
+    memset(list->weights, 0, list->count * sizeof *list->weights);
+    for (size_t side = 0; side < MW_COUNT(tops); side++) {
+        double total = 0;
+        for (size_t i = 0; i < list->count; i++)
+            total += weight_under(list, settings, i, tops[side]);
+        for (size_t i = 0; i < list->count; i++)
+            list->weights[i] += shares[side] / total * weight_under(list, settings, i, tops[side]);
+    }
+    list->total = 1;
+}
+
 void mw_candidates_temper(mw_candidates *list, const mw_settings *settings) {
+    if (mw_has_xtc(settings)) {
+        mix_in_xtc(list, settings);
+        return;
+    }
     if (mw_is_greedy(settings))
         mw_candidates_keep_top(list, 1);
     mw_candidates_weigh(list, mw_is_greedy(settings) ? 1 : settings->temperature);
+}
+
+void mw_candidates_spread(const mw_candidates *list, const mw_settings *settings, double *logprobs,
+                          size_t count) {
+    double log_total = log(list->total);
+    for (size_t id = 0; id < count; id++)
+        logprobs[id] = -INFINITY;
+    for (size_t i = 0; i < list->count; i++)
+        logprobs[list->ids[i]] = mw_candidates_log_weight(list, settings, i) - log_total;
 }
 
 size_t mw_find_by_weight(const double *weights, size_t count, double target) {

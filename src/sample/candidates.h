@@ -42,6 +42,17 @@ void mw_candidates_rank(mw_candidates *list, size_t k);
 void mw_candidates_cut(mw_candidates *list, const mw_settings *settings);
 /* Leaves the weights with which the settings draw. */
 void mw_candidates_temper(mw_candidates *list, const mw_settings *settings);
+/* After that: the log-probability of each of `count` ids, and -INFINITY for those not listed. */
+void mw_candidates_spread(const mw_candidates *list, const mw_settings *settings, double *logprobs,
+                          size_t count);
+
+/* The log of an entry's weight, which does not underflow. */
+static inline double mw_candidates_log_weight(const mw_candidates *list,
+                                              const mw_settings *settings, size_t i) {
+    if (mw_is_greedy(settings) || mw_has_xtc(settings))
+        return log(list->weights[i]);
+    return (list->values[i] - list->top) / settings->temperature;
+}
 
 /* The position at which running weights pass `target`; `count` if they never do. */
 size_t mw_find_by_weight(const double *weights, size_t count, double target);

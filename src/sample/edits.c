@@ -1,5 +1,7 @@
 #include "sample/edits.h"
 
+#include "sample/dry.h"
+
 static bool has_penalties(const mw_settings *settings) {
     return settings->repetition_penalty != 1 || settings->presence_penalty != 0 ||
            settings->frequency_penalty != 0;
@@ -7,7 +9,7 @@ static bool has_penalties(const mw_settings *settings) {
 
 bool mw_has_edits(const mw_settings *settings, size_t generated) {
     return settings->biases.count || has_penalties(settings) || settings->no_repeat_ngram_size ||
-           (double)generated < settings->min_tokens || settings->hook;
+           (double)generated < settings->min_tokens || settings->hook || settings->dry_multiplier;
 }
 
 static bool ends_with(mw_history history, const mw_token *ids, size_t count) {
@@ -23,7 +25,7 @@ static void add_biases(const mw_settings *settings, mw_history history, mw_logit
         /* transformers skips a sequence that is longer than the history, even by one. */
         if (bias.count == 1 ||
             (bias.count <= history.length && ends_with(history, ids, bias.count - 1)))
-            mw_set_logit(logits, last, mw_logit(logits, last) + bias.value);
+            mw_add_to_logit(logits, last, bias.value);
     }
 }
 
@@ -62,10 +64,12 @@ mw_status mw_apply_edits(const mw_settings *settings, mw_history history, mw_log
     add_biases(settings, history, logits);
     if (has_penalties(settings))
         penalize(settings, history, logits, counts);
+    if (settings->dry_multiplier)
+        mw_apply_dry(settings, history, logits, counts);
     if (settings->no_repeat_ngram_size)
         remove_repeats((size_t)settings->no_repeat_ngram_size, history, logits);
     if ((double)history.generated < settings->min_tokens) {
-        remove_tokens(history.ends, logits);
+        remove_tokens(history.vocab ? &history.vocab->ends : NULL, logits);
         remove_tokens(&settings->end_tokens, logits);
     }
     if (settings->hook && !settings->hook(settings->hook_user, history.ids, history.length,

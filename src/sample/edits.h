@@ -4,12 +4,13 @@
 
 #include "sample/logits.h"
 #include "settings/settings.h"
+#include "text/vocab.h"
 
 typedef struct {
     const mw_token *ids;
     size_t length;
     size_t generated;      /* how many of the last ids are not prompt */
-    const mw_tokens *ends; /* the vocabulary's end tokens; may be NULL */
+    const mw_vocab *vocab; /* NULL for a lone row */
 } mw_history;
 
 bool mw_has_edits(const mw_settings *settings, size_t generated);

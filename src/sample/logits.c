@@ -93,6 +93,11 @@ double mw_logits_log_total(const mw_kernels *kernels, mw_logits logits, double t
     return top + log(sum);
 }
 
+double mw_logits_mass(const mw_kernels *kernels, mw_logits logits) {
+    double top = mw_logits_max(kernels, logits);
+    return isinf(top) ? top : mw_logits_log_total(kernels, logits, top);
+}
+
 mw_status mw_no_usable_logit(mw_error *error) {
     return mw_fail(error, MW_ERROR_DEAD_END,
                    "the row has no usable logit: every one is NaN, -inf or banned");

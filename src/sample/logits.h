@@ -23,6 +23,10 @@ static inline void mw_set_logit(mw_logits logits, size_t id, double value) {
         ((float *)logits.data)[id] = (float)value;
 }
 
+static inline void mw_add_to_logit(mw_logits logits, size_t id, double change) {
+    mw_set_logit(logits, id, mw_logit(logits, id) + change);
+}
+
 static inline mw_row mw_as_row(mw_logits logits) {
     return (mw_row){logits.data, logits.wide ? MW_F64 : MW_F32, 1};
 }
@@ -35,6 +39,8 @@ double mw_logits_max(const mw_kernels *kernels, mw_logits logits);
 void mw_logits_share_infinity(mw_logits logits);
 /* The log of softmax's denominator, in double precision. */
 double mw_logits_log_total(const mw_kernels *kernels, mw_logits logits, double top);
+/* The same where the maximum is not at hand; -INFINITY if no logit is finite. */
+double mw_logits_mass(const mw_kernels *kernels, mw_logits logits);
 mw_status mw_no_usable_logit(mw_error *error);
 
 #endif

@@ -81,7 +81,8 @@ static void gather(mw_sampler *sampler, mw_logits logits, size_t k) {
 
 static void list_kept(mw_sampler *sampler, const mw_settings *settings, mw_logits logits) {
     bool best = mw_takes_best(settings);
-    gather(sampler, logits, best ? 1 : (size_t)settings->top_k);
+    size_t top = settings->top_n_sigma > 0 ? 0 : (size_t)settings->top_k; /* it sees all logits */
+    gather(sampler, logits, best ? 1 : top);
     if (best)
         mw_candidates_keep_top(&sampler->list, 1);
     mw_candidates_cut(&sampler->list, settings);
@@ -93,19 +94,12 @@ void mw_sampler_rank(mw_sampler *sampler, mw_logits logits, size_t k) {
     mw_candidates_rank(&sampler->list, k);
 }
 
-static double logprob_at(const mw_candidates *list, const mw_settings *settings, size_t i,
-                         double log_total) {
-    return mw_is_greedy(settings)
-               ? 0
-               : (list->values[i] - list->top) / settings->temperature - log_total;
-}
-
 static size_t gumbel_max(const mw_candidates *list, const mw_settings *settings, mw_row noise) {
     size_t best = 0;
     double best_score = -INFINITY, log_total = log(list->total);
     for (size_t i = 0; i < list->count; i++) {
-        double score =
-            logprob_at(list, settings, i, log_total) + mw_row_value(noise, (size_t)list->ids[i]);
+        double score = mw_candidates_log_weight(list, settings, i) - log_total +
+                       mw_row_value(noise, (size_t)list->ids[i]);
         if (score > best_score) {
             best_score = score;
             best = i;
@@ -149,6 +143,15 @@ mw_status mw_sampler_pick(mw_sampler *sampler, const mw_settings *settings, mw_l
     return MW_OK;
 }
 
+mw_status mw_sampler_spread(mw_sampler *sampler, const mw_settings *settings, mw_logits logits,
+                            double *logprobs, mw_error *error) {
+    MW_TRY(scan_usable(sampler, &logits, error));
+    list_kept(sampler, settings, logits);
+    mw_candidates_temper(&sampler->list, settings);
+    mw_candidates_spread(&sampler->list, settings, logprobs, sampler->size);
+    return MW_OK;
+}
+
 /* Checks a caller's draw, and edits its row. */
 static mw_status accept_draw(mw_sampler *sampler, const mw_settings *settings, const mw_draw *given,
                              mw_draw *draw, mw_logits *logits, mw_error *error) {
@@ -156,9 +159,10 @@ static mw_status accept_draw(mw_sampler *sampler, const mw_settings *settings, c
     MW_TRY(mw_check_row(draw->row, error));
     if (draw->noise.data)
         MW_TRY(mw_check_row(draw->noise, error));
-    if (!settings || settings->infill || settings->bans.ends.count)
+    if (!settings || settings->infill || settings->dry_multiplier || mw_has_phrases(settings) ||
+        mw_rule_count(settings))
         return mw_fail(error, MW_ERROR_ARGUMENT,
-                       "a lone row needs settings, without infill or ban: those need text");
+                       "a lone row needs settings, without infill, DRY, ban or rules: those need text");
     MW_TRY(mw_settings_check(settings, sampler->size, error));
     MW_TRY(mw_check_ids(draw->history, draw->history_length, sampler->size, "history", error));
     mw_history history = {draw->history, draw->history_length,
@@ -182,14 +186,5 @@ mw_status mw_sampler_filter(mw_sampler *sampler, const mw_settings *settings, co
     mw_draw checked;
     mw_logits logits;
     MW_TRY(accept_draw(sampler, settings, draw, &checked, &logits, error));
-    MW_TRY(scan_usable(sampler, &logits, error));
-    mw_candidates *list = &sampler->list;
-    list_kept(sampler, settings, logits);
-    mw_candidates_temper(list, settings);
-    for (size_t id = 0; id < sampler->size; id++)
-        logprobs[id] = -INFINITY;
-    double log_total = log(list->total);
-    for (size_t i = 0; i < list->count; i++)
-        logprobs[list->ids[i]] = logprob_at(list, settings, i, log_total);
-    return MW_OK;
+    return mw_sampler_spread(sampler, settings, logits, logprobs, error);
 }

@@ -28,6 +28,9 @@ typedef struct {
 
 mw_status mw_sampler_pick(mw_sampler *sampler, const mw_settings *settings, mw_logits logits,
                           mw_chance chance, mw_token *token, mw_error *error);
+/* Writes the log-probability with which each token would be picked. */
+mw_status mw_sampler_spread(mw_sampler *sampler, const mw_settings *settings, mw_logits logits,
+                            double *logprobs, mw_error *error);
 /* Leaves the k likeliest tokens in the sampler's list, best first. The row must be finite. */
 void mw_sampler_rank(mw_sampler *sampler, mw_logits logits, size_t k);
 

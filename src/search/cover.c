@@ -8,22 +8,18 @@ enum {
     MAX_REJECTIONS = 64
 };
 
-static bool has_cutoffs(const mw_settings *settings) {
-    return settings->top_k || settings->top_p < 1 || settings->min_p > 0;
-}
-
 static bool can_race(const mw_settings *settings) {
     return !mw_is_greedy(settings) && settings->temperature <= 1 && !mw_needs_whole_list(settings);
 }
 
 mw_need mw_choosing_need(const mw_settings *settings, uint64_t stream) {
-    if (mw_wants_weights(settings) || mw_has_edits(settings, 0) || settings->bans.ends.count)
+    if (mw_wants_weights(settings) || mw_has_edits(settings, 0) || mw_has_phrases(settings) || mw_rule_count(settings))
         return (mw_need){.ask = MW_ASK_EACH};
     if (mw_takes_best(settings))
         return (mw_need){.ask = MW_ASK_TOP, .top = 1};
     if (can_race(settings) && settings->top_k)
         return (mw_need){.ask = MW_ASK_TOP, .top = (size_t)settings->top_k};
-    if (can_race(settings) && settings->temperature == 1 && !has_cutoffs(settings))
+    if (can_race(settings) && settings->temperature == 1 && !mw_has_cutoffs(settings))
         return (mw_need){.ask = MW_ASK_DRAW, .seed = stream};
     return (mw_need){.ask = MW_ASK_EACH};
 }
@@ -99,7 +95,7 @@ static mw_status choose_by_race(mw_choosing *choosing, mw_search *search, uint64
                                &choosing->cover));
         choosing->judging = true;
         bool kept = true;
-        if (has_cutoffs(search->work->settings))
+        if (mw_has_cutoffs(search->work->settings))
             MW_TRY(mw_cover_is_kept(search, choosing->cover, &kept));
         choosing->judging = false;
         if (kept)
@@ -112,7 +108,7 @@ mw_status mw_choose_cover(mw_choosing *choosing, mw_search *search, uint64_t str
     const mw_settings *settings = search->work->settings;
     if (mw_takes_best(settings))
         return choose_best(search, &choosing->cover);
-    if (!can_race(settings))
+    if (!can_race(settings) || choosing->raised)
         return choose_from_list(choosing, search, settings->tolerance, stream);
     MW_TRY(choose_by_race(choosing, search, stream));
     choosing->rejections = 0;

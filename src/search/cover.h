@@ -10,6 +10,7 @@ typedef struct {
     bool judging;   /* `cover` has won a race, and waits for the cut-offs' verdict */
     mw_cover cover; /* its node is MW_NO_NODE if the infill sampler ends the completion */
     bool approximate;
+    bool raised; /* covers have gained more than their nodes' weights allow for, so none can race */
 } mw_choosing;
 
 /* The narrowest question to each node that serves these settings. */

@@ -9,28 +9,38 @@ enum {
     MOST_NODES = 8
 };
 
-/* Asks for the row after each of the tokens, for as long as they spell the tail. */
-static mw_status guess_along(mw_search *search, size_t node, const mw_token *ids, size_t count) {
+mw_status mw_search_guess_path(mw_search *search, size_t node, const mw_token *ids, size_t count) {
     const mw_workspace *work = search->work;
-    const mw_bytes *tail = &search->prompt->tail;
     mw_key key = search->nodes.at[node].key;
     size_t offset = search->nodes.at[node].offset;
-    bool wants_cursor = (search->goes_on || search->past_cursor) && !work->engine->partial_rows;
     mw_search_path(search, node);
-    for (size_t i = 0; i < MW_MIN(count, work->engine->max_rows); i++) {
-        size_t length = mw_spelled_length(work->vocab, ids[i]);
-        if (!length || offset + length + !wants_cursor > tail->count ||
-            memcmp(work->vocab->pieces[ids[i]].bytes, tail->at + offset, length) != 0 ||
-            search->path.count >= work->engine->context)
+    for (size_t i = 0; i < count && work->engine->pass_cost >= 1; i++) {
+        if (search->path.count >= work->engine->context)
             break;
-        offset += length;
+        offset = MW_MIN(offset + mw_spelled_length(work->vocab, ids[i]), search->prompt->tail.count);
         key = mw_key_after(key, &ids[i], 1);
-        search->path.at[search->path.count++] = ids[i];
+        MW_ALLOCATED(MW_PUSH(&search->path, ids[i]), work->error);
         mw_need need = mw_search_need(search, key, offset);
         need.guess = true;
         MW_TRY(mw_ask_ahead(work, &need));
     }
     return MW_OK;
+}
+
+/* The same for as long as they spell the tail. */
+static mw_status guess_along(mw_search *search, size_t node, const mw_token *ids, size_t count) {
+    const mw_workspace *work = search->work;
+    const mw_bytes *tail = &search->prompt->tail;
+    size_t offset = search->nodes.at[node].offset, spelling = 0;
+    bool wants_cursor = (search->goes_on || search->past_cursor) && !work->engine->partial_rows;
+    for (; spelling < MW_MIN(count, work->engine->max_rows); spelling++) {
+        mw_text text = mw_new_text(work->vocab, ids[spelling], 0);
+        if (!text.length || offset + text.length + !wants_cursor > tail->count ||
+            memcmp(text.bytes, tail->at + offset, text.length) != 0)
+            break;
+        offset += text.length;
+    }
+    return mw_search_guess_path(search, node, ids, spelling);
 }
 
 static mw_status guess_witnesses(mw_search *search) {

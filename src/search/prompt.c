@@ -83,7 +83,7 @@ static bool add_cut_character(const mw_vocab *vocab, const char *bytes, size_t c
     return MW_APPEND(&prompt->tail, bytes, count);
 }
 
-static mw_status add_text(const mw_workspace *work, const char *text, size_t length,
+static mw_status add_text(const mw_workspace *work, const char *text, size_t length, bool special,
                           mw_prompt *prompt) {
     const mw_vocab *vocab = work->vocab;
     const mw_settings *settings = work->settings;
@@ -91,7 +91,7 @@ static mw_status add_text(const mw_workspace *work, const char *text, size_t len
     size_t cut = settings->conditioning ? mw_utf8_unfinished(text, length) : 0;
     if (cut > spellable)
         cut = 0;
-    unsigned flags = (settings->parse_special ? MW_PARSE_SPECIAL : 0) | (given ? MW_CONTINUING : 0);
+    unsigned flags = (special ? MW_PARSE_SPECIAL : 0) | (given ? MW_CONTINUING : 0);
     bool aligned;
     MW_TRY(mw_documents_encode(work->documents, vocab, text, length - cut, flags, &prompt->ids,
                                &aligned, work->error));
@@ -136,7 +136,7 @@ mw_status mw_prompt_split(const mw_workspace *work, const mw_token *ids, size_t 
                  work->error);
     prompt->trunk = id_count;
     if (length)
-        MW_TRY(add_text(work, text, length, prompt));
+        MW_TRY(add_text(work, text, length, work->settings->parse_special != 0, prompt));
     double bos = work->settings->bos;
     bool wanted = bos < 0 ? !id_count && mw_vocab_adds_bos(work->vocab) : bos > 0;
     return wanted || !prompt->trunk ? mw_prompt_start_with_bos(work, prompt) : MW_OK;
@@ -180,4 +180,62 @@ mw_status mw_prompt_read(const mw_workspace *work, const mw_request *request, si
     MW_TRY(mw_prompt_split(work, request->ids, request->id_count, text,
                            request->text_length - start, prompt));
     return mw_prompt_fit(work, prompt, room);
+}
+
+/* The longest token each time, for a text that the tokenizer would change. */
+static mw_status spell_plainly(const mw_workspace *work, mw_text text, mw_prompt *prompt) {
+    for (size_t at = 0, length; at < text.length; at += length) {
+        mw_token id = MW_NO_TOKEN;
+        for (length = MW_MIN(text.length - at, work->vocab->longest); length > 0; length--) {
+            id = mw_vocab_find(work->vocab, text.bytes + at, length);
+            if (id != MW_NO_TOKEN && mw_spelled_length(work->vocab, id))
+                break;
+        }
+        if (!length)
+            return mw_fail(work->error, MW_ERROR_DEAD_END,
+                           "the rule asks for the byte 0x%02X, which the vocabulary cannot spell",
+                           (unsigned char)text.bytes[at]);
+        MW_ALLOCATED(MW_PUSH(&prompt->ids, id), work->error);
+    }
+    prompt->trunk = prompt->ids.count;
+    return MW_OK;
+}
+
+mw_status mw_prompt_continue(const mw_workspace *work, const mw_tokens *path, mw_text text,
+                             mw_prompt *prompt) {
+    MW_ALLOCATED(MW_APPEND(&prompt->ids, path->at, path->count) && MW_RESERVE(&prompt->tail, 1),
+                 work->error);
+    prompt->trunk = path->count;
+    if (text.length)
+        MW_TRY(add_text(work, text.bytes, text.length, false, prompt));
+    size_t spelled = 0;
+    for (size_t i = path->count; i < prompt->ids.count; i++)
+        spelled += mw_spelled_length(work->vocab, prompt->ids.at[i]);
+    if (!prompt->notes && spelled == text.length)
+        return MW_OK;
+    prompt->ids.count = path->count;
+    prompt->tail.count = 0;
+    return spell_plainly(work, text, prompt);
+}
+
+bool mw_prompt_spell_end(const mw_vocab *vocab, const mw_prompt *prompt, size_t tokens,
+                      mw_bytes *end) {
+    size_t first = prompt->trunk;
+    while (first > 0 && prompt->trunk - first < tokens &&
+           mw_spelled_length(vocab, prompt->ids.at[first - 1]))
+        first--;
+    return MW_RESERVE(end, 1) &&
+           mw_append_spelling(vocab, prompt->ids.at + first, prompt->trunk - first, end) &&
+           MW_APPEND(end, prompt->tail.at, prompt->tail.count);
+}
+
+mw_status mw_prompt_build_rules(const mw_workspace *work, const mw_prompt *prompt,
+                                mw_rules *rules) {
+    mw_bytes end = {0};
+    size_t reach = mw_has_phrases(work->settings) ? 2 * MW_MAX_STRING_BYTES : 0;
+    mw_status status = mw_prompt_spell_end(work->vocab, prompt, reach, &end)
+                           ? mw_rules_build(rules, work, (mw_text){end.at, end.count})
+                           : mw_no_memory(work->error);
+    free(end.at);
+    return status;
 }

@@ -2,7 +2,7 @@
 #ifndef MW_PROMPT_H
 #define MW_PROMPT_H
 
-#include "rows/workspace.h"
+#include "rules/rules.h"
 #include "search/trunk.h"
 
 typedef struct {
@@ -18,6 +18,14 @@ typedef struct {
 mw_status mw_prompt_read(const mw_workspace *work, const mw_request *request, size_t room,
                          mw_prompt *prompt);
 void mw_prompt_release(mw_prompt *prompt);
+/* Splits text that a rule has put after a path. It is not fitted. */
+mw_status mw_prompt_continue(const mw_workspace *work, const mw_tokens *path, mw_text text,
+                             mw_prompt *prompt);
+/* Appends the prompt's last bytes, as far back as this many tokens of its trunk. */
+bool mw_prompt_spell_end(const mw_vocab *vocab, const mw_prompt *prompt, size_t tokens,
+                         mw_bytes *end);
+/* Builds the rules for the text after it. */
+mw_status mw_prompt_build_rules(const mw_workspace *work, const mw_prompt *prompt, mw_rules *rules);
 
 /* Its steps, for a question that needs the prompt before it is fitted. */
 mw_status mw_prompt_split(const mw_workspace *work, const mw_token *ids, size_t id_count,

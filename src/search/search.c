@@ -43,7 +43,7 @@ mw_status mw_search_begin(mw_search *search) {
                     .own = true};
     search->list.kernels = &work->sampler->kernels;
     search->gain = search->edits ? settings_gain(search) : 0;
-    size_t longest_path = prompt->trunk + prompt->tail.count + MW_MAX_SUGGESTION_BYTES + 1;
+    size_t longest_path = prompt->trunk + prompt->tail.count + search->beyond + 1;
     MW_ALLOCATED(MW_PUSH(&search->nodes, root) && mw_heap_push(&search->frontier, 0, 0) &&
                      MW_RESERVE(&search->path, longest_path) &&
                      MW_APPEND(&search->path, prompt->ids.at, prompt->trunk),
@@ -51,13 +51,18 @@ mw_status mw_search_begin(mw_search *search) {
     return MW_OK;
 }
 
+void mw_search_drop_covers(mw_search *search, size_t index) {
+    mw_node *node = &search->nodes.at[index];
+    if (node->edited != node->raw)
+        free(node->edited);
+    free(node->raw);
+    node->raw = node->edited = NULL;
+    node->range.end = node->range.begin;
+}
+
 void mw_search_release(mw_search *search) {
-    for (size_t i = 0; i < search->nodes.count; i++) {
-        mw_node *node = &search->nodes.at[i];
-        if (node->edited != node->raw)
-            free(node->edited);
-        free(node->raw);
-    }
+    for (size_t i = 0; i < search->nodes.count; i++)
+        mw_search_drop_covers(search, i);
     free(search->nodes.at);
     free(search->frontier.at);
     free(search->path.at);
@@ -136,12 +141,20 @@ static void read_covers(const mw_vocab *vocab, mw_range range, mw_logits logits,
         *weights++ = mw_logit(logits, (size_t)vocab->sorted[at]) + shift;
 }
 
-static bool separate_edited(mw_node *node) {
+mw_status mw_search_edit(mw_search *search, size_t index) {
+    mw_node *node = &search->nodes.at[index];
     size_t size = mw_cover_count(node) * sizeof(double);
     double *copy = node->edited == node->raw ? malloc(size) : NULL;
     if (copy)
         node->edited = memcpy(copy, node->raw, size);
-    return node->edited != node->raw;
+    MW_ALLOCATED(node->edited != node->raw, search->work->error);
+    return MW_OK;
+}
+
+void mw_search_edited(mw_search *search, size_t index) {
+    mw_node *node = &search->nodes.at[index];
+    node->best = largest(node->edited, mw_cover_count(node));
+    node->temperature = 0;
 }
 
 /* Typed text is evidence under the raw model, so a token that was typed in full is left alone. */
@@ -150,18 +163,21 @@ static mw_status edit_covers(mw_search *search, size_t index, mw_model_row *row)
     mw_node *node = &search->nodes.at[index];
     mw_range passing = node->range;
     passing.begin = mw_range_exact_end(work->vocab, passing, mw_typed_after(search, index));
-    if (!search->edits || !mw_has_edits(work->settings, 0) || passing.begin == passing.end)
+    size_t generated = search->generated;
+    for (const mw_node *above = node; above->beyond; above = &search->nodes.at[above->parent])
+        generated++;
+    if (!search->edits || !mw_has_edits(work->settings, generated) || passing.begin == passing.end)
         return MW_OK;
-    mw_history history = {search->path.at, search->path.count, 0, &work->vocab->ends};
+    mw_history history = {search->path.at, search->path.count, generated, work->vocab};
     mw_logits edited;
     MW_TRY(mw_sampler_edit(work->sampler, work->settings, mw_as_row(row->logits), history, false,
                            &edited, work->error));
-    MW_ALLOCATED(separate_edited(node), work->error);
+    MW_TRY(mw_search_edit(search, index));
     read_covers(work->vocab, passing, edited, node->weight - row->log_total,
                 node->edited + (passing.begin - node->range.begin));
     for (size_t i = 0; i < mw_cover_count(node); i++)
         node->edited[i] = MW_MIN(node->edited[i], 1e12); /* a hook may write +inf */
-    node->best = largest(node->edited, mw_cover_count(node));
+    mw_search_edited(search, index);
     return MW_OK;
 }
 
@@ -178,7 +194,8 @@ static mw_status add_covers(mw_search *search, size_t index, mw_range range, mw_
     read_covers(work->vocab, range, row->logits, node->weight - row->log_total, node->raw);
     node->best = largest(node->raw, count);
     node->mass = mw_log_sum(&work->sampler->kernels, node->raw, count, node->best, 1);
-    return edit_covers(search, index, row);
+    MW_TRY(edit_covers(search, index, row));
+    return search->apply_rules ? search->apply_rules(search->user, search, index) : MW_OK;
 }
 
 /* Splits a node's weight into children, covers, and dead weight. */
@@ -315,11 +332,9 @@ double mw_search_tempered(mw_search *search, size_t node, double temperature) {
 }
 
 mw_status mw_search_scale(mw_search *search, mw_cover cover, double change) {
-    mw_node *node = &search->nodes.at[cover.node];
-    MW_ALLOCATED(separate_edited(node), search->work->error);
-    node->edited[cover.index] += change;
-    node->best = largest(node->edited, mw_cover_count(node));
-    node->temperature = 0;
+    MW_TRY(mw_search_edit(search, cover.node));
+    search->nodes.at[cover.node].edited[cover.index] += change;
+    mw_search_edited(search, cover.node);
     return MW_OK;
 }
 

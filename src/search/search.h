@@ -30,14 +30,21 @@ typedef struct {
     size_t node, index; /* in the node's range */
 } mw_cover;
 
-typedef struct {
+typedef struct mw_search mw_search;
+
+struct mw_search {
     const mw_workspace *work;
     const mw_prompt *prompt;
     mw_need how;      /* the kind of question put to each node */
     bool edits;       /* whether settings weigh on covers */
     bool past_cursor; /* a path that ends at the cursor is a node, not a cover */
     bool goes_on;     /* the row at the cursor may be needed afterwards */
-    double gain;      /* the most that settings can add to a cover's weight */
+    size_t generated; /* how many of the trunk's tokens are not the user's */
+    size_t beyond;    /* how many nodes deep a question may go past the cursor */
+    /* Lowers the edited weights of a node's covers, by the rules on the text; may be NULL. */
+    mw_status (*apply_rules)(void *user, mw_search *search, size_t node);
+    void *user;
+    double gain; /* the most that settings can add to a cover's weight */
 
     MW_ARRAY(mw_node) nodes;
     mw_heap frontier;
@@ -45,9 +52,9 @@ typedef struct {
     bool skipped; /* a node was wanted that could not be opened */
     mw_tokens path, scratch;
     mw_candidates list;
-} mw_search;
+};
 
-/* Call after setting the fields above `nodes`. The root is node 0. */
+/* Call after setting the fields above `gain`. The root is node 0. */
 mw_status mw_search_begin(mw_search *search);
 void mw_search_release(mw_search *search);
 
@@ -95,12 +102,19 @@ static inline mw_token mw_cover_token(const mw_search *search, mw_cover cover) {
 double mw_search_tempered(mw_search *search, size_t node, double temperature);
 /* Multiplies one cover's edited weight by exp(change). */
 mw_status mw_search_scale(mw_search *search, mw_cover cover, double change);
+/* The same for many: write to the node's `edited` between these two. */
+mw_status mw_search_edit(mw_search *search, size_t node);
+void mw_search_edited(mw_search *search, size_t node);
+/* Frees a node's covers. Its mass stays. */
+void mw_search_drop_covers(mw_search *search, size_t node);
 /* Puts all covers found into `search->list`, with ids for mw_search_listed. */
 mw_status mw_search_list(mw_search *search, bool edited);
 mw_cover mw_search_listed(const mw_search *search, int32_t id);
 
 /* Asks ahead for the rows that are likely to be needed after this node's. */
 mw_status mw_search_guess(mw_search *search, size_t node);
+/* For the rows after each of the tokens that follow a node, on past the cursor. */
+mw_status mw_search_guess_path(mw_search *search, size_t node, const mw_token *ids, size_t count);
 /* For the row of a node that is not needed yet. */
 mw_status mw_search_guess_node(mw_search *search, size_t node);
 /* For the root's children that a thorough search nearly always opens. */

@@ -128,6 +128,7 @@ static mw_status begin(mw_job *job, const mw_request *request) {
     job->work.fetch = fetch;
     job->work.live = &session->live;
     job->work.answers = &session->answers;
+    job->work.draft = session->drafter && !session->cache.idle ? mw_draft_with_model : NULL;
     job->work.drawn = &job->drawn;
     job->result.text = "";
     job->result.seed = plan->settings.seeded ? plan->settings.seed : mw_random_seed();

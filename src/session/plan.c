@@ -4,8 +4,9 @@
 
 /* These work on rows, which an engine that draws the tokens never shows. */
 static mw_status check_drawing_engine(const mw_settings *settings, mw_error *error) {
-    if (settings->bans.ends.count)
-        return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour ban");
+    if (mw_has_phrases(settings))
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour %s",
+                       settings->bans.ends.count ? "ban" : "phrase_bias");
     if (settings->hook || settings->noise)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour %s",
                        settings->hook ? "a logits hook" : "noise");
@@ -50,7 +51,6 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     work.is_cancelled = asker.is_cancelled;
     work.owner = asker.user;
     work.documents = &session->documents;
-    work.memo = &session->memo;
     mw_status status = plan->type->set_up(&work, request, &plan->setup);
     plan->late = status == MW_ERROR_DEADLINE;
     if (!plan->late)

@@ -32,10 +32,10 @@ static mw_status choose_settings(sampling *s) {
         settings->temperature = 1;
     }
     if (settings->stops.ends.count || settings->min_confidence || settings->timeout_ms ||
-        settings->infill)
+        settings->infill || mw_rule_count(settings))
         return mw_fail(
             s->error, MW_ERROR_ARGUMENT,
-            "stop, min_confidence, timeout_ms and infill would cut a fixed length short");
+            "stop, min_confidence, timeout_ms, infill and rules would cut a fixed length short");
     settings->max_tokens = (double)s->plan.length - 1;
     settings->ignore_eos = 1;
     settings->bos = settings->cache_rows = settings->truncate = 0;

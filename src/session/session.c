@@ -70,12 +70,19 @@ size_t mw_session_context(const mw_session *session) {
     return session->engine.context;
 }
 
+void mw_session_set_compiler(mw_session *session, mw_compiler compile, void *user) {
+    session->traits.compile = compile;
+    session->traits.compiler = user;
+}
+
 void mw_session_clear(mw_session *session, bool engine_too) {
     mw_cache_clear(&session->cache);
     mw_documents_clear(&session->documents);
     mw_memo_clear(&session->memo);
     mw_idle_follow(session, NULL);
     session->answers.count = 0;
+    if (session->drafter)
+        mw_session_clear(session->drafter, engine_too);
     if (engine_too && session->engine.clear)
         session->engine.clear(session->engine.user);
 }

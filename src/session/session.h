@@ -69,6 +69,8 @@ struct mw_session {
     mw_cache cache;
     mw_tokens answers;
     mw_idle idle;
+    mw_session *drafter; /* a smaller model's, or NULL */
+    bool drafter_shares_tokens;
     mw_key empty_path;
     mw_job *oldest, *newest;
     size_t live;
@@ -81,11 +83,12 @@ struct mw_session {
 };
 
 /* The part of a workspace that set-up and jobs have in common. */
-static inline mw_workspace mw_session_workspace(const mw_session *session, const mw_plan *plan,
+static inline mw_workspace mw_session_workspace(mw_session *session, const mw_plan *plan,
                                                 mw_error *error) {
     return (mw_workspace){.vocab = session->vocab,
                           .settings = &plan->settings,
                           .engine = &session->traits,
+                          .memo = &session->memo,
                           .empty_path = session->empty_path,
                           .error = error,
                           .deadline = plan->deadline};
@@ -111,6 +114,13 @@ void mw_idle_follow(mw_session *session, mw_plan *plan);
 void mw_idle_count(const mw_pass *pass);
 /* The most rows of the next pass. */
 size_t mw_pass_room(const mw_session *session);
+
+/* ---- drafter.c ---- */
+
+/* The drafter must outlive the session, and is used by nobody else. */
+void mw_session_set_drafter(mw_session *session, mw_session *drafter);
+/* A workspace's `draft`. */
+bool mw_draft_with_model(void *job, mw_tokens *path, size_t most);
 
 /* ---- places.c ---- */
 

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "base/limits.h"
+#include "text/utf8.h"
 #include "text/vocab.h"
 
 static const mw_setting *find_number(const char *name) {
@@ -40,14 +41,17 @@ mw_settings *mw_settings_new(void) {
     return settings;
 }
 
+/* Each array that the settings own. */
+#define EACH_ARRAY(DO)                                                                             \
+    DO(stops.bytes) DO(stops.ends) DO(bans.bytes) DO(bans.ends) DO(choices.bytes) DO(choices.ends)  \
+    DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) DO(dry_breakers.bytes)                    \
+    DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) DO(biases) DO(bias_ids)            \
+    DO(end_tokens)
+
 void mw_settings_release(mw_settings *settings) {
-    free(settings->stops.bytes.at);
-    free(settings->stops.ends.at);
-    free(settings->bans.bytes.at);
-    free(settings->bans.ends.at);
-    free(settings->biases.at);
-    free(settings->bias_ids.at);
-    free(settings->end_tokens.at);
+#define FREE(array) free(settings->array.at);
+    EACH_ARRAY(FREE)
+#undef FREE
 }
 
 void mw_settings_free(mw_settings *settings) {
@@ -57,14 +61,15 @@ void mw_settings_free(mw_settings *settings) {
 }
 
 bool mw_settings_copy(mw_settings *to, const mw_settings *from) {
+    bool copied = true;
     *to = *from;
-    to->stops = to->bans = (mw_strings){0};
-    to->bias_ids = to->end_tokens = (mw_tokens){0};
-    memset(&to->biases, 0, sizeof to->biases);
-#define COPY(list) (!from->list.count || MW_APPEND(&to->list, from->list.at, from->list.count))
-    return COPY(stops.bytes) && COPY(stops.ends) && COPY(bans.bytes) && COPY(bans.ends) &&
-           COPY(biases) && COPY(bias_ids) && COPY(end_tokens);
+#define COPY(array)                                                                                \
+    memset(&to->array, 0, sizeof to->array);                                                       \
+    copied = copied && (!from->array.at || (MW_RESERVE(&to->array, 1) &&                           \
+                                            MW_APPEND(&to->array, from->array.at, from->array.count)));
+    EACH_ARRAY(COPY)
 #undef COPY
+    return copied;
 }
 
 mw_status mw_settings_set(mw_settings *settings, const char *name, double value, mw_error *error) {
@@ -134,9 +139,7 @@ mw_status mw_settings_add_string(mw_settings *settings, const mw_setting *settin
     if (strings->ends.count == MW_MAX_STRINGS)
         return mw_fail(error, MW_ERROR_LIMIT, "there may be at most %d %s strings", MW_MAX_STRINGS,
                        name);
-    MW_ALLOCATED(MW_RESERVE(&strings->ends, strings->ends.count + 1), error);
-    MW_ALLOCATED(MW_APPEND(&strings->bytes, text, length), error);
-    strings->ends.at[strings->ends.count++] = (uint32_t)strings->bytes.count;
+    MW_ALLOCATED(mw_strings_add(strings, (mw_text){text, length}), error);
     return MW_OK;
 }
 
@@ -148,6 +151,62 @@ mw_status mw_settings_add_stop(mw_settings *settings, const char *text, size_t l
 mw_status mw_settings_add_ban(mw_settings *settings, const char *text, size_t length,
                               mw_error *error) {
     return mw_settings_add_string(settings, mw_setting_named("ban"), text, length, error);
+}
+
+mw_status mw_settings_add_choice(mw_settings *settings, const char *text, size_t length,
+                                 mw_error *error) {
+    return mw_settings_add_string(settings, mw_setting_named("choices"), text, length, error);
+}
+
+mw_status mw_settings_add_phrase_bias(mw_settings *settings, const char *text, size_t length,
+                                      double bias, mw_error *error) {
+    if (!(bias <= MW_MAX_PHRASE_BIAS))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "phrase_bias must be between -inf and %d, got %g",
+                       MW_MAX_PHRASE_BIAS, bias);
+    MW_ALLOCATED(MW_RESERVE(&settings->phrase_biases, settings->phrase_biases.count + 1), error);
+    MW_TRY(mw_settings_add_string(settings, mw_setting_named("phrase_bias"), text, length, error));
+    settings->phrase_biases.at[settings->phrase_biases.count++] = bias;
+    return MW_OK;
+}
+
+mw_status mw_settings_add_dry_breaker(mw_settings *settings, const char *text, size_t length,
+                                      mw_error *error) {
+    return mw_settings_add_string(settings, mw_setting_named("dry_sequence_breakers"), text, length,
+                                  error);
+}
+
+mw_status mw_settings_set_rule(mw_settings *settings, const char *name, const char *text,
+                               size_t length, mw_error *error) {
+    const mw_setting *setting = mw_setting_named(name);
+    if (!setting || setting->kind != MW_TEXT || !text)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "a rule is a regex, json_schema or grammar");
+    if (length > MW_MAX_RULE_BYTES)
+        return mw_fail(error, MW_ERROR_LIMIT, "%s may have at most %d bytes, got %zu", name,
+                       MW_MAX_RULE_BYTES, length);
+    if (mw_utf8_valid(text, length) != length)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "%s must be UTF-8, and is not at byte %zu", name,
+                       mw_utf8_valid(text, length));
+    mw_bytes *rule = (mw_bytes *)((char *)settings + setting->offset);
+    size_t mark = mw_utf8_mark(text, length);
+    MW_ALLOCATED(MW_RESERVE(rule, length + 1), error);
+    rule->count = length - mark;
+    mw_copy(rule->at, text + mark, rule->count);
+    return MW_OK;
+}
+
+mw_status mw_check_recognizer(mw_recognizer *ours, const mw_recognizer *given, mw_error *error) {
+    mw_recognizer copy;
+    MW_TRY(mw_read_sized(&copy, sizeof copy, given, "mw_recognizer", error));
+    if (!copy.start || !copy.step || !copy.back || !copy.may_end || !copy.release)
+        return mw_fail(error, MW_ERROR_ARGUMENT,
+                       "a recognizer needs start, step, back, may_end and release");
+    *ours = copy;
+    return MW_OK;
+}
+
+mw_status mw_settings_set_recognizer(mw_settings *settings, const mw_recognizer *recognizer,
+                                     mw_error *error) {
+    return mw_check_recognizer(&settings->recognizer, recognizer, error);
 }
 
 mw_status mw_settings_add_bias(mw_settings *settings, const mw_token *ids, size_t count,
@@ -176,6 +235,12 @@ mw_status mw_settings_add_end_token(mw_settings *settings, mw_token id, mw_error
 }
 
 mw_status mw_settings_check(const mw_settings *settings, size_t vocab_size, mw_error *error) {
+    if (mw_rule_count(settings) > 1)
+        return mw_fail(error, MW_ERROR_ARGUMENT,
+                       "give only one of choices, regex, json_schema and grammar");
+    if (settings->dry_breakers.ends.count > MW_MAX_DRY_BREAKERS)
+        return mw_fail(error, MW_ERROR_LIMIT, "there may be at most %d dry_sequence_breakers",
+                       MW_MAX_DRY_BREAKERS);
     MW_TRY(mw_check_ids(settings->bias_ids.at, settings->bias_ids.count, vocab_size, "logit_bias",
                         error));
     return mw_check_ids(settings->end_tokens.at, settings->end_tokens.count, vocab_size,

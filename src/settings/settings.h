@@ -20,7 +20,10 @@ struct mw_settings {
     uint64_t set; /* a bit for each number, for questions whose defaults are their own */
     uint64_t seed;
     bool seeded;
-    mw_strings stops, bans;
+    mw_strings stops, bans, choices, phrases, dry_breakers;
+    MW_ARRAY(double) phrase_biases;
+    mw_bytes regex, json_schema, grammar; /* `at` is NULL unless it is given */
+    mw_recognizer recognizer;
     MW_ARRAY(mw_bias) biases;
     mw_tokens bias_ids, end_tokens;
     mw_hook hook;
@@ -39,6 +42,8 @@ void mw_settings_release(mw_settings *settings);
 /* Adds to a setting of the kind MW_STRINGS. */
 mw_status mw_settings_add_string(mw_settings *settings, const mw_setting *setting, const char *text,
                                  size_t length, mw_error *error);
+/* Copies a caller's, if it is whole. */
+mw_status mw_check_recognizer(mw_recognizer *ours, const mw_recognizer *given, mw_error *error);
 /* The checks that need the vocabulary. */
 mw_status mw_settings_check(const mw_settings *settings, size_t vocab_size, mw_error *error);
 
@@ -47,11 +52,16 @@ static inline bool mw_is_greedy(const mw_settings *settings) {
     return settings->temperature < 1e-20;
 }
 
+static inline bool mw_has_xtc(const mw_settings *settings) {
+    return settings->xtc_probability > 0 && settings->xtc_threshold <= 0.5;
+}
+
 /* Whether only the best token can be drawn, whatever the randomness. */
 static inline bool mw_takes_best(const mw_settings *settings) {
     bool typical_first = settings->temperature_last && settings->typical_p < 1;
-    return !settings->infill && (mw_is_greedy(settings) || settings->top_k == 1 ||
-                                 (settings->top_p == 0 && !typical_first));
+    bool greedy = mw_is_greedy(settings) && !mw_has_xtc(settings);
+    return !settings->infill &&
+           (greedy || settings->top_k == 1 || (settings->top_p == 0 && !typical_first));
 }
 
 /* The temperature at which cut-offs weigh tokens. */
@@ -62,7 +72,24 @@ static inline double mw_cutoff_temperature(const mw_settings *settings) {
 /* Cut-offs that cannot judge one token without weighing all the others. */
 static inline bool mw_needs_whole_list(const mw_settings *settings) {
     return settings->typical_p < 1 || settings->epsilon_cutoff > 0 || settings->eta_cutoff > 0 ||
-           settings->infill;
+           settings->infill || settings->top_n_sigma > 0 || mw_has_xtc(settings);
+}
+
+/* The others. */
+static inline bool mw_has_cutoffs(const mw_settings *settings) {
+    return settings->top_k || settings->top_p < 1 || settings->min_p > 0;
+}
+
+/* Bans or phrase biases. */
+static inline bool mw_has_phrases(const mw_settings *settings) {
+    return settings->bans.ends.count || settings->phrases.ends.count;
+}
+
+/* How many of the settings that say what the text must be are given. */
+static inline int mw_rule_count(const mw_settings *settings) {
+    return (settings->choices.ends.count > 0) + (settings->regex.at != NULL) +
+           (settings->json_schema.at != NULL) + (settings->grammar.at != NULL) +
+           (settings->recognizer.start != NULL);
 }
 
 /* Whether the probabilities of a completion's tokens are needed. */

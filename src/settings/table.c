@@ -59,12 +59,21 @@ static bool has_bias(const mw_settings *settings, bool of_sequence) {
     return false;
 }
 
+static bool has_function(const void *field) {
+    void (*function)(void);
+    memcpy(&function, field, sizeof function);
+    return function;
+}
+
 static bool is_given(const mw_settings *settings, const mw_setting *setting) {
     const void *value = (const char *)settings + setting->offset;
     switch (setting->kind) {
     case MW_SEED:
         return settings->seeded;
+    case MW_TEXT:
+        return ((const mw_bytes *)value)->at;
     case MW_STRINGS:
+    case MW_TEXT_BIASES:
         return ((const mw_strings *)value)->ends.count;
     case MW_TOKEN_BIASES:
     case MW_SUPPRESSED_TOKENS:
@@ -73,7 +82,7 @@ static bool is_given(const mw_settings *settings, const mw_setting *setting) {
     case MW_TOKENS:
         return ((const mw_tokens *)value)->count;
     case MW_FUNCTION:
-        return value == &settings->hook ? settings->hook != NULL : settings->noise != NULL;
+        return has_function(value);
     default:
         return *(const double *)value != setting->initial;
     }

@@ -9,8 +9,10 @@ typedef enum {
     MW_WHOLE,
     MW_SWITCH,
     MW_SEED,
+    MW_TEXT,
     /* Lists, whose flags may be repeated. */
     MW_STRINGS,
+    MW_TEXT_BIASES,
     MW_TOKEN_BIASES,
     MW_SEQUENCE_BIASES,
     MW_SUPPRESSED_TOKENS,

@@ -76,6 +76,27 @@ NUMBER(draft, MW_WHOLE, MW_WRITES, .initial = 15, .high = 63, .argument = "N",
        .help = "Guess at most N tokens a pass, where it pays; 0 is off")
 NUMBER(ahead, MW_SWITCH, MW_WRITES, .initial = 1, .high = 1,
        .help = "Off, the next keys' answers are not computed meanwhile")
+NUMBER(match, MW_WHOLE, MW_RULES, .initial = -1, .low = -1, .high = 1,
+       .words = {{"auto", -1}, {"bytes", 0}, {"words", 1}}, .argument = "auto|bytes|words",
+       .help = "How bans and phrases match; words ignores letter case")
+NUMBER(exact_rules, MW_SWITCH, MW_RULES, .high = 1, .implies_sampling = true,
+       .help = "Draw from the model given that all the text is valid")
+NUMBER(top_n_sigma, MW_REAL, MW_DRAWS, .low = -1, .high = 1e3, .implies_sampling = true, .argument = "N",
+       .help = "Keep logits within N standard deviations of the best")
+NUMBER(xtc_probability, MW_REAL, MW_DRAWS, .high = 1, .implies_sampling = true, .argument = "P",
+       .help = "This often, drop the likely tokens but the least of them")
+NUMBER(xtc_threshold, MW_REAL, MW_DRAWS, .initial = 0.1, .high = 1, .argument = "P",
+       .help = "What XTC counts as likely (default 0.1)")
+NUMBER(dry_multiplier, MW_REAL, MW_EDITS, .high = 1e3, .argument = "X",
+       .help = "Subtract this much from a token that extends a repeat")
+NUMBER(dry_base, MW_REAL, MW_EDITS, .initial = 1.75, .low = 1, .high = 1e3, .argument = "X",
+       .help = "And X times more for each token of it (default 1.75)")
+NUMBER(dry_allowed_length, MW_WHOLE, MW_EDITS, .initial = 2, .high = 1024, .argument = "N",
+       .help = "The shortest repeat that counts (default 2)")
+NUMBER(dry_penalty_last_n, MW_WHOLE, MW_EDITS, .initial = 64, .low = -1, .high = INFINITY,
+       .argument = "N", .help = "DRY sees the last N tokens (default 64; -1 for all)")
+NUMBER(by, MW_WHOLE, MW_LISTS, .high = 2, .words = {{"text", 0}, {"word", 1}, {"byte", 2}},
+       .argument = "text|word|byte", .help = "Score each word or byte too")
 
 OTHER(seed, seed, MW_SEED, MW_DRAWS, .implies_sampling = true, .argument = "N",
       .help = "Make the run repeatable")
@@ -91,6 +112,19 @@ OTHER(suppress_tokens, biases, MW_SUPPRESSED_TOKENS, MW_EDITS, .flag = "suppress
       .argument = "TOKEN", .help = "Never draw this token")
 OTHER(end_tokens, end_tokens, MW_TOKENS, MW_WRITES, .flag = "end-token", .argument = "TOKEN",
       .help = "End at this token too")
+OTHER(choices, choices, MW_STRINGS, MW_RULES, .argument = "TEXT",
+      .help = "The new text is one of these")
+OTHER(regex, regex, MW_TEXT, MW_RULES, .argument = "PATTERN",
+      .help = "The new text matches this")
+OTHER(json_schema, json_schema, MW_TEXT, MW_RULES, .argument = "JSON",
+      .help = "The new text is JSON that fits this schema")
+OTHER(grammar, grammar, MW_TEXT, MW_RULES, .argument = "GBNF",
+      .help = "The new text follows this grammar")
+OTHER(phrase_bias, phrases, MW_TEXT_BIASES, MW_RULES, .argument = "TEXT=X",
+      .help = "Multiply the odds of a whole phrase by e to the X")
+OTHER(dry_sequence_breakers, dry_breakers, MW_STRINGS, MW_EDITS, .argument = "TEXT",
+      .help = "No repeat spans this (default newline, colon, quote, star)")
+OTHER(recognizer, recognizer.start, MW_FUNCTION, MW_RULES, .help = "The caller's rule on the text")
 OTHER(hook, hook, MW_FUNCTION, MW_EDITS, .help = "The caller's edit of each row")
 OTHER(noise, noise, MW_FUNCTION, MW_DRAWS, .help = "The caller's Gumbel noise")
 /* clang-format on */

@@ -23,6 +23,39 @@ mw_character mw_character_before(mw_text text, size_t at) {
     return start + found.length == at ? found : (mw_character){MW_NOT_A_CHARACTER, 1};
 }
 
+size_t mw_spell_character(uint32_t code, char *bytes) {
+    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (size_t at = length - 1; at > 0; at--, code >>= 6)
+        bytes[at] = (char)(0x80 | (code & 0x3F));
+    bytes[0] = (char)(length == 1 ? code : (0xF00U >> length) | code);
+    return length;
+}
+
+int mw_hex_digit(uint32_t code) {
+    if (code >= '0' && code <= '9')
+        return (int)code - '0';
+    return (code | 0x20) >= 'a' && (code | 0x20) <= 'f' ? (int)(code | 0x20) - 'a' + 10 : -1;
+}
+
+uint32_t mw_fold_case(uint32_t code) {
+    /* Capitals lie in runs. With a distance of 1, each is followed by its small letter. */
+    static const struct {
+        uint32_t first, last;
+        int distance;
+    } runs[] = {{'A', 'Z', 32},      {0xC0, 0xD6, 32},    {0xD8, 0xDE, 32},    {0x100, 0x12E, 1},
+                {0x130, 0x130, -199}, {0x132, 0x136, 1},  {0x139, 0x147, 1},   {0x14A, 0x176, 1},
+                {0x178, 0x178, -121}, {0x179, 0x17D, 1},  {0x1A0, 0x1A4, 1},   {0x1AF, 0x1AF, 1},
+                {0x1CD, 0x1DB, 1},   {0x1F8, 0x21E, 1},   {0x386, 0x386, 38},  {0x388, 0x38A, 37},
+                {0x38C, 0x38C, 64},  {0x38E, 0x38F, 63},  {0x391, 0x3AB, 32},  {0x3C2, 0x3C2, 1},
+                {0x400, 0x40F, 80},  {0x410, 0x42F, 32},  {0x460, 0x480, 1},   {0x48A, 0x4BE, 1},
+                {0x4C1, 0x4CD, 1},   {0x4D0, 0x52E, 1},   {0x531, 0x556, 48},  {0x1E00, 0x1E94, 1},
+                {0x1EA0, 0x1EFE, 1}, {0xFF21, 0xFF3A, 32}};
+    for (size_t i = 0; i < MW_COUNT(runs) && code >= runs[i].first; i++)
+        if (code <= runs[i].last && (runs[i].distance != 1 || (code - runs[i].first) % 2 == 0))
+            return code + (uint32_t)runs[i].distance;
+    return code;
+}
+
 bool mw_is_letter(uint32_t code) {
     /* Unicode's blocks of punctuation, symbols and spaces. Emoji count as letters, as do the
      * joiners between them, so that no sequence of them is cut. */
@@ -38,6 +71,16 @@ bool mw_is_letter(uint32_t code) {
         if (code >= others[i][0] && code <= others[i][1])
             return false;
     return true;
+}
+
+bool mw_is_east_asian(uint32_t code) {
+    return mw_is_letter(code) && ((code >= 0x2E80 && code <= 0xA4CF) || (code >= 0xAC00 && code <= 0xD7FF) ||
+            (code >= 0xF900 && code <= 0xFAFF) || (code >= 0xFF66 && code <= 0xFFDF) || (code >= 0x20000 && code <= 0x3FFFF));
+}
+
+bool mw_joins_words(uint32_t code) {
+    bool picture = (code >= 0x2600 && code <= 0x27BF) || code >= 0x1F000;
+    return mw_is_letter(code) && !mw_is_east_asian(code) && !picture;
 }
 
 bool mw_is_blank(uint32_t code) {

@@ -18,8 +18,19 @@ typedef struct {
 mw_character mw_character_at(mw_text text, size_t at);
 mw_character mw_character_before(mw_text text, size_t at);
 
+/* Writes up to four bytes, and returns how many. */
+size_t mw_spell_character(uint32_t code, char *bytes);
+/* Its value, or -1. */
+int mw_hex_digit(uint32_t code);
+/* Lower case, for the Latin, Greek, Cyrillic and Armenian scripts. */
+uint32_t mw_fold_case(uint32_t code);
+
 /* Letters, digits, marks and `_`. */
 bool mw_is_letter(uint32_t code);
+/* A letter of Chinese, Japanese or Korean, which do not always put spaces between words. */
+bool mw_is_east_asian(uint32_t code);
+/* Any other letter, but no picture. */
+bool mw_joins_words(uint32_t code);
 /* Whitespace that does not end a line. */
 bool mw_is_blank(uint32_t code);
 /* The kind of bracket, or -1. */

@@ -209,7 +209,7 @@ mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, co
                               mw_error *error) {
     mw_document alone = {0};
     const mw_document *document = &alone;
-    bool cached = !atomic_exchange(&documents->busy, true);
+    bool cached = documents && !atomic_exchange(&documents->busy, true);
     mw_status status =
         cached ? encode_cached(documents, vocab, text, length, flags, &document, error)
                : encode_into(vocab, (shared_ends){0}, text, length, flags, &alone, error);

@@ -22,7 +22,7 @@ typedef struct {
 } mw_documents;
 
 /* Appends the text's tokens, and says whether they spell it. Any thread may call this: one that
- * finds another at work does without the cache, and so never waits. */
+ * finds another at work does without the cache, and so never waits. So does NULL. */
 mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, const char *text,
                               size_t length, unsigned flags, mw_tokens *ids, bool *aligned,
                               mw_error *error);

@@ -1,5 +1,17 @@
 #include "text/matcher.h"
 
+bool mw_strings_add(mw_strings *strings, mw_text text) {
+    return MW_RESERVE(&strings->ends, strings->ends.count + 1) && MW_RESERVE(&strings->bytes, 1) &&
+           MW_APPEND(&strings->bytes, text.bytes, text.length) &&
+           MW_PUSH(&strings->ends, (uint32_t)strings->bytes.count);
+}
+
+void mw_strings_release(mw_strings *strings) {
+    free(strings->bytes.at);
+    free(strings->ends.at);
+    *strings = (mw_strings){0};
+}
+
 static uint32_t find_child(const mw_matcher *matcher, uint32_t state, unsigned char byte) {
     uint32_t child = matcher->at[state].child;
     while (child && matcher->at[child].byte != byte)
@@ -17,6 +29,13 @@ uint32_t mw_matcher_step(const mw_matcher *matcher, uint32_t state, char byte) {
 
 uint32_t mw_matcher_extend(const mw_matcher *matcher, uint32_t state, char byte) {
     return find_child(matcher, state, (unsigned char)byte);
+}
+
+uint32_t mw_matcher_find(const mw_matcher *matcher, mw_text string) {
+    uint32_t state = 0;
+    for (size_t at = 0; at < string.length; at++)
+        state = mw_matcher_extend(matcher, state, string.bytes[at]);
+    return state;
 }
 
 static bool insert(mw_matcher *matcher, const char *bytes, uint32_t length, uint32_t index) {

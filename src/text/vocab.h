@@ -29,6 +29,12 @@ static inline size_t mw_spelled_length(const mw_vocab *vocab, mw_token id) {
     return vocab->pieces[id].kind == MW_TOKEN_TEXT ? vocab->pieces[id].length : 0;
 }
 
+/* The text that a token adds after its first `typed` bytes. */
+static inline mw_text mw_new_text(const mw_vocab *vocab, mw_token id, size_t typed) {
+    size_t length = mw_spelled_length(vocab, id);
+    return length ? (mw_text){vocab->pieces[id].bytes + typed, length - typed} : (mw_text){"", 0};
+}
+
 static inline mw_range mw_whole_vocab(const mw_vocab *vocab) {
     return (mw_range){0, vocab->size};
 }

@@ -1,7 +1,6 @@
 #include "text/window.h"
 
 #include "text/characters.h"
-#include "text/encode.h"
 #include "text/utf8.h"
 
 enum {
@@ -55,10 +54,8 @@ static mw_status count_fitting(mw_window window, mw_text text, size_t *bytes, mw
     *bytes = text.length;
     if (text.length < window.tokens)
         return MW_OK;
-    mw_status status = window.documents
-                           ? mw_documents_encode(window.documents, window.vocab, text.bytes,
-                                                 text.length, 0, &ids, &aligned, error)
-                           : mw_encode(window.vocab, text.bytes, text.length, 0, &ids, error);
+    mw_status status = mw_documents_encode(window.documents, window.vocab, text.bytes, text.length,
+                                           0, &ids, &aligned, error);
     if (status == MW_OK && ids.count > window.tokens) {
         size_t spelled = 0;
         for (size_t i = ids.count - window.tokens; i < ids.count; i++)

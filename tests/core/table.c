@@ -172,12 +172,19 @@ mw_settings *settings_from(const char *text) {
     for (int used; settings && sscanf(text, " %31[^=]=%63s%n", name, value, &used) == 2;
          text += used) {
         mw_status status = MW_OK;
+        for (char *space = value; (space = strchr(space, '~'));)
+            *space = ' ';
         if (!strcmp(name, "seed"))
             mw_settings_set_seed(settings, strtoull(value, NULL, 10));
         else if (!strcmp(name, "stop"))
             status = mw_settings_add_stop(settings, value, strlen(value), NULL);
         else if (!strcmp(name, "ban"))
             status = mw_settings_add_ban(settings, value, strlen(value), NULL);
+        else if (!strcmp(name, "choices"))
+            status = mw_settings_add_choice(settings, value, strlen(value), NULL);
+        else if (!strcmp(name, "phrase"))
+            status = mw_settings_add_phrase_bias(settings, value, strcspn(value, ":"),
+                                                 strtod(value + strcspn(value, ":") + 1, NULL), NULL);
         else
             status = mw_settings_set(settings, name, strtod(value, NULL), NULL);
         if (status != MW_OK) {

@@ -62,11 +62,15 @@ static mw_status ask_everything(table *t, double *sum, mw_error *error) {
         ("temperature=1 seed=1 top_p=0.8 ban=aa ban=b stop=bbb max_tokens=6 min_tokens=6 "
          "tail_bytes=5"),
         "temperature=1.5 seed=2 logprobs=2 prompt_logprobs=1 max_tokens=3",
-        "min_confidence=0.01 max_tokens=4"};
+        "min_confidence=0.01 max_tokens=4",
+        "temperature=1 seed=1 phrase=ab:2 phrase=ba:-1 budget=3 max_tokens=2",
+        "choices=a choices=ab~b logprobs=1 budget=4"};
     for (size_t i = 0; i < MW_COUNT(completions); i++)
         MW_TRY(fingerprint(t, MW_COMPLETE, completions[i], i, sum, error));
     for (int question = MW_NEXT_BYTE; question <= MW_EXPLAIN; question++)
         MW_TRY(fingerprint(t, (mw_question)question, "budget=4 tail_bytes=4", 0, sum, error));
+    for (int question = MW_EXPLAIN; question <= MW_CHOOSE; question += 2)
+        MW_TRY(fingerprint(t, (mw_question)question, "budget=3 choices=a choices=ab", 0, sum, error));
     mw_token ids[6], *tokens;
     size_t count;
     MW_TRY(mw_tokenize(t->vocab, "ab", 2, MW_CONTINUING, &tokens, &count, error));

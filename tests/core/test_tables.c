@@ -40,11 +40,11 @@ TEST(a_setting_is_honoured_noted_without_bearing_or_refused) {
     mw_job_free(job);
 
     mw_error error;
-    mw_settings *settings = settings_from("ban=b");
+    mw_settings *settings = settings_from("choices=b");
     mw_request request = mw_request_for(MW_SUGGEST, "a");
     request.settings = settings;
     assert_int_equal(mw_run(t.session, &request, &job, &error), MW_ERROR_UNSUPPORTED);
-    assert_names(error, "ban");
+    assert_names(error, "choices");
     mw_settings_free(settings);
     table_close(&t);
 }

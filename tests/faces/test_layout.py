@@ -7,8 +7,8 @@ import pytest
 from harness import BUILD, ROOT, run
 
 FOLDERS = [
-    *"base text settings sample rows search questions session hub import".split(),
-    *"engine/llama engine/vllm chat model".split(),
+    *"base text grammar settings sample rows rules search questions session hub import".split(),
+    *"engine/llama engine/vllm engine/xgrammar chat model".split(),
 ]
 ORDER = [
     "include",

@@ -1,6 +1,6 @@
 # With MW_FUZZ these link libFuzzer. Without it they replay their corpus, as a test.
 add_custom_target(fuzzers)
-foreach(name safetensors import fields batch search lsp)
+foreach(name safetensors import fields batch search lsp rules)
   add_executable(fuzz_${name} fuzz_${name}.c)
   target_link_libraries(fuzz_${name} mw_fuzz_support)
   add_dependencies(fuzzers fuzz_${name})

@@ -100,5 +100,9 @@ mw_model *fake_model(void) {
         path &&
         !mw_gguf_open(path, &(mw_model_options){.precision = MW_VOCAB_ONLY}, &model.gguf, NULL) &&
         !mw_session_new(model.gguf.vocab, &engine, &model.session, NULL));
+#ifdef MW_WITH_XGRAMMAR
+    model.xgrammar = mw_xgrammar_new(model.gguf.vocab);
+    mw_session_set_compiler(model.session, mw_xgrammar_compile, model.xgrammar);
+#endif
     return &model;
 }

@@ -7,19 +7,12 @@ REFUSED = {
     "audio": ({"voice": "alloy"}, None),
     "bad_words": (["the"], []),
     "chat_template": ("{{ messages }}", None),
-    "dry_multiplier": (0.8, 0),
     "dynatemp_range": (0.5, 0.0),
     "ec_transfer_params": ({"a": 1}, {}),
     "function_call": ({"name": "f"}, "none"),
     "functions": ([{"name": "f"}], []),
-    "grammar": ("root ::= [a]", ""),
-    "guided_choice": (["a"], None),
-    "guided_grammar": ("root ::= [a]", None),
-    "guided_json": ({"type": "object"}, None),
-    "guided_regex": ("a", None),
     "include_reasoning": (False, True),
     "include_stop_str_in_output": (True, False),
-    "json_schema": ({"type": "object"}, None),
     "kv_transfer_params": ({"a": 1}, {}),
     "logprob_token_ids": ([5], []),
     "lora": ([{"id": 0, "scale": 1}], [{"id": 0, "scale": 0}]),
@@ -35,17 +28,14 @@ REFUSED = {
     "reasoning_effort": ("high", "none"),
     "reasoning_format": ("deepseek", "none"),
     "repetition_detection": ({"min_count": 2}, None),
-    "response_format": ({"type": "json_object"}, {"type": "text"}),
     "return_prompt_text": (True, False),
     "return_token_ids": (True, False),
     "return_token_offsets": (True, False),
     "return_tokens_as_token_ids": (True, False),
     "skip_special_tokens": (False, True),
-    "structured_outputs": ({"regex": "a"}, None),
     "thinking_token_budget": (10, None),
     "tool_choice": ("required", "none"),
     "tools": ([{"type": "function"}], []),
-    "top_n_sigma": (1.5, -1),
     "truncate_prompt_tokens": (4, None),
     "truncation_side": ("right", "left"),
     "use_beam_search": (True, False),
@@ -53,7 +43,6 @@ REFUSED = {
     "vllm_xargs": ({"a": 1}, {}),
     "watermarking": (True, False),
     "web_search_options": ({}, None),
-    "xtc_probability": (0.5, 0),
 }
 
 HONOURED = set(
@@ -62,14 +51,17 @@ HONOURED = set(
     max_completion_tokens max_tokens messages min_p min_tokens n n_cmpl n_indent n_predict n_probs
     presence_penalty prompt prompt_logprobs repeat_last_n repeat_penalty repetition_penalty
     response_fields return_tokens samplers seed stop stop_token_ids stream stream_options suffix
-    t_max_predict_ms temperature top_k top_logprobs top_p typical_p""".split()
+    t_max_predict_ms temperature top_k top_logprobs top_p typical_p
+    dry_allowed_length dry_base dry_multiplier dry_penalty_last_n dry_sequence_breakers top_n_sigma
+    xtc_probability xtc_threshold grammar guided_choice guided_grammar guided_json guided_regex
+    json_schema response_format structured_outputs""".split()
 )
 
 # These cannot change the answer: they concern accounts, caches, speech or pictures, or they tune
 # something that a refused field would have to switch on.
 HARMLESS = set(
-    """adaptive_decay backend_sampling cache_prompt cache_salt cfg_scale dry_allowed_length dry_base
-    dry_penalty_last_n dry_sequence_breakers dynatemp_exponent flow_steps grammar_lazy
+    """adaptive_decay backend_sampling cache_prompt cache_salt cfg_scale
+    dynatemp_exponent flow_steps grammar_lazy
     grammar_triggers length_penalty loudness media_io_kwargs metadata mirostat_eta mirostat_tau
     mm_payload mm_processor_kwargs model n_cache_reuse n_discard n_keep parallel_tool_calls
     prediction priority prompt_cache_key prompt_cache_options prompt_cache_retention
@@ -77,7 +69,7 @@ HARMLESS = set(
     reasoning_budget_start_tag request_id return_mm_kwargs return_progress
     routed_experts_prompt_start safety_identifier service_tier session_id
     spaces_between_special_tokens speed sse_ping_interval store stream_interval t_max_prompt_ms
-    timings_per_token user verbose xtc_threshold""".split()
+    timings_per_token user verbose""".split()
 )
 
 KNOWN = REFUSED.keys() | HONOURED | HARMLESS

@@ -47,7 +47,7 @@ class Vllm(StandIn):
     def step(self, body, path, chance):
         raw = tiny.logits(tuple(path))
         row = raw.copy()
-        if "structured_outputs" in body and self.regex:
+        if "regex" in body.get("structured_outputs", {}) and self.regex:
             prefix = bytes.fromhex(
                 "".join(re.findall(r"\\x(..)", body["structured_outputs"]["regex"]))
             )

@@ -25,6 +25,8 @@ static const char *unhonoured_bias(const mw_settings *settings) {
 /* What a completion may have, in the cases below. Any other setting is refused. */
 static const char HONOURS[] =
     "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "
+    "choices regex json_schema grammar exact_rules match xtc_threshold dry_base "
+    "dry_allowed_length dry_penalty_last_n dry_sequence_breakers "
     "fim_placement block draft ahead logit_bias suppress_tokens presence_penalty frequency_penalty "
     "penalty_window penalize_prompt "
     "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff temperature_last float64 "
@@ -52,6 +54,7 @@ static const char *unhonoured(const mw_vllm *vllm, const mw_settings *s) {
         {samples && s->top_p < 1 && s->temperature_last && s->temperature != 1,
          "top_p together with temperature_last"},
         {has_penalties(s) && s->penalty_window, "penalty_window"},
+        {s->presence_penalty && s->grammar.at, "presence_penalty under a rule on the text"},
         {s->prompt_logprobs && s->logprobs > 1, "prompt_logprobs with more than one alternative"},
         {mw_wants_weights(s) && vllm->processed,
          "logprobs or min_confidence without --logprobs-mode raw_logprobs"}};
@@ -63,7 +66,8 @@ static const char *unhonoured(const mw_vllm *vllm, const mw_settings *s) {
 
 mw_status mw_vllm_accepts(void *vllm, mw_question question, const mw_settings *settings,
                           mw_error *error) {
-    bool writes = question == MW_COMPLETE || question == MW_INLINE;
+    /* A choice is drawn here, from weights, so vLLM's sampler has no part in it. */
+    bool writes = (question == MW_COMPLETE && !settings->choices.ends.count) || question == MW_INLINE;
     const char *name = writes ? unhonoured(vllm, settings) : NULL;
     if (question == MW_SUGGEST && !((mw_vllm *)vllm)->rows)
         name = "suggest unless it is started with --max-logprobs -1";
@@ -116,7 +120,12 @@ static void add_ends(const mw_vllm *vllm, json_t *request, const mw_query *query
 static mw_status start(mw_vllm *vllm, const mw_query *query, mw_vllm_stream *stream,
                        mw_error *error) {
     const mw_settings *s = query->settings;
+    if (s->grammar.at && query->generated) /* it would start the grammar again */
+        return mw_fail(error, MW_ERROR_NETWORK, "vLLM's stream was cut short under a grammar");
     json_t *request = mw_vllm_request(vllm, query->path, query->length);
+    if (s->grammar.at)
+        json_object_set_new(request, "structured_outputs",
+                            json_pack("{ss%}", "grammar", s->grammar.at, s->grammar.count));
     bool weighs = mw_wants_weights(s);
     stream->penalized = json_object();
     json_object_update_new(

@@ -65,10 +65,9 @@ static double chance_that_pays(const mw_workspace *work) {
     return margin / (work->engine->pass_cost / (double)MW_MAX(*work->live, 1) + 1);
 }
 
-bool mw_draft(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path, size_t most) {
+static bool draft_from_text(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path,
+                            size_t most) {
     double least = chance_that_pays(work), chance = 1;
-    if (!most || least >= 1 || work->engine->pass_cost < 1)
-        return true;
     learn(drafter, work, path);
     match found = find_match(work, path, path->count);
     /* A match in the path itself may run on into the draft, as it does in a loop. */
@@ -81,6 +80,19 @@ bool mw_draft(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path, si
             return false;
     }
     return true;
+}
+
+bool mw_draft(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path, size_t most) {
+    const size_t long_enough = 3; /* to be better than a model's, which costs passes of its own */
+    size_t length = path->count;
+    if (!most || chance_that_pays(work) >= 1 || work->engine->pass_cost < 1)
+        return true;
+    if (!draft_from_text(drafter, work, path, most))
+        return false;
+    if (!work->draft || *work->live > 1 || path->count - length >= MW_MIN(long_enough, most))
+        return true;
+    path->count = length;
+    return work->draft(work->owner, path, most);
 }
 
 /* Short of memory, it only forgets. */

@@ -1,19 +1,6 @@
 #include "questions/complete/output.h"
 
-#include "base/limits.h"
 #include "text/utf8.h"
-
-/* The prompt's last bytes, as far back as a ban could begin. */
-static bool spell_end(const mw_vocab *vocab, const mw_prompt *prompt, size_t tokens,
-                      mw_bytes *end) {
-    size_t first = prompt->trunk;
-    while (first > 0 && prompt->trunk - first < tokens &&
-           mw_spelled_length(vocab, prompt->ids.at[first - 1]))
-        first--;
-    return MW_RESERVE(end, 1) &&
-           mw_append_spelling(vocab, prompt->ids.at + first, prompt->trunk - first, end) &&
-           MW_APPEND(end, prompt->tail.at, prompt->tail.count);
-}
 
 /* As a chat does, or a prompt with the markers of filling in the middle. */
 static bool holds_control_token(const mw_vocab *vocab, const mw_prompt *prompt) {
@@ -23,29 +10,30 @@ static bool holds_control_token(const mw_vocab *vocab, const mw_prompt *prompt) 
     return false;
 }
 
-bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt) {
+mw_status mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt) {
     const mw_settings *settings = work->settings;
     watch->cuts_when_unsure = settings->min_confidence > 0;
     watch->reads_names = settings->stops.ends.count &&
                          (settings->parse_special || holds_control_token(work->vocab, prompt));
     mw_bytes end = {0};
-    size_t tokens = settings->bans.ends.count ? MW_MAX_STRING_BYTES : sizeof watch->cut;
     bool built = mw_matcher_build(&watch->stops, &settings->stops) &&
-                 mw_matcher_build(&watch->bans, &settings->bans) &&
-                 spell_end(work->vocab, prompt, tokens, &end);
+                 mw_prompt_spell_end(work->vocab, prompt, sizeof watch->cut, &end);
     if (built) {
-        for (size_t i = 0; i < end.count; i++)
-            watch->ban_state = mw_matcher_step(&watch->bans, watch->ban_state, end.at[i]);
         watch->cut_length = mw_utf8_unfinished(end.at, end.count);
         mw_copy(watch->cut, end.at + end.count - watch->cut_length, watch->cut_length);
     }
     free(end.at);
-    return built;
+    MW_ALLOCATED(built, work->error);
+    MW_TRY(mw_prompt_build_rules(work, prompt, &watch->rules));
+    if (!mw_option_count(&watch->rules.list))
+        return MW_OK;
+    return mw_spellings_build(&watch->spellings, work, prompt, &watch->rules.list);
 }
 
 void mw_watch_release(mw_watch *watch) {
     free(watch->stops.at);
-    free(watch->bans.at);
+    mw_rules_release(&watch->rules);
+    mw_spellings_release(&watch->spellings);
 }
 
 void mw_output_release(mw_output *output) {
@@ -77,20 +65,38 @@ static size_t length_for_stops(const mw_output *output, const mw_step *step) {
     return piece.kind != MW_TOKEN_TEXT && output->watch->reads_names ? piece.length : step->length;
 }
 
-/* Cuts the text before a stop of `length` bytes, which ends `read` bytes into the last step. */
-static void cut_at_stop(mw_output *output, size_t length, size_t read) {
-    const mw_step *step = &output->steps.at[output->steps.count - 1];
-    for (; length > read; read = length_for_stops(output, --step))
+/* Where a stop of `length` bytes begins, that ends `read` bytes into a new step. */
+static size_t start_of_stop(const mw_output *output, mw_step step, size_t length, size_t read) {
+    for (size_t before = output->steps.count; length > read;) {
         length -= read;
-    cut_text(output, step->offset + MW_MIN(read - length, step->length));
+        step = output->steps.at[--before];
+        read = length_for_stops(output, &step);
+    }
+    return step.offset + MW_MIN(read - length, step.length);
 }
 
-bool mw_output_add(mw_output *output, mw_step step, bool ends, mw_text_event *event) {
-    const mw_watch *watch = output->watch;
-    const char *bytes = output->vocab->pieces[step.choice.token].bytes + step.choice.typed;
+mw_sequel mw_output_foresee(const mw_output *output, mw_choice choice, bool ends) {
+    const mw_matcher *stops = &output->watch->stops;
+    const char *bytes = output->vocab->pieces[choice.token].bytes + choice.typed;
+    mw_text text = ends ? (mw_text){"", 0} : mw_new_text(output->vocab, choice.token, choice.typed);
+    mw_step step = {choice, output->text.count, text.length, NULL, 0};
+    mw_sequel sequel = {text, false, step.offset + step.length, output->stop_state};
+    size_t length = ends || stops->count == 1 ? 0 : length_for_stops(output, &step);
+    for (size_t read = 1; read <= length && !sequel.stops; read++) {
+        sequel.stop_state = mw_matcher_step(stops, sequel.stop_state, bytes[read - 1]);
+        size_t matched = stops->at[sequel.stop_state].match_length;
+        if (matched)
+            sequel = (mw_sequel){{text.bytes, MW_MIN(read, text.length)},
+                                 true,
+                                 start_of_stop(output, step, matched, read),
+                                 sequel.stop_state};
+    }
+    return sequel;
+}
+
+bool mw_output_add(mw_output *output, mw_step step, mw_sequel sequel) {
     step.offset = output->text.count;
-    step.length =
-        ends ? 0 : mw_spelled_length(output->vocab, step.choice.token) - step.choice.typed;
+    step.length = sequel.text.length;
     bool stored =
         MW_RESERVE(&output->text, step.offset + step.length + 1) && MW_PUSH(&output->steps, step);
     show(output);
@@ -98,23 +104,11 @@ bool mw_output_add(mw_output *output, mw_step step, bool ends, mw_text_event *ev
         free((void *)step.top);
         return false;
     }
-    *event = MW_TEXT_FINE;
-    size_t length = ends ? 0 : length_for_stops(output, &step);
-    for (size_t i = 0; i < length && *event == MW_TEXT_FINE; i++) {
-        if (i < step.length) {
-            output->text.at[output->text.count++] = bytes[i];
-            output->ban_state = mw_matcher_step(&watch->bans, output->ban_state, bytes[i]);
-        }
-        output->stop_state = mw_matcher_step(&watch->stops, output->stop_state, bytes[i]);
-        const mw_matcher_state *stop = &watch->stops.at[output->stop_state];
-        if (i < step.length && watch->bans.at[output->ban_state].match_length) {
-            *event = MW_TEXT_BANNED;
-        } else if (stop->match_length) {
-            *event = MW_TEXT_STOPPED;
-            output->result->stop_index = stop->match;
-            cut_at_stop(output, stop->match_length, i + 1);
-        }
-    }
+    mw_copy(output->text.at + step.offset, sequel.text.bytes, step.length);
+    output->stop_state = sequel.stop_state;
+    cut_text(output, sequel.kept);
+    if (sequel.stops)
+        output->result->stop_index = output->watch->stops.at[sequel.stop_state].match;
     return true;
 }
 
@@ -155,15 +149,13 @@ size_t mw_output_room(const mw_output *output, const mw_token *ids, size_t count
 }
 
 mw_mark mw_output_mark(const mw_output *output) {
-    return (mw_mark){output->text.count, output->steps.count, output->stop_state,
-                     output->ban_state};
+    return (mw_mark){output->text.count, output->steps.count, output->stop_state};
 }
 
 void mw_output_rewind(mw_output *output, mw_mark mark) {
     output->text.count = mark.text;
     mw_steps_truncate(&output->steps, mark.steps);
     output->stop_state = mark.stop_state;
-    output->ban_state = mark.ban_state;
 }
 
 static bool release_up_to(mw_output *output, size_t length) {

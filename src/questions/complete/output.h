@@ -1,14 +1,15 @@
-/* A completion's text: finds stops and bans in it, and releases what can no longer change. */
+/* A completion's text: finds stops in it, and releases what can no longer change. */
 #ifndef MW_OUTPUT_H
 #define MW_OUTPUT_H
 
 #include "rows/chain.h"
-#include "search/prompt.h"
+#include "search/spellings.h"
 
 /* What all samples of a prompt watch their text for. */
 typedef struct {
-    mw_matcher stops, bans;
-    uint32_t ban_state; /* at the cursor, since a ban may begin in the prompt */
+    mw_matcher stops;
+    mw_rules rules;
+    mw_spellings spellings; /* of the rules' list */
     char cut[3];        /* the prompt's unfinished character */
     size_t cut_length;
     bool reads_names;        /* control tokens spell their names to the stops */
@@ -16,13 +17,13 @@ typedef struct {
     bool one_line;         /* nothing after a line's end will be wanted */
 } mw_watch;
 
-bool mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt);
+mw_status mw_watch_build(mw_watch *watch, const mw_workspace *work, const mw_prompt *prompt);
 void mw_watch_release(mw_watch *watch);
 
 /* A place to return to. */
 typedef struct {
     size_t text, steps;
-    uint32_t stop_state, ban_state;
+    uint32_t stop_state;
 } mw_mark;
 
 typedef struct {
@@ -30,22 +31,26 @@ typedef struct {
     mw_steps steps;
     const mw_vocab *vocab;
     const mw_watch *watch;
-    uint32_t stop_state, ban_state;
+    uint32_t stop_state;
     bool (*on_text)(void *user, const mw_chunk *chunk);
     void *user;
     mw_result *result; /* shows what has been released */
 } mw_output;
 
-typedef enum {
-    MW_TEXT_FINE,
-    MW_TEXT_BANNED,
-    MW_TEXT_STOPPED
-} mw_text_event;
+/* What a token would do to the text. */
+typedef struct {
+    mw_text text; /* what it adds, up to the end of a stop string */
+    bool stops;
+    size_t kept; /* the text's length afterwards */
+    uint32_t stop_state;
+} mw_sequel;
+
+mw_sequel mw_output_foresee(const mw_output *output, mw_choice choice, bool ends);
 
 void mw_output_release(mw_output *output);
 
 /* Adds a step and its bytes, up to a stop string. It owns the step's alternatives from now on. */
-bool mw_output_add(mw_output *output, mw_step step, bool ends, mw_text_event *event);
+bool mw_output_add(mw_output *output, mw_step step, mw_sequel sequel);
 /* Takes back the last step, and whatever part of a word is then left at the end. */
 void mw_output_cut_at_word(mw_output *output);
 

@@ -35,9 +35,9 @@ static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, m
     if (settings->count > MW_MAX_INLINE_COUNT)
         return mw_fail(error, MW_ERROR_ARGUMENT, "count must be at most %d for inline, got %.0f",
                        MW_MAX_INLINE_COUNT, settings->count);
-    if (engine->draws_tokens && (settings->count > 1 || settings->bans.ends.count))
+    if (engine->draws_tokens && (settings->count > 1 || mw_has_phrases(settings)))
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour %s",
-                       settings->count > 1 ? "count" : "ban");
+                       settings->count > 1 ? "count" : "ban or phrase_bias");
     mw_settings_reset(settings, MW_DRAWS);
     if (!settings->min_confidence || settings->count > 1) /* no threshold will find the weights */
         settings->logprobs = fmax(settings->logprobs, 0);
@@ -57,9 +57,8 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     mw_text before = {request->text ? request->text : "", request->text_length};
     mw_text after = {request->suffix ? request->suffix : "", request->suffix_length};
     MW_TRY(mw_inline_prompt(work, request, &setup->prompt));
-    MW_ALLOCATED(mw_watch_build(&own->watch, work, &setup->prompt) &&
-                     mw_surroundings_read(&own->around, before, after),
-                 work->error);
+    MW_TRY(mw_watch_build(&own->watch, work, &setup->prompt));
+    MW_ALLOCATED(mw_surroundings_read(&own->around, before, after), work->error);
     own->watch.cuts_when_unsure = false; /* the ending's rules need to see the token that fails */
     own->watch.one_line = !work->settings->block;
     return MW_OK;
@@ -186,8 +185,8 @@ static void release(void *state) {
 
 const mw_question_type mw_inline_question = {
     .name = "inline",
-    .honours = MW_PROMPT_SETTINGS MW_EDIT_SETTINGS
-    "ban max_tokens stop end_tokens min_confidence logprobs count block draft ahead",
+    .honours = MW_PROMPT_SETTINGS MW_EDIT_SETTINGS MW_PHRASE_SETTINGS
+    "max_tokens stop end_tokens min_confidence logprobs count block draft ahead",
     .no_bearing = MW_DRAWS,
     .takes_suffix = true,
     .setup_size = sizeof(inline_setup),

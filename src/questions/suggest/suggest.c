@@ -164,7 +164,12 @@ static mw_status run(void *state) {
 }
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
-    return mw_prompt_read(work, request, MW_MAX_SUGGESTION_BYTES, &setup->prompt);
+    MW_TRY(mw_prompt_read(work, request, MW_MAX_SUGGESTION_BYTES, &setup->prompt));
+    return mw_prompt_build_rules(work, &setup->prompt, setup->own);
+}
+
+static void release_setup(void *rules) {
+    mw_rules_release(rules);
 }
 
 static mw_status begin(void *state, const mw_start *start) {
@@ -173,7 +178,10 @@ static mw_status begin(void *state, const mw_start *start) {
     s->search = (mw_search){.work = start->work,
                             .prompt = &start->setup->prompt,
                             .how.ask = MW_ASK_EACH,
-                            .goes_on = true};
+                            .goes_on = true,
+                            .beyond = MW_MAX_SUGGESTION_BYTES};
+    const mw_rules *rules = start->setup->own;
+    MW_TRY(mw_phrases_open(rules->shunned, &s->words.bans, start->work->error));
     return mw_search_begin(&s->search);
 }
 
@@ -185,9 +193,11 @@ static void release(void *state) {
 
 const mw_question_type mw_suggest_question = {
     .name = "suggest",
-    .honours = MW_PROMPT_SETTINGS "count",
+    .honours = MW_PROMPT_SETTINGS "count ban match",
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS,
+    .setup_size = sizeof(mw_rules),
+    .release_setup = release_setup,
     .state_size = sizeof(mw_suggesting),
     .set_up = set_up,
     .begin = begin,

@@ -17,6 +17,15 @@ double mw_words_node_mass(const mw_words *words, size_t node) {
     return exp(words->search->nodes.at[node].weight - words->unit);
 }
 
+static void check_bans(mw_words *words, mw_word *word) {
+    char text[MW_MAX_SUGGESTION_BYTES + 1];
+    for (const mw_word *at = word; at->length; at = &words->words.at[at->parent])
+        text[at->length - 1] = (char)at->byte;
+    word->banned = !mw_reader_read(&words->bans, (mw_text){text, word->length});
+    word->ends_banned = !mw_reader_may_end(&words->bans);
+    mw_reader_back_to(&words->bans, 0);
+}
+
 /* 0 if memory is short. */
 static uint32_t child_of(mw_words *words, uint32_t parent, unsigned char byte) {
     const mw_word *from = &words->words.at[parent];
@@ -29,7 +38,9 @@ static uint32_t child_of(mw_words *words, uint32_t parent, unsigned char byte) {
                     .byte = byte,
                     .in_word = mw_is_word_byte(byte),
                     .waiting = NO_TOKENS};
-    if (!MW_PUSH(&words->words, word))
+    if (words->bans.state)
+        check_bans(words, &word);
+    if (!mw_phrases_are_sound(&words->bans) || !MW_PUSH(&words->words, word))
         return 0;
     return words->words.at[parent].child = (uint32_t)words->words.count - 1;
 }
@@ -39,7 +50,7 @@ static mw_status settle_exact(mw_words *words, mw_node_tokens tokens, mw_range e
                               uint32_t word) {
     mw_search *search = words->search;
     if (tokens.depth == 0) { /* tokens without bytes end the text */
-        if (words->words.at[word].in_word)
+        if (words->words.at[word].in_word && !words->words.at[word].ends_banned)
             words->words.at[word].ended += mass_of(words, tokens.node, exact);
         return MW_OK;
     }
@@ -67,7 +78,7 @@ static mw_status settle(mw_words *words, mw_node_tokens tokens, uint32_t word) {
         double mass = mass_of(words, tokens.node, group);
         size_t shortest_suggestion = here->length + (mw_is_word_byte(byte) ? 1 : 2);
         if (here->in_word && !mw_is_word_byte(byte)) {
-            here->ended += mass;
+            here->ended += here->ends_banned ? 0 : mass;
         } else if (mass > 0 && shortest_suggestion <= MW_MAX_SUGGESTION_BYTES) {
             uint32_t child = child_of(words, word, byte);
             MW_ALLOCATED(child, words->search->work->error);
@@ -80,6 +91,8 @@ static mw_status settle(mw_words *words, mw_node_tokens tokens, uint32_t word) {
 
 static mw_status deliver(mw_words *words, mw_node_tokens tokens, uint32_t word) {
     mw_word *here = &words->words.at[word];
+    if (here->banned)
+        return MW_OK;
     if (here->expanded)
         return settle(words, tokens, word);
     tokens.next = here->waiting;
@@ -130,6 +143,7 @@ void mw_words_release(mw_words *words) {
     free(words->words.at);
     free(words->waiting.at);
     free(words->places.at);
+    mw_reader_close(&words->bans);
     free(words->helpful.at);
 }
 
@@ -157,6 +171,7 @@ void mw_words_survey(mw_words *words) {
     for (size_t i = 1; i < words->words.count; i++) {
         all[i].unopened += all[all[i].parent].unopened;
         all[i].heaviest = heavier(search, all[all[i].parent].heaviest, all[i].heaviest);
+        all[i].unopened *= !all[i].banned;
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t parent, child, sibling, length;
     unsigned char byte;
     bool in_word, expanded;
+    bool banned, ends_banned; /* with all that starts with it; and as a whole word */
     size_t waiting; /* the first of a list of tokens that wait here until it is expanded */
     double through; /* their mass */
     double ended;   /* the mass known to make exactly this string the suggestion */
@@ -28,6 +29,7 @@ typedef struct {
 
 typedef struct {
     mw_search *search;
+    mw_reader bans; /* closed if there are none */
     double unit;
     MW_ARRAY(mw_word) words; /* the empty string first, and parents before children */
     MW_ARRAY(mw_node_tokens) waiting;

@@ -1,34 +1,9 @@
 /* log M(prompt + text) - log M(prompt), where M is the trunk's probability times the weight of its
  * covers. The tokens that the two trunks share cancel, and are never scored. M must not depend on
  * where a text is cut, or scores would not add up. */
-#include "questions/question.h"
+#include "questions/score/whole.h"
 
-#include "rows/chain.h"
-#include "search/search.h"
 #include "text/encode.h"
-
-enum {
-    BEFORE,
-    AFTER,
-    SIDES
-};
-
-typedef struct {
-    mw_prompt joined;
-    mw_tokens trunks[SIDES]; /* before truncation */
-    size_t shared;
-    bool hides_bos;
-} score_setup;
-
-typedef struct {
-    mw_chain chain;
-    mw_search search;
-} score_side;
-
-typedef struct {
-    score_side sides[SIDES];
-    mw_result *result;
-} score_state;
 
 /* ---- Set-up ---- */
 
@@ -55,7 +30,7 @@ static size_t shared_trunk(const mw_prompt *a, const mw_prompt *b) {
  * shows it to the model for that token alone, which matters only where the token does not cancel.
  */
 static mw_status choose_start(const mw_workspace *work, const mw_request *request,
-                              mw_prompt *before, score_setup *own) {
+                              mw_prompt *before, mw_score_setup *own) {
     mw_token bos = mw_vocab_bos(work->vocab);
     bool always = work->settings->bos < 0 && !request->id_count && bos != MW_NO_TOKEN;
     bool lacks_trunk = !shared_trunk(before, &own->joined);
@@ -68,15 +43,15 @@ static mw_status choose_start(const mw_workspace *work, const mw_request *reques
     return MW_OK;
 }
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
-    score_setup *own = setup->own;
-    mw_prompt *prompts[SIDES] = {&setup->prompt, &own->joined};
+mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+    mw_score_setup *own = setup->own;
+    mw_prompt *prompts[MW_SIDES] = {&setup->prompt, &own->joined};
     MW_TRY(mw_prompt_split(work, request->ids, request->id_count, request->text,
-                           request->text_length, prompts[BEFORE]));
-    MW_TRY(split_joined(work, request, prompts[AFTER]));
-    MW_TRY(choose_start(work, request, prompts[BEFORE], own));
-    own->shared = shared_trunk(prompts[BEFORE], prompts[AFTER]);
-    for (size_t side = SIDES; side-- > 0;) { /* the longer first, for its count in a refusal */
+                           request->text_length, prompts[MW_BEFORE]));
+    MW_TRY(split_joined(work, request, prompts[MW_AFTER]));
+    MW_TRY(choose_start(work, request, prompts[MW_BEFORE], own));
+    own->shared = shared_trunk(prompts[MW_BEFORE], prompts[MW_AFTER]);
+    for (size_t side = MW_SIDES; side-- > 0;) { /* the longer first, for its count in a refusal */
         MW_ALLOCATED(MW_APPEND(&own->trunks[side], prompts[side]->ids.at, prompts[side]->trunk),
                      work->error);
         MW_TRY(mw_prompt_fit(work, prompts[side], 0));
@@ -88,23 +63,21 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     return MW_OK;
 }
 
-static void release_setup(void *setup) {
-    score_setup *own = setup;
+void mw_score_release_setup(mw_score_setup *own) {
     mw_prompt_release(&own->joined);
-    free(own->trunks[BEFORE].at);
-    free(own->trunks[AFTER].at);
+    free(own->trunks[MW_BEFORE].at);
+    free(own->trunks[MW_AFTER].at);
 }
 
 /* ---- The job ---- */
 
-static mw_status begin(void *state, const mw_start *start) {
-    score_state *s = state;
-    const score_setup *own = start->setup->own;
-    const mw_prompt *prompts[SIDES] = {&start->setup->prompt, &own->joined};
+mw_status mw_score_begin(mw_score_state *s, const mw_start *start) {
+    const mw_score_setup *own = start->setup->own;
+    const mw_prompt *prompts[MW_SIDES] = {&start->setup->prompt, &own->joined};
     s->result = start->result;
     start->work->hides_bos = own->hides_bos;
-    for (size_t i = 0; i < SIDES; i++) {
-        score_side *side = &s->sides[i];
+    for (size_t i = 0; i < MW_SIDES; i++) {
+        mw_score_side *side = &s->sides[i];
         side->chain =
             (mw_chain){.ids = own->trunks[i].at, .next = own->shared, .end = own->trunks[i].count};
         side->search =
@@ -115,12 +88,12 @@ static mw_status begin(void *state, const mw_start *start) {
 }
 
 /* An empty tail's only cover is the trunk. */
-static mw_totals side_totals(const score_side *side) {
+static mw_totals side_totals(const mw_score_side *side) {
     return side->search.prompt->tail.count ? mw_search_totals(&side->search)
                                            : (mw_totals){0, -INFINITY};
 }
 
-static mw_status run_side(score_side *side) {
+static mw_status run_side(mw_score_side *side) {
     const mw_workspace *work = side->search.work;
     MW_TRY(mw_chain_run(work, &side->chain));
     if (!side->search.prompt->tail.count)
@@ -128,9 +101,8 @@ static mw_status run_side(score_side *side) {
     return mw_search_explore(&side->search, work->settings->tolerance);
 }
 
-static mw_status run(void *state) {
-    score_state *s = state;
-    score_side *before = &s->sides[BEFORE], *after = &s->sides[AFTER];
+mw_status mw_score_run(mw_score_state *s) {
+    mw_score_side *before = &s->sides[MW_BEFORE], *after = &s->sides[MW_AFTER];
     mw_result *result = s->result;
     MW_TRY(run_side(before));
     mw_status status = run_side(after);
@@ -146,24 +118,9 @@ static mw_status run(void *state) {
     return MW_OK;
 }
 
-static void release(void *state) {
-    score_state *s = state;
-    for (size_t i = 0; i < SIDES; i++) {
+void mw_score_release(mw_score_state *s) {
+    for (size_t i = 0; i < MW_SIDES; i++) {
         mw_search_release(&s->sides[i].search);
         free(s->sides[i].chain.window.at);
     }
 }
-
-const mw_question_type mw_score_question = {
-    .name = "score",
-    .honours = MW_PROMPT_SETTINGS,
-    .no_bearing = MW_DRAWS | MW_WRITES | MW_LISTS,
-    .noted = MW_EDITS | MW_RULES,
-    .setup_size = sizeof(score_setup),
-    .state_size = sizeof(score_state),
-    .set_up = set_up,
-    .release_setup = release_setup,
-    .begin = begin,
-    .run = run,
-    .release = release,
-};

@@ -1,0 +1,119 @@
+#include "structured.h"
+
+#include <stdio.h>
+
+static bool is_text(const json_t *value, const char *text) {
+    return json_is_string(value) && !strcmp(json_string_value(value), text);
+}
+
+/* Takes the value, which may be NULL. */
+static mw_status set_rule(exchange *x, const char *name, json_t *value) {
+    if (!value)
+        return MW_OK;
+    bool clashes = api_get(x->fields, name) && !json_equal(api_get(x->fields, name), value);
+    exchange_set(x, name, value);
+    return clashes ? mw_fail(error_of(x), MW_ERROR_ARGUMENT, "two fields give a %s", name) : MW_OK;
+}
+
+static json_t *any_object(void) {
+    return json_pack("{ss}", "type", "object");
+}
+
+static mw_status read_response_format(exchange *x) {
+    const json_t *format = api_get(x->fields, "response_format"), *type = api_get(format, "type");
+    json_t *schema = api_get(api_get(format, "json_schema"), "schema");
+    schema = json_incref(schema ? schema : api_get(format, "schema")); /* llama-server's place */
+    if (schema || is_text(type, "json_object"))
+        return set_rule(x, "json_schema", schema ? schema : any_object());
+    if (is_text(type, "json_schema"))
+        return api_wrong_type("response_format", "given a json_schema with a schema", error_of(x));
+    if (format && !is_text(type, "text"))
+        return mw_fail(error_of(x), MW_ERROR_UNSUPPORTED,
+                       "response_format must have the type text, json_object or json_schema");
+    return MW_OK;
+}
+
+static mw_status read_vllm_fields(exchange *x) {
+    static const char *const names[][3] = {{"choices", "choice", "guided_choice"},
+                                           {"regex", "regex", "guided_regex"},
+                                           {"json_schema", "json", "guided_json"},
+                                           {"grammar", "grammar", "guided_grammar"}};
+    json_t *value, *outputs = api_get(x->fields, "structured_outputs");
+    const char *key;
+    if (outputs && !json_is_object(outputs))
+        return api_wrong_type("structured_outputs", "an object", error_of(x));
+    json_object_foreach (outputs, key, value) {
+        if (!json_is_null(value) &&
+            !mw_is_listed("choice regex json grammar json_object disable_any_whitespace "
+                          "disable_additional_properties disable_fallback",
+                          key))
+            return mw_fail(error_of(x), MW_ERROR_UNSUPPORTED,
+                           "structured_outputs: %.40s is not supported by this server", key);
+    }
+    for (size_t i = 0; i < MW_COUNT(names); i++) {
+        MW_TRY(set_rule(x, names[i][0], json_incref(api_get(outputs, names[i][1]))));
+        MW_TRY(set_rule(x, names[i][0], json_incref(api_get(x->fields, names[i][2]))));
+    }
+    return set_rule(x, "json_schema", json_is_true(api_get(outputs, "json_object")) ? any_object() : NULL);
+}
+
+mw_status read_structured_fields(exchange *x) {
+    if (is_text(api_get(x->fields, "grammar"), ""))
+        exchange_set(x, "grammar", NULL);
+    if (api_get(x->fields, "grammar") && json_is_true(api_get(x->fields, "grammar_lazy")))
+        return mw_fail(error_of(x), MW_ERROR_UNSUPPORTED,
+                       "grammar_lazy is not supported by this server");
+    MW_TRY(read_response_format(x));
+    MW_TRY(read_vllm_fields(x));
+    const json_t *choices = api_get(x->fields, "choices");
+    if (json_is_array(choices) && !json_array_size(choices))
+        return api_wrong_type("choices", "an array of at least one text", error_of(x));
+    return MW_OK;
+}
+
+/* ---- A forced tool call ---- */
+
+static json_t *forced_function(const json_t *tools, const json_t *choice) {
+    const json_t *name = api_get(api_get(choice, "function"), "name");
+    bool only = is_text(choice, "required") && json_array_size(tools) == 1;
+    for (size_t i = 0; i < json_array_size(tools); i++) {
+        json_t *function = api_get(json_array_get(tools, i), "function");
+        const json_t *own = api_get(function, "name");
+        if (json_is_string(own) && (only || json_equal(own, name)))
+            return function;
+    }
+    return NULL;
+}
+
+mw_status read_forced_tool(exchange *x) {
+    const json_t *choice = api_get(x->fields, "tool_choice");
+    json_t *function = forced_function(api_get(x->fields, "tools"), choice);
+    if (!function && api_get(choice, "function"))
+        return api_wrong_type("tool_choice", "the name of a function in tools", error_of(x));
+    if (!function)
+        return MW_OK;
+    json_t *parameters = json_incref(api_get(function, "parameters"));
+    x->tool = json_incref(api_get(function, "name"));
+    MW_TRY(set_rule(x, "json_schema", parameters ? parameters : json_pack("{s{}}", "const")));
+    exchange_set(x, "tools", NULL);
+    exchange_set(x, "tool_choice", NULL);
+    return MW_OK;
+}
+
+void make_tool_call(const sample *s, json_t *message, bool begins) {
+    const exchange *x = s->owner;
+    json_t *call = json_object(), *function = json_object();
+    if (x->streams)
+        api_set_count(call, "index", 0);
+    if (begins) {
+        char id[48];
+        snprintf(id, sizeof id, "call_%014llx%zx", (unsigned long long)x->id, s->run->index);
+        api_set_text(call, "id", id);
+        api_set_text(call, "type", "function");
+        json_object_set(function, "name", x->tool);
+    }
+    json_object_set(function, "arguments", json_object_get(message, "content"));
+    api_set(call, "function", function);
+    api_set(message, "content", json_null());
+    api_set(message, "tool_calls", json_pack("[o]", call));
+}

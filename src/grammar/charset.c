@@ -1,0 +1,87 @@
+#include "grammar/charset.h"
+
+void mw_charset_add(mw_charset *set, uint32_t first, uint32_t last) {
+    size_t begin = 0;
+    while (begin < set->count && set->at[begin].last + 1 < first)
+        begin++;
+    size_t end = begin;
+    for (; end < set->count && set->at[end].first <= last + 1; end++) {
+        first = MW_MIN(first, set->at[end].first);
+        last = MW_MAX(last, set->at[end].last);
+    }
+    if (begin == end && set->count == MW_CHARSET_RANGES) {
+        set->overflowed = true;
+        return;
+    }
+    memmove(set->at + begin + 1, set->at + end, (set->count - end) * sizeof *set->at);
+    set->count = set->count + 1 - (end - begin);
+    set->at[begin].first = first;
+    set->at[begin].last = last;
+}
+
+void mw_charset_join(mw_charset *set, const mw_charset *other, bool inverted) {
+    uint32_t next = 0;
+    set->overflowed |= other->overflowed;
+    for (size_t i = 0; i < other->count; next = other->at[i++].last + 1) {
+        if (!inverted)
+            mw_charset_add(set, other->at[i].first, other->at[i].last);
+        else if (other->at[i].first > next)
+            mw_charset_add(set, next, other->at[i].first - 1);
+    }
+    if (inverted && next <= MW_LAST_CHARACTER)
+        mw_charset_add(set, next, MW_LAST_CHARACTER);
+}
+
+static bool holds(const mw_charset *set, uint32_t code) {
+    for (size_t i = 0; i < set->count; i++)
+        if (code >= set->at[i].first && code <= set->at[i].last)
+            return true;
+    return false;
+}
+
+/* Those that can be written as they are. Surrogates are no characters. */
+static mw_charset plain_part(const mw_charset *set, bool in_json) {
+    mw_charset others = {0}, plain = {0};
+    mw_charset_join(&others, set, true);
+    mw_charset_add(&others, 0xD800, 0xDFFF);
+    if (in_json) {
+        mw_charset_add(&others, 0, ' ' - 1);
+        mw_charset_add(&others, '"', '"');
+        mw_charset_add(&others, '\\', '\\');
+    }
+    mw_charset_join(&plain, &others, true);
+    return plain;
+}
+
+static void write_class(const mw_charset *set, mw_writer *w) {
+    bool single = set->count == 1 && set->at->first == set->at->last;
+    mw_write(w, single ? "\"" : "[");
+    for (size_t i = 0; i < set->count; i++) {
+        mw_write_character(w, set->at[i].first);
+        if (set->at[i].last > set->at[i].first) {
+            mw_write(w, "-");
+            mw_write_character(w, set->at[i].last);
+        }
+    }
+    mw_write(w, single ? "\"" : "]");
+}
+
+bool mw_charset_write(const mw_charset *set, bool in_json, mw_writer *w) {
+    mw_charset plain = plain_part(set, in_json);
+    char escaped[8];
+    size_t count = 0;
+    for (const char *each = "\"\\\n\r\t"; in_json && *each; each++)
+        if (holds(set, (uint32_t)*each))
+            escaped[count++] = *each;
+    if (in_json && !plain.count && !count && set->count && set->at->first < ' ')
+        escaped[count++] = (char)set->at->first;
+    mw_write(w, "%s", count ? "(" : "");
+    if (plain.count)
+        write_class(&plain, w);
+    for (size_t i = 0; i < count; i++) {
+        mw_write(w, plain.count || i ? " | \"" : "\"");
+        mw_write_json_character(w, (uint32_t)escaped[i]);
+        mw_write(w, i + 1 < count ? "\"" : "\")");
+    }
+    return !plain.overflowed && (plain.count || count);
+}

@@ -1,0 +1,195 @@
+#include "grammar/json.h"
+
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "text/characters.h"
+
+typedef struct {
+    const char *at, *end;
+    mw_json_tree *tree;
+    char *strings; /* the room that is left */
+    bool too_deep;
+} parser;
+
+static bool skip(parser *p, const char *expected) {
+    size_t length = strlen(expected);
+    bool found = (size_t)(p->end - p->at) >= length && !memcmp(p->at, expected, length);
+    p->at += found ? length : 0;
+    return found;
+}
+
+static size_t skip_any(parser *p, const char *characters) {
+    const char *start = p->at;
+    while (p->at < p->end && *p->at && strchr(characters, *p->at))
+        p->at++;
+    return (size_t)(p->at - start);
+}
+
+static bool skip_mark(parser *p, const char *mark) {
+    skip_any(p, " \t\r\n");
+    return skip(p, mark);
+}
+
+static bool read_unit(parser *p, uint32_t *unit) {
+    *unit = 0;
+    for (size_t i = 0; i < 4; i++) {
+        int digit = p->at < p->end ? mw_hex_digit((unsigned char)*p->at++) : -1;
+        if (digit < 0)
+            return false;
+        *unit = *unit * 16 + (uint32_t)digit;
+    }
+    return true;
+}
+
+static bool read_escape(parser *p) {
+    static const char letters[] = "\"\\/bfnrt", characters[] = "\"\\/\b\f\n\r\t";
+    const char *letter = p->at < p->end && *p->at ? strchr(letters, *p->at) : NULL;
+    uint32_t code, low;
+    if (letter) {
+        *p->strings++ = characters[letter - letters];
+        p->at++;
+        return true;
+    }
+    if (!skip(p, "u") || !read_unit(p, &code) || code >> 10 == 0xDC00 >> 10)
+        return false;
+    if (code >> 10 == 0xD800 >> 10) {
+        if (!skip(p, "\\u") || !read_unit(p, &low) || low >> 10 != 0xDC00 >> 10)
+            return false;
+        code = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF);
+    }
+    p->strings += mw_spell_character(code, p->strings);
+    return true;
+}
+
+/* After its opening quotation mark. */
+static bool read_string(parser *p, mw_text *text) {
+    text->bytes = p->strings;
+    while (!skip(p, "\"")) {
+        if (p->at == p->end || (unsigned char)*p->at < ' ')
+            return false;
+        if (!skip(p, "\\"))
+            *p->strings++ = *p->at++;
+        else if (!read_escape(p))
+            return false;
+    }
+    text->length = (size_t)(p->strings - text->bytes);
+    *p->strings++ = '\0';
+    return true;
+}
+
+static bool read_number(parser *p, mw_json *value) {
+    static const char digits[] = "0123456789";
+    skip(p, "-");
+    if (!skip(p, "0") && !skip_any(p, digits))
+        return false;
+    const char *whole_end = p->at;
+    if (skip(p, ".") && !skip_any(p, digits))
+        return false;
+    if (skip(p, "e") || skip(p, "E")) {
+        if (!skip(p, "+"))
+            skip(p, "-");
+        if (!skip_any(p, digits))
+            return false;
+    }
+    value->type = p->at == whole_end ? MW_JSON_INTEGER : MW_JSON_FRACTION;
+    return true;
+}
+
+static mw_json *read_value(parser *p, const mw_json *parent, size_t depth);
+
+static bool read_members(parser *p, mw_json *value, size_t depth) {
+    const char *closer = value->type == MW_JSON_OBJECT ? "}" : "]";
+    const mw_json **link = &value->first;
+    p->too_deep = depth > MW_MAX_RULE_DEPTH;
+    if (p->too_deep || skip_mark(p, closer))
+        return !p->too_deep;
+    do {
+        mw_text key = {"", 0};
+        if (*closer == '}' && !(skip_mark(p, "\"") && read_string(p, &key) && skip_mark(p, ":")))
+            return false;
+        mw_json *member = read_value(p, value, depth);
+        if (!member)
+            return false;
+        member->key = key;
+        *link = member;
+        link = &member->next;
+    } while (skip_mark(p, ","));
+    return skip_mark(p, closer);
+}
+
+static mw_json *read_value(parser *p, const mw_json *parent, size_t depth) {
+    mw_json *value = &p->tree->values[p->tree->count++];
+    skip_mark(p, "");
+    *value = (mw_json){.key = {"", 0}, .text = {p->at, 0}, .parent = parent};
+    if (skip(p, "\"")) {
+        value->type = MW_JSON_STRING;
+        return read_string(p, &value->text) ? value : NULL;
+    }
+    if (skip(p, "{") || skip(p, "[")) {
+        value->type = p->at[-1] == '{' ? MW_JSON_OBJECT : MW_JSON_ARRAY;
+        return read_members(p, value, depth + 1) ? value : NULL;
+    }
+    if (skip(p, "null"))
+        value->type = MW_JSON_NULL;
+    else if (skip(p, "true") || skip(p, "false"))
+        value->type = MW_JSON_BOOLEAN;
+    else if (!read_number(p, value))
+        return NULL;
+    value->text.length = (size_t)(p->at - value->text.bytes);
+    return value;
+}
+
+mw_status mw_json_parse(mw_text text, mw_json_tree *tree, mw_error *error) {
+    size_t most = 1; /* each later value follows one of these marks */
+    for (size_t i = 0; i < text.length; i++)
+        most += text.bytes[i] == ',' || text.bytes[i] == '[' || text.bytes[i] == '{';
+    *tree = (mw_json_tree){malloc(most * sizeof(mw_json)), 0, malloc(text.length + 1)};
+    MW_ALLOCATED(tree->values && tree->strings, error);
+    parser p = {text.bytes, text.bytes + text.length, tree, tree->strings, false};
+    if (read_value(&p, NULL, 0) && skip_mark(&p, "") && p.at == p.end)
+        return MW_OK;
+    if (p.too_deep)
+        return mw_fail(error, MW_ERROR_LIMIT, "json_schema may nest at most %d deep",
+                       MW_MAX_RULE_DEPTH);
+    return mw_fail(error, MW_ERROR_ARGUMENT, "json_schema is not valid JSON, at byte %zu",
+                   (size_t)(p.at - text.bytes));
+}
+
+void mw_json_release(mw_json_tree *tree) {
+    free(tree->values);
+    free(tree->strings);
+}
+
+/* Of two with one key, the later counts, as in other readers. */
+const mw_json *mw_json_member(const mw_json *object, mw_text key) {
+    const mw_json *found = NULL;
+    if (object && object->type == MW_JSON_OBJECT)
+        for (const mw_json *member = object->first; member; member = member->next)
+            if (mw_same_text(member->key, key))
+                found = member;
+    return found;
+}
+
+const mw_json *mw_json_get(const mw_json *object, const char *key) {
+    return mw_json_member(object, (mw_text){key, strlen(key)});
+}
+
+bool mw_json_is(const mw_json *value, mw_json_type type, const char *text) {
+    return value && value->type == type && mw_same_text(value->text, (mw_text){text, strlen(text)});
+}
+
+void mw_json_place(const mw_json *value, char *place, size_t room) {
+    if (!value->parent) {
+        snprintf(place, room, "#");
+        return;
+    }
+    mw_json_place(value->parent, place, room);
+    size_t used = strlen(place), index = 0;
+    for (const mw_json *before = value->parent->first; before != value; before = before->next)
+        index++;
+    if (value->parent->type == MW_JSON_OBJECT)
+        snprintf(place + used, room - used, "/%s", value->key.bytes);
+    else
+        snprintf(place + used, room - used, "/%zu", index);
+}

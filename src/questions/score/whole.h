@@ -1,0 +1,38 @@
+/* The score of one text, in the steps of a question. A set-up's own part is an mw_score_setup. */
+#ifndef MW_SCORE_WHOLE_H
+#define MW_SCORE_WHOLE_H
+
+#include "questions/question.h"
+#include "rows/chain.h"
+#include "search/search.h"
+
+enum {
+    MW_BEFORE,
+    MW_AFTER,
+    MW_SIDES
+};
+
+typedef struct {
+    mw_prompt joined;
+    mw_tokens trunks[MW_SIDES]; /* before truncation */
+    size_t shared;
+    bool hides_bos;
+} mw_score_setup;
+
+typedef struct {
+    mw_chain chain;
+    mw_search search;
+} mw_score_side;
+
+typedef struct {
+    mw_score_side sides[MW_SIDES];
+    mw_result *result;
+} mw_score_state;
+
+mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup);
+void mw_score_release_setup(mw_score_setup *own);
+mw_status mw_score_begin(mw_score_state *s, const mw_start *start);
+mw_status mw_score_run(mw_score_state *s);
+void mw_score_release(mw_score_state *s);
+
+#endif

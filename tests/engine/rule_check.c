@@ -1,0 +1,51 @@
+/* Usage: rule_check < LINES
+ * Each line has a `json_schema` or a `regex`, and `texts`. It gets a line with whether the rule
+ * allows each text, or with the `error` that refuses the rule. */
+#include <stdio.h>
+
+#include "api.h"
+#include "engine/xgrammar/compiler.h"
+#include "rules/rules.h"
+#include "table.h"
+
+static mw_status judge(const json_t *line, const mw_workspace *work, json_t *allowed) {
+    const json_t *texts = api_get(line, "texts");
+    mw_rules rules = {0};
+    mw_reader reader = {0};
+    mw_status status = mw_rules_build(&rules, work, (mw_text){"", 0});
+    if (status == MW_OK)
+        status = mw_reader_open(&reader, &rules.recognizer, work->error);
+    for (size_t i = 0; status == MW_OK && i < json_array_size(texts); i++) {
+        const json_t *text = json_array_get(texts, i);
+        bool read = mw_reader_read(&reader, (mw_text){json_string_value(text), json_string_length(text)});
+        json_array_append_new(allowed, json_boolean(read && mw_reader_may_end(&reader)));
+        mw_reader_back_to(&reader, 0);
+    }
+    mw_reader_close(&reader);
+    mw_rules_release(&rules);
+    return status;
+}
+
+int main(void) {
+    table t = {.tokens = "a|b"};
+    if (table_open(&t, NULL) != MW_OK)
+        return 1;
+    mw_engine_traits engine = {.compile = mw_xgrammar_compile, .compiler = mw_xgrammar_new(t.vocab)};
+    for (json_t *line; (line = json_loadf(stdin, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL));) {
+        mw_error error;
+        mw_settings *settings = mw_settings_new();
+        mw_workspace work = {t.vocab, settings, &engine, .error = &error};
+        json_t *reply = json_pack("{s[]}", "allowed");
+        if (api_read_settings(line, t.vocab, settings, &error) || mw_rules_translate(settings, &error) ||
+            judge(line, &work, api_get(reply, "allowed")))
+            api_set_text(reply, "error", error.message);
+        json_dumpf(reply, stdout, 0);
+        putchar('\n');
+        json_decref(reply);
+        json_decref(line);
+        mw_settings_free(settings);
+    }
+    mw_xgrammar_free(engine.compiler);
+    table_close(&t);
+    return 0;
+}
