@@ -10,7 +10,7 @@ PYTEST = -m pytest -q $(PYTEST_FLAGS)
 FACES = $(PYTEST) -n 2 --dist worksteal tests/faces
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install test-editors \
-        lint format fuzz bench package clean
+        test-gpu lint format fuzz bench package clean
 
 all:
 	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >/dev/null; fi
@@ -60,6 +60,11 @@ test-sanitizers: develop .deps/test/ready
 	$(BUILD) build-tsan -j $(JOBS) --target midword editor
 	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/faces -m threads
 
+# It installs nothing, so it needs no network: only a C compiler, PyTorch and transformers.
+PYTHON ?= $(firstword $(wildcard .deps/peers/bin/python) python3)
+test-gpu:
+	$(PYTHON) tests/gpu/check.py
+
 test-neon: develop
 	@scripts/need.sh neon
 	tests/neon.sh
@@ -101,6 +106,8 @@ package:
 	$(CONFIGURE) build-package -DMW_PORTABLE=ON -DCMAKE_INSTALL_LIBDIR=lib
 	$(BUILD) build-package -j $(JOBS)
 	cd build-package && cpack -B ../dist
+	MIDWORD_FULL=1 CMAKE_ARGS='-DMW_PORTABLE=ON -DMW_DEPS_DIR=$(DEPS)' \
+	    python3 -m pip wheel -q --no-deps -w dist .
 
 clean:
 	rm -rf build build-* dist

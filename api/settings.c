@@ -60,7 +60,8 @@ static mw_status read_token_text(reading *r, const char *name, const char *text,
     *id = r->vocab ? mw_vocab_find(r->vocab, text, length) : 0;
     if (*id == MW_NO_TOKEN)
         return mw_fail(r->error, MW_ERROR_ARGUMENT,
-                       "%s: '%.60s' is not one token; for a string, use phrase_bias or ban", name, text);
+                       "%s: '%.60s' is not one token; for a string, use phrase_bias or ban", name,
+                       text);
     return MW_OK;
 }
 
@@ -115,7 +116,8 @@ static mw_status read_phrases(reading *r, json_t *phrases) {
 /* With the fewest digits that lose nothing: with 17, 0.1 would be a minimum that 0.1 is under. */
 static char *dump_schema(const json_t *schema) {
     for (int digits = 15;; digits++) {
-        char *text = json_dumps(schema, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        char *text =
+            json_dumps(schema, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
         json_t *again = text ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
         bool same = json_equal(schema, again);
         json_decref(again);

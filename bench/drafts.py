@@ -47,7 +47,9 @@ def drafts() -> None:
             "ours": stack.enter_context(serving(True, 1)),
             "--draft 0": stack.enter_context(serving(True, 1, "--set", "draft=0")),
             "llama-server": stack.enter_context(serving(False, 1)),
-            "its ngram-simple": stack.enter_context(serving(False, 1, "--spec-type", "ngram-simple")),
+            "its ngram-simple": stack.enter_context(
+                serving(False, 1, "--spec-type", "ngram-simple")
+            ),
             "its ngram-mod": stack.enter_context(serving(False, 1, "--spec-type", "ngram-mod")),
         }
 
@@ -132,7 +134,9 @@ def draft_model() -> None:
     lines = [reading | {"prompt": [t, *w["tokens"]]} for t, w in zip(texts, written, strict=True)]
     steps = [answer["prompt_logprobs"][-TOKENS:] for answer in ask(SMALL, lines)]
     plain = len(texts) * TOKENS * large(1)
-    from_text = sum(w["cost"]["passes"] * large(w["cost"]["rows"] / w["cost"]["passes"]) for w in written)
+    from_text = sum(
+        w["cost"]["passes"] * large(w["cost"]["rows"] / w["cost"]["passes"]) for w in written
+    )
     agreement = mean(step["top"][0]["id"] == step["id"] for each in steps for step in each)
     print(f"a pass takes {large(1):.0f} ms, and {large(4):.0f} with four rows; ", end="")
     print(f"the small model's {small(1):.0f}, and it agrees on {agreement:.0%} of tokens")

@@ -267,7 +267,8 @@ static mw_status gather_surroundings(cli *c) {
 
 /* Where the prompt comes from elsewhere, every argument is a choice. */
 static void gather_choices(cli *c) {
-    size_t first = !cli_text(c, "file") && !cli_text(c, "batch") && !api_get(c->fields, "prompt_ids");
+    size_t first =
+        !cli_text(c, "file") && !cli_text(c, "batch") && !api_get(c->fields, "prompt_ids");
     if (json_array_size(c->arguments) > first && !api_get(c->fields, "choices"))
         api_set(c->fields, "choices", json_array());
     while (json_array_size(c->arguments) > first) {

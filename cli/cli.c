@@ -71,7 +71,8 @@ static mw_status read_rule_file(cli *c, const char *flag, const char *field) {
     if (!cli_text(c, flag))
         return MW_OK;
     if (api_get(c->fields, field))
-        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "give %s as a text or a file, not both", field);
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "give %s as a text or a file, not both",
+                       field);
     mw_status status = read_text(cli_text(c, flag), MW_MAX_RULE_BYTES, &text, &c->error);
     if (status == MW_OK)
         api_set(c->fields, field, json_stringn_nocheck(text.at ? text.at : "", text.count));

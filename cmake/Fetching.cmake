@@ -12,7 +12,9 @@ endfunction()
 # Unpacks a folder of a Python source package into <scratch>/<package>-<version>.
 function(mw_unpack_sdist what scratch package version sha256 folder)
   set(name ${package}-${version})
-  mw_run_or_stop("${what}" python3 -m pip download -q --no-deps --no-binary ${package} -d ${scratch}
+  # Inside a build by pip, these two would hide pip itself.
+  mw_run_or_stop("${what}" ${CMAKE_COMMAND} -E env --unset=PYTHONPATH --unset=PYTHONNOUSERSITE
+                 python3 -m pip download -q --no-deps --no-binary ${package} -d ${scratch}
                  ${package}==${version})
   file(SHA256 ${scratch}/${name}.tar.gz sum)
   if(NOT sum STREQUAL sha256)

@@ -46,7 +46,7 @@ typedef struct {
     double passes, pass_seconds, requests, abandoned;
     double idle_passes, idle_rows, idle_tokens, idle_seconds; /* what idle work has cost */
     double idle_rows_used, idle_helped;                       /* rows, and samples that read any */
-    double awake; /* 0 once the scheduler sleeps */
+    double awake;                                             /* 0 once the scheduler sleeps */
     double processing, deferred; /* samples in the session, and waiting to enter it */
 } scheduler_metrics;
 

@@ -167,8 +167,10 @@ static bool is_in_request(const exchange *x, const char *name) {
                                             {"penalty_window", "repeat_last_n"},
                                             {"end_tokens", "stop_token_ids"},
                                             {"logprobs", "n_probs"}};
-    static const char *const rules[] = {"choices", "regex", "json_schema", "grammar",
-        "response_format", "structured_outputs", "guided_choice", "guided_regex", "guided_json", "guided_grammar", "tool_choice"};
+    static const char *const rules[] = {"choices",        "regex",           "json_schema",
+                                        "grammar",        "response_format", "structured_outputs",
+                                        "guided_choice",  "guided_regex",    "guided_json",
+                                        "guided_grammar", "tool_choice"};
     for (size_t i = 0; mw_is_listed(MW_LIST_SETTINGS, name) && i < MW_COUNT(rules); i++)
         if (api_get(x->fields, rules[i]))
             return true;

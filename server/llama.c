@@ -217,7 +217,8 @@ static void add_ending(json_t *part, const sample *s) {
         api_set_text(part, "stop_type", "word");
         json_object_set(part, "stopping_word", word);
     } else {
-        api_set_text(part, "stop_type", finish == MW_FINISH_END || finish == MW_FINISH_RULE ? "eos" : "limit");
+        api_set_text(part, "stop_type",
+                     finish == MW_FINISH_END || finish == MW_FINISH_RULE ? "eos" : "limit");
         api_set_text(part, "stopping_word", "");
     }
 }

@@ -33,7 +33,9 @@ static void describe(FILE *out, const mw_setting *setting) {
     else if (setting->kind == MW_STRINGS)
         fprintf(out, "type: [string, array], items: {type: string}, maxItems: %.0f", most);
     else if (setting->kind == MW_TEXT)
-        fputs(strcmp(setting->name, "json_schema") != 0 ? "type: string" : "type: [object, boolean, string]", out);
+        fputs(strcmp(setting->name, "json_schema") != 0 ? "type: string"
+                                                        : "type: [object, boolean, string]",
+              out);
     else if (setting->kind == MW_TOKEN_BIASES || setting->kind == MW_TEXT_BIASES)
         fprintf(out, "type: [object, array], maxItems: %.0f", most);
     else

@@ -37,8 +37,10 @@ static const struct {
     {"temperature temp", 't', {"temperature"}, {1}}};
 
 /* With temperature_last, and without. Top-k keeps the same tokens at any temperature. */
-static const stage LAST[] = {PENALTIES, DRY, TOP_N_SIGMA, TOP_K, TYPICAL, TOP_P, MIN_P, XTC, INFILL, TEMPERATURE, IDLE};
-static const stage FIRST[] = {PENALTIES, DRY, TOP_N_SIGMA, TOP_K, TEMPERATURE, TOP_K, TOP_P, MIN_P, TYPICAL, XTC, IDLE};
+static const stage LAST[] = {PENALTIES, DRY, TOP_N_SIGMA, TOP_K,       TYPICAL, TOP_P,
+                             MIN_P,     XTC, INFILL,      TEMPERATURE, IDLE};
+static const stage FIRST[] = {PENALTIES, DRY,   TOP_N_SIGMA, TOP_K, TEMPERATURE, TOP_K,
+                              TOP_P,     MIN_P, TYPICAL,     XTC,   IDLE};
 
 bool engine_takes(const exchange *x, const char *name, double value) {
     mw_settings settings;
@@ -96,7 +98,9 @@ static mw_status choose_order(exchange *x, const stage *active, size_t count) {
     bool last = follows(active, count, LAST);
     if (!last && !follows(active, count, FIRST))
         return api_wrong_type("samplers",
-                              "in the order penalties, dry, top_n_sigma, top_k, typ_p, top_p, min_p, xtc, infill, temperature; or penalties, dry, top_n_sigma, temperature, top_k, top_p, min_p, typ_p, xtc",
+                              "in the order penalties, dry, top_n_sigma, top_k, typ_p, top_p, "
+                              "min_p, xtc, infill, temperature; or penalties, dry, top_n_sigma, "
+                              "temperature, top_k, top_p, min_p, typ_p, xtc",
                               error_of(x));
     exchange_set(x, "temperature_last", json_boolean(last));
     return MW_OK;

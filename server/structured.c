@@ -54,7 +54,8 @@ static mw_status read_vllm_fields(exchange *x) {
         MW_TRY(set_rule(x, names[i][0], json_incref(api_get(outputs, names[i][1]))));
         MW_TRY(set_rule(x, names[i][0], json_incref(api_get(x->fields, names[i][2]))));
     }
-    return set_rule(x, "json_schema", json_is_true(api_get(outputs, "json_object")) ? any_object() : NULL);
+    return set_rule(x, "json_schema",
+                    json_is_true(api_get(outputs, "json_object")) ? any_object() : NULL);
 }
 
 mw_status read_structured_fields(exchange *x) {

@@ -409,10 +409,10 @@ enum {
     MW_NOTE_TRUNCATED = 4,
     MW_NOTE_APPROXIMATE = 8, /* settings were applied to the covers found, not to all */
     MW_NOTE_WINDOWED = 16,   /* all the text was scored, its later part without the far start */
-    MW_NOTE_RAW_MODEL = 32, /* bias, penalties or rules were given, which this question omits */
-    MW_NOTE_CUT = 64,       /* the text ended before its rule was met */
-    MW_NOTE_GAVE_UP = 128,  /* exact_rules found no text within the budget, so it was masked */
-    MW_NOTE_HANDED = 256    /* a remote engine enforced the rule, after the prompt as it stands */
+    MW_NOTE_RAW_MODEL = 32,  /* bias, penalties or rules were given, which this question omits */
+    MW_NOTE_CUT = 64,        /* the text ended before its rule was met */
+    MW_NOTE_GAVE_UP = 128,   /* exact_rules found no text within the budget, so it was masked */
+    MW_NOTE_HANDED = 256     /* a remote engine enforced the rule, after the prompt as it stands */
 };
 
 typedef enum mw_ruling {
@@ -486,7 +486,8 @@ MW_API size_t mw_session_step(mw_session *session);
 /* Uses the time between keys. It finishes what the last MW_INLINE job left undone, and computes the
  * answers for the likely next keys and for the text after accepting, so that those need no pass.
  * Call it when no job is live. It returns false once it is done, or true as soon as `is_wanted`
- * does, which an engine may ask from a thread of its own; NULL never does. Answers do not change. */
+ * does, which an engine may ask from a thread of its own; NULL never does. Answers do not change.
+ */
 MW_API bool mw_session_idle(mw_session *session, bool (*is_wanted)(void *user), void *user);
 /* The two halves of a step, for callers that run the model themselves. The pass is NULL when no
  * job is live. Start and free no job between the two. `failure` may be NULL. */

@@ -3,14 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 from ._logits import sample_logits
+from ._settings import Settings, as_list, given
 
 if TYPE_CHECKING:
     import torch
 
 
 class ARSampler:
-    def __init__(self, config: Any, forward_process: Any = None) -> None:
-        self.config, self.forward_process = config, forward_process
+    """Sampler settings, such as `top_p`, may be given here or to `generate`."""
+
+    def __init__(self, config: Any, forward_process: Any = None, **settings: Any) -> None:
+        Settings(settings)  # checks them
+        self.config, self.forward_process, self.settings = config, forward_process, settings
 
     def generate(
         self,
@@ -21,6 +25,7 @@ class ARSampler:
         eps: float | None = None,
         inject_bos: bool = True,
         noise: "torch.Tensor | None" = None,
+        **settings: Any,
     ) -> "torch.Tensor":
         """Draws [num_samples, model.num_tokens] ids. `num_steps` and `eps` are ignored.
 
@@ -34,12 +39,17 @@ class ARSampler:
         ids = torch.zeros(num_samples, model.num_tokens, dtype=torch.long, device=model.device)
         if inject_bos:
             ids[:, 0] = model.tokenizer.bos_token_id
+        options: dict[str, Any] = {"float64": bool(self.config.sampling.use_float64)}
+        options |= given(self.settings | settings)
+        options["suppress_tokens"] = [model.mask_id, *as_list(options.get("suppress_tokens", []))]
+        seed = options.pop("seed", None)
         with torch.no_grad():
             for length in range(1, model.num_tokens):
                 ids[:, length] = sample_logits(
                     model.backbone(ids[:, :length], None)[:, -1],
+                    seed=None if seed is None else seed * model.num_tokens + length,
+                    input_ids=ids[:, :length] if self.settings or settings else None,
                     noise=None if noise is None else noise[:, length - 1],
-                    suppress_tokens=model.mask_id,
-                    float64=bool(self.config.sampling.use_float64),
+                    **options,
                 )
         return ids

@@ -25,13 +25,19 @@ class Crossing(threading.local):
 crossing = Crossing()
 
 
-def guarded(function: Callable[..., Any], on_error: Any) -> Callable[..., Any]:
-    """A callback for C. Its first argument, the user pointer, is dropped."""
+def guarded(
+    function: Callable[..., Any], on_error: Any, interruptible: bool = False
+) -> Callable[..., Any]:
+    """A callback for C. Its first argument, the user pointer, is dropped.
+
+    Only one whose failure harms no job may be interruptible: the job may be another caller's.
+    """
 
     def callback(_: Any, *arguments: Any) -> Any:
         try:
-            crossing.catching = True
-            crossing.deliver()
+            if interruptible:
+                crossing.catching = True
+                crossing.deliver()
             return function(*arguments)
         except BaseException as error:
             crossing.error = crossing.error or error

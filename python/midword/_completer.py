@@ -1,35 +1,51 @@
 """Questions about a prompt that may end anywhere."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, overload
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _results as results
-from ._engine import Engine, FunctionEngine
-from ._library import NO_TOKEN, Question
-from ._prompts import Prompt, is_batch, read_prompt, read_snippets
+from ._engine import Engine
+from ._library import IS_FULL, NO_TOKEN, Question, token_array
+from ._loading import choose_engine, load, make_engine
+from ._native import NativeModel
+from ._options import Options, Text
+from ._prompts import Prompt, read_prompt, read_snippets, split_batch
 from ._rows import fresh_seed
 from ._session import Job, Session
-from ._settings import Settings, as_bytes, as_list, given, wants_sampling
+from ._settings import Settings, as_bytes, as_list, given, wants_sampling, with_own_keywords
+from ._streams import in_thread, open_stream
 from ._vocabulary import Vocabulary, from_tokenizer
 
-Text = str | bytes
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Prompts = Iterable[Any]
 WINDOW = 64  # jobs of a batch that exist at once
 
 
 class Completer:
     """A model, its tokenizer, and a cache that lasts between calls. Threads may share it.
 
-    `model` is a transformers model, the name or folder of one, or a function from a list of token
-    paths to logits of shape [paths, V]. `tokenizer` is a transformers tokenizer or a `Vocabulary`.
+    `model` is one of these:
+    - a transformers model, with or without LoRA, and then `tokenizer`; or a text-generation pipeline
+    - a name or a folder, which transformers loads if it can, and otherwise llama.cpp
+    - a GGUF file, for llama.cpp, which the full package has
+    - a function from a list of token paths to logits of shape [paths, V], and then a `Vocabulary`
 
-    A prompt is str, bytes, token ids or a list of chat messages; a list of prompts gives a list of
-    answers. Settings are those of docs/settings.md, under transformers' names too.
+    `engine` chooses for a name. `precision`, `threads` and `draft_model` are llama.cpp's.
+
+    A prompt is str, bytes, token ids, chat messages, or what a tokenizer returns. Several prompts
+    give a list of answers. Each question takes the settings below as keywords, and refuses those
+    that it cannot honour.
+
     """
 
     def __init__(
@@ -40,11 +56,42 @@ class Completer:
         context: int | None = None,
         cache_mb: int = 256,
         cache_tokens: int = 2048,
+        engine: Literal["transformers", "llama"] | None = None,
+        precision: Literal["q8_0", "q4_0", "f16", "f32"] | None = None,
+        threads: int | None = None,
+        draft_model: str | os.PathLike[str] | None = None,
     ) -> None:
-        if min(cache_mb, cache_tokens, 1 if context is None else context) < 1:
-            raise ValueError("context, cache_mb and cache_tokens must be at least 1")
-        if isinstance(model, str | os.PathLike):
+        if min(cache_mb, cache_tokens, *(n for n in (context, threads) if n is not None)) < 1:
+            raise ValueError("context, cache_mb, cache_tokens and threads must be at least 1")
+        if engine not in (None, "transformers", "llama"):
+            raise ValueError(f"engine must be transformers or llama, got {engine!r}")
+        named = isinstance(model, str | os.PathLike)
+        native = {"precision": precision, "threads": threads, "draft_model": draft_model}
+        if (engine or (named and choose_engine(model, IS_FULL))) == "llama":
+            if not named or tokenizer is not None:
+                raise TypeError("llama.cpp takes a name or a path, and no tokenizer")
+            tokens = None if cache_tokens == 2048 else (context or 8192) + cache_tokens
+            sizes = {"context": context, "cache_bytes": cache_mb << 20, "cache_tokens": tokens}
+            self._open_native(NativeModel(model, **sizes, **native))
+            return
+        if unused := [name for name, value in native.items() if value is not None]:
+            raise ValueError(f'{unused[0]} needs engine="llama"')
+        if named:
             model, tokenizer = load(model, tokenizer)
+        elif hasattr(model, "preprocess"):
+            model, tokenizer = model.model, tokenizer or model.tokenizer
+        self._open_in_python(model, tokenizer, context, cache_mb, cache_tokens)
+
+    def _open_native(self, model: NativeModel) -> None:
+        self.model: Any = model
+        self.tokenizer: Any = model
+        self.vocabulary: Vocabulary = model.vocabulary()
+        self._session = Session(Engine(), self.vocabulary)
+        self._session.open_native(model)
+
+    def _open_in_python(
+        self, model: Any, tokenizer: Any, context: int | None, cache_mb: int, cache_tokens: int
+    ) -> None:
         if tokenizer is None:
             raise TypeError("a model needs its tokenizer, or a midword.Vocabulary")
         self.model, self.tokenizer = model, tokenizer
@@ -52,22 +99,33 @@ class Completer:
         if context is not None:
             engine.context = min(context, engine.context or context)
         own = isinstance(tokenizer, Vocabulary)
-        self.vocabulary: Vocabulary = tokenizer if own else from_tokenizer(tokenizer, width, ends)
-        self._session = Session(engine, self.vocabulary, cache_mb << 20)
+        self.vocabulary = tokenizer if own else from_tokenizer(tokenizer, width, ends)
+        self._session = Session(engine, self.vocabulary)
+        self._session.open_in_python(cache_mb << 20)
 
     def clear(self) -> None:
         """Empties the cache. Call it after changing the model's weights, type or device."""
         self._session.clear()
 
     @overload
-    def complete(self, prompt: Prompt, *, num_return_sequences: int, **settings: Any) -> Any: ...
+    def complete(
+        self, prompt: Prompt, *, num_return_sequences: int, **settings: Unpack[Options]
+    ) -> list[results.Completion]: ...
     @overload
-    def complete(self, prompt: Prompt, **settings: Any) -> results.Completion: ...
+    def complete(self, prompt: Prompt, **settings: Unpack[Options]) -> results.Completion: ...
     @overload
-    def complete(self, prompt: list[Any], **settings: Any) -> list[Any]: ...
-    def complete(self, prompt: Any, **settings: Any) -> Any:
+    def complete(
+        self,
+        prompt: Prompts,
+        *,
+        num_return_sequences: int | None = None,
+        **settings: Unpack[Options],
+    ) -> list[Any]: ...
+    def complete(
+        self, prompt: Any, *, num_return_sequences: int | None = None, **settings: Unpack[Options]
+    ) -> Any:
         """Continues the prompt. With `num_return_sequences`, each prompt gets a list."""
-        count = settings.pop("num_return_sequences", None)
+        count = num_return_sequences
         if count is not None and count < 1:
             raise ValueError(f"num_return_sequences must be at least 1, got {count}")
         options = ({"do_sample": True} if (count or 1) > 1 else {}) | given(settings)
@@ -77,38 +135,27 @@ class Completer:
         )
 
     @overload
-    def stream(self, prompt: bytes, **settings: Any) -> Iterator[bytes]: ...
+    def stream(self, prompt: bytes, **settings: Unpack[Options]) -> Iterator[bytes]: ...
     @overload
-    def stream(self, prompt: Prompt, **settings: Any) -> Iterator[str]: ...
+    def stream(self, prompt: Prompt, **settings: Unpack[Options]) -> Iterator[str]: ...
     @overload
-    def stream(self, prompt: list[Any], **settings: Any) -> Iterator[tuple[int, Any]]: ...
-    def stream(self, prompt: Any, **settings: Any) -> Iterator[Any]:
+    def stream(self, prompt: Prompts, **settings: Unpack[Options]) -> Iterator[tuple[int, Any]]: ...
+    def stream(self, prompt: Any, **settings: Unpack[Options]) -> Iterator[Any]:
         """Yields text that is never taken back: bytes for bytes, and (index, text) for a batch."""
-        prompts = as_list(prompt) if is_batch(prompt) else [prompt]
-        with contextlib.ExitStack() as stack:
-            live = {
-                index: self._start(stack, each, self._seeded(given(settings)), streams=True)
-                for index, each in enumerate(prompts)
-            }
-            while live:
-                for index, job in list(live.items()):
-                    if not job.chunks and not job.advance() and not job.chunks:
-                        del live[index]
-                    while job.chunks:
-                        data = job.chunks.popleft()
-                        raw = isinstance(prompts[index], bytes)
-                        chunk = data if raw else data.decode(errors="replace")
-                        if chunk:
-                            yield chunk if prompts[index] is prompt else (index, chunk)
+        return self._stream(prompt, given(settings))
+
+    def astream(self, prompt: Prompt | Prompts, **settings: Unpack[Options]) -> AsyncIterator[Any]:
+        """The same for `async for`. The model runs on a thread, so the event loop stays free."""
+        return in_thread(self._stream(prompt, given(settings)))
 
     def inline(
-        self, prompt: Text, suffix: Text = "", input_extra: Any = (), **settings: Any
+        self, prompt: Text, suffix: Text = "", input_extra: Any = (), **settings: Unpack[Options]
     ) -> results.Inline:
         """Ghost text for the cursor between `prompt` and `suffix`, in view of other files."""
         after, snippets = as_bytes(suffix), read_snippets(input_extra)
         answer: results.Inline = self._ask(
             as_bytes(prompt),
-            settings,
+            given(settings),
             results.read_inline,
             question=Question.INLINE,
             suffix=after,
@@ -119,51 +166,126 @@ class Completer:
         return answer
 
     @overload
-    def next(self, prompt: Prompt, **settings: Any) -> results.NextByte: ...
+    def next(
+        self,
+        prompt: Prompt,
+        *,
+        tokens: Literal[True],
+        path: Iterable[int] = (),
+        **settings: Unpack[Options],
+    ) -> results.NextToken: ...
     @overload
-    def next(self, prompt: list[Any], **settings: Any) -> list[results.NextByte]: ...
-    def next(self, prompt: Any, **settings: Any) -> Any:
-        """The distribution of the next byte."""
-        return self._ask(prompt, settings, results.read_next_byte, question=Question.NEXT_BYTE)
+    def next(self, prompt: Prompt, **settings: Unpack[Options]) -> results.NextByte: ...
+    @overload
+    def next(
+        self, prompt: Prompts, *, tokens: bool = False, **settings: Unpack[Options]
+    ) -> list[Any]: ...
+    def next(
+        self,
+        prompt: Any,
+        *,
+        tokens: bool = False,
+        path: Iterable[int] = (),
+        **settings: Unpack[Options],
+    ) -> Any:
+        """The distribution of the next byte; or of the token after the trunk and `path`."""
+        options, steps = given(settings), token_array(path)
+        if not tokens and not len(steps):
+            return self._ask(prompt, options, results.read_next_byte, question=Question.NEXT_BYTE)
+        return self._ask(
+            prompt,
+            options,
+            lambda r: results.read_next_token(r, self.vocabulary.tokens, options.get("count", 5)),
+            question=Question.NEXT_TOKEN,
+            path=steps,
+            path_length=len(steps),
+        )
 
     @overload
-    def suggest(self, prompt: Prompt, k: int = 5, **settings: Any) -> results.Suggestions: ...
+    def suggest(
+        self, prompt: Prompt, k: int = 5, **settings: Unpack[Options]
+    ) -> results.Suggestions: ...
     @overload
-    def suggest(self, prompt: list[Any], k: int = 5, **settings: Any) -> list[Any]: ...
-    def suggest(self, prompt: Any, k: int = 5, **settings: Any) -> Any:
+    def suggest(self, prompt: Prompts, k: int = 5, **settings: Unpack[Options]) -> list[Any]: ...
+    def suggest(self, prompt: Any, k: int = 5, **settings: Unpack[Options]) -> Any:
         """The k likeliest ways to finish the word."""
-        options = {"count": k} | settings
+        options = {"count": k} | given(settings)
         return self._ask(prompt, options, results.read_suggestions, question=Question.SUGGEST)
 
     @overload
-    def score(self, prompt: Prompt, text: Text, **settings: Any) -> results.Score: ...
+    def choose(
+        self,
+        prompt: Prompt,
+        texts: Iterable[Text] | None = None,
+        /,
+        k: int | None = None,
+        **settings: Unpack[Options],
+    ) -> results.Choices: ...
     @overload
-    def score(self, prompt: list[Any], text: Text | Sequence[Text], **settings: Any) -> Any: ...
-    def score(self, prompt: Any, text: Any, **settings: Any) -> Any:
-        """The log-probability that the text follows. A batch takes one text, or one for each."""
+    def choose(
+        self,
+        prompt: Prompts,
+        texts: Iterable[Text] | None = None,
+        /,
+        k: int | None = None,
+        **settings: Unpack[Options],
+    ) -> list[Any]: ...
+    def choose(
+        self,
+        prompt: Any,
+        texts: Iterable[Text] | None = None,
+        /,
+        k: int | None = None,
+        **settings: Unpack[Options],
+    ) -> Any:
+        """The probability of each text, over all its tokenizations; with `k`, only the best k."""
+        options = given({"choices": texts, "count": k}) | given(settings)
+        return self._ask(prompt, options, results.read_choices, question=Question.CHOOSE)
+
+    @overload
+    def score(self, prompt: Prompt, text: Text, **settings: Unpack[Options]) -> results.Score: ...
+    @overload
+    def score(
+        self, prompt: Prompts, text: Text | Sequence[Text], **settings: Unpack[Options]
+    ) -> Any: ...
+    def score(self, prompt: Any, text: Any, **settings: Unpack[Options]) -> Any:
+        """The log-probability that what follows starts with the text: ` pin` counts ` pink` too.
+
+        To compare whole answers, use `choose`. A batch takes one text, or one for each prompt.
+        """
         if not isinstance(text, str | bytes):
-            if not is_batch(prompt) or len(prompt) != len(text):
+            (prompts, many), texts = split_batch(prompt), as_list(text)
+            if not many or len(prompts) != len(texts):
                 raise ValueError("a list of texts needs a list of as many prompts")
-            return [self.score(*pair, **settings) for pair in zip(prompt, text, strict=True)]
+            return [self.score(*pair, **settings) for pair in zip(prompts, texts, strict=True)]
         data = as_bytes(text)
         return self._ask(
             prompt,
-            settings,
+            given(settings),
             lambda result: results.read_score(result, len(data)),
             question=Question.SCORE,
             continuation=data,
             continuation_length=len(data),
         )
 
+    def surprisal(
+        self, text: Text, prompt: Prompt = "", **settings: Unpack[Options]
+    ) -> results.Score:
+        """The score of each word of the text, in `parts`; or with by="byte" of each byte."""
+        options: Options = {"by": "word", "truncate": True}
+        return self.score(prompt, text, **options | settings)
+
     @overload
-    def explain(self, prompt: Prompt, **settings: Any) -> results.Explanation: ...
+    def explain(self, prompt: Prompt, **settings: Unpack[Options]) -> results.Explanation: ...
     @overload
-    def explain(self, prompt: list[Any], **settings: Any) -> list[results.Explanation]: ...
-    def explain(self, prompt: Any, **settings: Any) -> Any:
-        """The trunk, the opened nodes and the best covers. Print it for a tree."""
+    def explain(
+        self, prompt: Prompts, **settings: Unpack[Options]
+    ) -> list[results.Explanation]: ...
+    def explain(self, prompt: Any, **settings: Unpack[Options]) -> Any:
+        """The search as a tree, when printed. With `choices`, also exact beside masked chances."""
         return self._ask(
             prompt,
-            settings,
+            given(settings),
             lambda result: results.read_explanation(result, self.vocabulary.tokens),
             question=Question.EXPLAIN,
         )
@@ -177,10 +299,12 @@ class Completer:
             raise ValueError("the vocabulary has no BOS; pass bos=False")
         mask = NO_TOKEN if mask_id is None else self._session.resolve(mask_id)
         options = self._seeded({"do_sample": True} | given(settings))
+        self._session.follow_model()
         return self._session.sequences(
             (n, length), first, mask, Settings(options, self._session.resolve)
         )
 
+    @with_own_keywords
     def generate(
         self,
         model: Any,
@@ -192,11 +316,16 @@ class Completer:
         ban: Any = None,
         **model_kwargs: Any,
     ) -> Any:
-        """Pass this as `model.generate(..., custom_generate=completer.generate)`."""
+        """Pass this as `custom_generate=completer.generate`, to `model.generate` or a pipeline.
+
+        Our settings then go beside it, as keywords of that call.
+        """
+        from ._adapters import bare_model
         from ._generate import generate
 
-        if model is not getattr(self.model, "_orig_mod", self.model):
+        if model is not bare_model(self.model):
             raise ValueError("this Completer was made for another model")
+        self._session.follow_model()
         inputs = model_kwargs | {"logit_bias": logit_bias, "ban": ban}
         processors = list(logits_processor)
         return generate(
@@ -208,6 +337,13 @@ class Completer:
             return options
         return options | {"seed": fresh_seed(self._session.engine.uses_torch)}
 
+    def _stream(self, prompt: Any, options: dict[str, Any]) -> Generator[Any, None, None]:
+        def start(stack: contextlib.ExitStack, each: Any) -> Job:
+            return self._start(stack, each, self._seeded(options), streams=True)
+
+        self._session.follow_model()
+        return open_stream(start, *split_batch(prompt))
+
     def _start(
         self, stack: contextlib.ExitStack, prompt: Any, options: dict[str, Any], **request: Any
     ) -> Job:
@@ -215,11 +351,12 @@ class Completer:
         if processors := options.pop("logits_processor", None):
             from ._generate import processor_edit
 
-            edit = processor_edit(as_list(processors), getattr(self.model, "device", "cpu"))
+            edit = processor_edit(as_list(processors), self._session.engine.device)
         if "max_time" in options:
             options["timeout_ms"] = 1000 * options.pop("max_time")
         job = stack.enter_context(Job(self._session, edit))
-        parts = read_prompt(prompt, self.tokenizer, self.vocabulary)
+        variables = options.pop("chat_template_kwargs", {})
+        parts = read_prompt(prompt, self.tokenizer, self.vocabulary, variables)
         job.start(parts, Settings(options, self._session.resolve), **request)
         return job
 
@@ -231,16 +368,17 @@ class Completer:
         count: int | None = None,
         **request: Any,
     ) -> Any:
-        many, answers = is_batch(prompt), []
+        (prompts, many), answers = split_batch(prompt), []
         started: collections.deque[tuple[Job, contextlib.ExitStack]] = collections.deque()
 
         def finish_first() -> None:
             answers.append(read(started[0][0].wait()))
             started.popleft()[1].close()
 
+        self._session.follow_model()
         with contextlib.ExitStack() as everything:
-            for each in as_list(prompt) if many else [prompt]:
-                options = self._seeded(given(settings))
+            for each in prompts:
+                options = self._seeded(settings)
                 for sample in range(count or 1):
                     own = everything.enter_context(contextlib.ExitStack())
                     started.append((self._start(own, each, options, sample=sample, **request), own))
@@ -253,32 +391,4 @@ class Completer:
         return answers if many else answers[0]
 
 
-def load(name: Any, tokenizer: Any) -> tuple[Any, Any]:
-    try:
-        import torch
-        import transformers
-    except ImportError as error:
-        raise ImportError("loading a model by name needs torch and transformers") from error
-    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    if tokenizer is not None:
-        return model, tokenizer
-    # Its class knows the special tokens, but may lose steps of the file that the model knew.
-    by_class = transformers.AutoTokenizer.from_pretrained(name)
-    with contextlib.suppress(OSError):
-        if transformers.utils.cached_file(name, "tokenizer.json"):
-            as_written = transformers.PreTrainedTokenizerFast.from_pretrained
-            return model, as_written(name, **by_class.special_tokens_map)
-    return model, by_class
-
-
-def make_engine(model: Any, cache_tokens: int) -> tuple[Engine, int | None, list[int]]:
-    """The engine, and what the model says of the width of its rows and its end tokens."""
-    if not hasattr(model, "get_output_embeddings"):
-        if not callable(model):
-            raise TypeError("model must be a transformers model, the name of one, or a function")
-        return FunctionEngine(model), None, []
-    from ._torch_engine import TorchEngine
-
-    engine = TorchEngine(model, cache_tokens)
-    ends = getattr(getattr(model, "generation_config", None), "eos_token_id", None)
-    return engine, engine.width, [] if ends is None else as_list(ends)
+Completer.__doc__ = f"{Completer.__doc__}{Options.__doc__}"

@@ -1,4 +1,4 @@
-"""<midword/core.h> in ctypes, which releases the GIL during every call."""
+"""The C headers in ctypes, which releases the GIL during every call."""
 
 import ctypes
 import enum
@@ -19,10 +19,12 @@ Tokens = POINTER(c_int32)
 class Question(enum.IntEnum):
     COMPLETE = 0
     NEXT_BYTE = 1
+    NEXT_TOKEN = 2
     SUGGEST = 3
     SCORE = 4
     EXPLAIN = 5
     INLINE = 6
+    CHOOSE = 7
 
 
 def struct(name: str, /, **fields: Any) -> Any:
@@ -33,6 +35,18 @@ Tokenize = CFUNCTYPE(c_bool, pointer, pointer, size, c_bool, Tokens, size, POINT
 Hook = CFUNCTYPE(c_bool, pointer, Tokens, size, POINTER(ctypes.c_float), size)
 Evaluate = CFUNCTYPE(c_int, pointer, pointer, pointer)
 Progress = CFUNCTYPE(c_bool, pointer, u64, u64)
+Loading = CFUNCTYPE(c_bool, pointer, c_char_p, u64, u64)
+Compile = CFUNCTYPE(c_int, pointer, pointer, size, pointer, pointer)
+RECOGNIZER_CALLS = {
+    "start": CFUNCTYPE(pointer, pointer),
+    "step": CFUNCTYPE(c_bool, pointer, ctypes.c_ubyte),
+    "back": CFUNCTYPE(None, pointer, size),
+    "may_end": CFUNCTYPE(c_bool, pointer),
+    "release": CFUNCTYPE(None, pointer),
+    "mask": CFUNCTYPE(c_bool, pointer, POINTER(c_int32)),
+    "forced": CFUNCTYPE(size, pointer, pointer, size),
+    "close": CFUNCTYPE(None, pointer),
+}
 
 # fmt: off
 Error = struct("Error", status=c_int, message=ctypes.c_char * 508)
@@ -66,9 +80,17 @@ Result = struct("Result", error=Error, notes=ctypes.c_uint, prompt=Tokens, promp
                 step_count=size, prompt_steps=POINTER(Step), prompt_step_count=size, finish=c_int,
                 stop_index=size, seed=u64, probabilities=POINTER(c_double), probability_count=size,
                 suggestions=POINTER(Suggestion), suggestion_count=size, proven=c_bool,
-                logprob=c_double, branches=POINTER(Branch), branch_count=size, confidence=c_double)
+                logprob=c_double, branches=POINTER(Branch), branch_count=size, confidence=c_double,
+                ruling=c_int, logprobs=POINTER(c_double), masked=POINTER(c_double))
 Sequences = struct("Sequences", size=size, count=size, length=size, first=c_int32, mask=c_int32,
                    settings=pointer, first_sample=u64, progress=Progress, user=pointer)
+Recognizer = struct("Recognizer", size=size, user=pointer, **RECOGNIZER_CALLS)
+Message = struct("Message", role=c_char_p, content=c_char_p)
+ModelOptions = struct("ModelOptions", size=size, precision=c_char_p, context=size, threads=size,
+                      parallel=size, cache_bytes=size, cache_tokens=size, pass_tokens=size,
+                      progress=Loading, user=pointer, keep_llama_log=c_bool, url=c_char_p,
+                      api_key=c_char_p, vocab=c_char_p, timeout_seconds=c_double,
+                      chat_template=c_char_p, gpu_layers=ctypes.c_int64, draft_model=c_char_p)
 # fmt: on
 
 # Each function's result, and then its arguments.
@@ -76,6 +98,12 @@ SIGNATURES: dict[str, list[Any]] = {
     "version": [c_char_p],
     "random_seed": [u64],
     "vocab_new": [c_int, pointer, pointer, pointer],
+    "free": [None, pointer],
+    "tokenize": [c_int, pointer, c_char_p, size, ctypes.c_uint, pointer, pointer, pointer],
+    "vocab_size": [size, pointer],
+    "vocab_bos": [c_int32, pointer],
+    "vocab_adds_bos": [c_bool, pointer],
+    "vocab_piece": [Piece, pointer, c_int32],
     "vocab_free": [None, pointer],
     "vocab_find": [c_int32, pointer, c_char_p, size],
     "settings_new": [pointer],
@@ -88,6 +116,10 @@ SIGNATURES: dict[str, list[Any]] = {
     "settings_set_hook": [None, pointer, Hook, pointer],
     "settings_add_stop": [c_int, pointer, c_char_p, size, pointer],
     "settings_add_ban": [c_int, pointer, c_char_p, size, pointer],
+    "settings_add_choice": [c_int, pointer, c_char_p, size, pointer],
+    "settings_add_dry_breaker": [c_int, pointer, c_char_p, size, pointer],
+    "settings_add_phrase_bias": [c_int, pointer, c_char_p, size, c_double, pointer],
+    "settings_set_rule": [c_int, pointer, c_char_p, c_char_p, size, pointer],
     "settings_add_bias": [c_int, pointer, Tokens, size, c_double, pointer],
     "settings_add_end_token": [c_int, pointer, c_int32, pointer],
     "sampler_new": [c_int, size, pointer, pointer],
@@ -101,28 +133,38 @@ SIGNATURES: dict[str, list[Any]] = {
     "session_new": [c_int, pointer, pointer, pointer, pointer],
     "session_free": [None, pointer],
     "session_clear": [None, pointer, c_bool],
+    "session_set_compiler": [None, pointer, Compile, pointer],
     "session_step": [size, pointer],
     "job_start": [c_int, pointer, pointer, pointer, pointer],
     "job_result": [POINTER(Result), pointer],
     "job_free": [None, pointer],
     "sample_sequences": [c_int, pointer, pointer, pointer, pointer],
 }
+# These are only in the full library.
+MODEL_SIGNATURES: dict[str, list[Any]] = {
+    "model_open": [c_int, c_char_p, pointer, pointer, pointer],
+    "model_free": [None, pointer],
+    "model_session": [pointer, pointer],
+    "model_vocab": [pointer, pointer],
+    "model_chat_with": [c_int, pointer, pointer, size, c_char_p, pointer, pointer, pointer],
+}
 
 
-def load() -> ctypes.CDLL:
-    files = sorted(Path(__file__).parent.glob("libmidword_core.*"))
-    if not files:
+def load() -> tuple[ctypes.CDLL, bool]:
+    """The library, and whether it is the full one, with llama.cpp."""
+    full, core = (sorted(Path(__file__).parent.glob(f"libmidword{n}.*")) for n in ("", "_core"))
+    if not full + core:
         raise ImportError("midword's C core is missing; install the package with pip")
-    loaded = ctypes.CDLL(str(files[0]))
-    for name, (result, *arguments) in SIGNATURES.items():
+    loaded = ctypes.CDLL(str((full + core)[0]))
+    for name, (result, *arguments) in (SIGNATURES | (MODEL_SIGNATURES if full else {})).items():
         function = getattr(loaded, f"mw_{name}")
         function.restype, function.argtypes = result, arguments
-    return loaded
+    return loaded, bool(full)
 
 
-library = load()
+library, IS_FULL = load()
 
-EXCEPTIONS: dict[int, type[Exception]] = {2: MemoryError, 9: TimeoutError}
+EXCEPTIONS: dict[int, type[Exception]] = {2: MemoryError, 9: TimeoutError, 10: OSError}
 EXCEPTIONS |= dict.fromkeys([1, 3, 4, 5, 13], ValueError)
 
 

@@ -1,15 +1,16 @@
 """The forms that a prompt may take, as ids that are taken as given and then bytes."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from . import _library as c
+from ._native import NativeModel
 from ._settings import as_bytes, as_list
 from ._vocabulary import Vocabulary
 
-Prompt = str | bytes | Sequence[int] | Sequence[Mapping[str, Any]]
+Prompt = str | bytes | Sequence[int] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
 # A noncharacter. Put inside a control token's name, it keeps a message from spelling that token.
 SEPARATOR = "\ufdd0"
@@ -22,28 +23,73 @@ class Parts(NamedTuple):
     text: bytes
 
 
-def is_batch(prompt: Any) -> bool:
-    if isinstance(prompt, str | bytes | bytearray):
-        return False
-    first = as_list(prompt)[:1]
-    return bool(first) and not isinstance(first[0], Integral | Mapping)
+def unpadded(encoding: Mapping[str, Any]) -> list[Any]:
+    """The ids in what a tokenizer returns."""
+    ids = as_list(encoding["input_ids"])
+    if "attention_mask" not in encoding or not ids:
+        return ids
+    rows = zip(ids, as_list(encoding["attention_mask"]), strict=True)
+    if isinstance(ids[0], Integral):
+        return [id for id, kept in rows if kept]
+    return [unpadded({"input_ids": row, "attention_mask": mask}) for row, mask in rows]
 
 
-def read_prompt(prompt: Any, tokenizer: Any, vocabulary: Vocabulary) -> Parts:
+def split_batch(prompt: Any) -> tuple[list[Any], bool]:
+    """The prompts, and whether they came as a batch. An iterator is read only here."""
     if isinstance(prompt, str | bytes | bytearray):
-        return Parts((), as_bytes(prompt))
-    if isinstance(prompt, Mapping | Integral | float | None):
-        kind = type(prompt).__name__
-        raise TypeError(f"a prompt is str, bytes, token ids or a list of messages, got {kind}")
+        return [prompt], False
+    if isinstance(prompt, Mapping) and "input_ids" in prompt:
+        prompt = unpadded(prompt)
+    elif isinstance(prompt, Mapping) and "role" in prompt:
+        prompt = [prompt]
+    elif isinstance(prompt, Mapping) or not isinstance(prompt, Iterable):
+        raise not_a_prompt(prompt)
     items = as_list(prompt)
-    if not items or not isinstance(items[0], Mapping):
-        return Parts(items, b"")
+    is_message = bool(items) and isinstance(items[0], Mapping) and "input_ids" not in items[0]
+    if is_message or (items and isinstance(items[0], Integral)):
+        return [items], False
+    return [only_prompt(item) for item in items], True
+
+
+def only_prompt(item: Any) -> Any:
+    prompts, many = split_batch(item)
+    if many and len(prompts) > 1:
+        raise TypeError("a batch holds prompts, and not batches")
+    return prompts[0] if prompts else []
+
+
+def not_a_prompt(value: Any) -> TypeError:
+    kind = type(value).__name__
+    return TypeError(f"a prompt is str, bytes, token ids or a list of messages, got {kind}")
+
+
+def plain_message(message: Any) -> dict[str, Any]:
+    content = message.get("content") if isinstance(message, Mapping) else None
+    if isinstance(content, list):
+        if not all(isinstance(part, Mapping) and part.get("type") == "text" for part in content):
+            raise ValueError("messages may hold only parts of the type text")
+        content = "\n".join(part["text"] for part in content)
+    if not isinstance(content, str):
+        raise ValueError("each message needs a content of text")
+    return {**message, "content": content}
+
+
+def read_prompt(
+    prompt: Any, tokenizer: Any, vocabulary: Vocabulary, variables: Mapping[str, Any]
+) -> Parts:
+    """The prompt is one that split_batch gave."""
+    is_chat = isinstance(prompt, list) and prompt and isinstance(prompt[0], Mapping)
+    if variables and not is_chat:
+        raise ValueError("chat_template_kwargs needs a prompt of messages")
+    if not is_chat:
+        return Parts(prompt, b"") if isinstance(prompt, list) else Parts((), as_bytes(prompt))
+    items = list(map(plain_message, prompt))
+    prefill = items.pop()["content"] if items[1:] and items[-1]["role"] == "assistant" else ""
+    if isinstance(tokenizer, NativeModel):
+        return Parts(tokenizer.chat_ids(items, variables), as_bytes(prefill))
     if not getattr(tokenizer, "chat_template", None):
         raise ValueError("messages need a tokenizer with a chat template")
-    if not all(isinstance(message.get("content"), str) for message in items):
-        raise ValueError("each message needs a content of text")
-    prefill = items.pop()["content"] if items[1:] and items[-1]["role"] == "assistant" else ""
-    return Parts(chat_ids(items, tokenizer, vocabulary), as_bytes(prefill))
+    return Parts(chat_ids(items, tokenizer, vocabulary, variables), as_bytes(prefill))
 
 
 def read_snippets(extra: Any) -> Any:
@@ -57,12 +103,16 @@ def read_snippets(extra: Any) -> Any:
     return snippets
 
 
-def chat_ids(messages: list[Any], tokenizer: Any, vocabulary: Vocabulary) -> Sequence[int]:
+def chat_ids(
+    messages: list[Any], tokenizer: Any, vocabulary: Vocabulary, variables: Mapping[str, Any]
+) -> Sequence[int]:
+    options = {"add_generation_prompt": True, **variables, "tokenize": False}
+
     def render(broken: Mapping[str, str]) -> str:
         names = any_of(broken)
         contents = [re.sub(names, lambda m: broken[m[0]], each["content"]) for each in messages]
         safe = [{**each, "content": text} for each, text in zip(messages, contents, strict=True)]
-        return str(tokenizer.apply_chat_template(safe, tokenize=False, add_generation_prompt=True))
+        return str(tokenizer.apply_chat_template(safe, **options))
 
     controls = {name: id for id, name in vocabulary.names.items()}
     broken = {name: SEPARATOR.join(name) for name in controls}

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from . import _library as c
 from ._callbacks import calling_c, crossing, guarded
 from ._engine import Engine, Paths
+from ._grammar import Compiler
 from ._library import library
+from ._native import CONTROL, END, TEXT, NativeModel
 from ._prompts import Parts
 from ._rows import Rows
 from ._settings import Settings, as_bytes
 from ._vocabulary import Vocabulary
-
-TEXT, CONTROL, END = range(3)
 
 
 def describe_tokenizer(vocabulary: Vocabulary) -> Any:
@@ -61,39 +61,56 @@ def describe_engine(engine: Engine, width: int, cache_bytes: int) -> Any:
     # After an exception the queries stay open, so other callers' jobs ask again.
     return c.sized(
         c.Engine,
-        evaluate=c.Evaluate(guarded(evaluate, 0)),
+        evaluate=c.Evaluate(guarded(evaluate, 0, interruptible=True)),
         context=engine.context,
         pass_cost=engine.pass_cost,
         cache_bytes=cache_bytes,
     )
 
 
-def free_session(jobs: dict[int, Any], session: Any, vocab: Any) -> None:
+def free_session(jobs: dict[int, Any], owned: list[Any], keep_alive: list[Any]) -> None:
     """In a garbage cycle this runs before open streams are closed, so it frees their jobs too."""
     while jobs:
         library.mw_job_free(jobs.popitem()[1])
-    library.mw_session_free(session)
-    library.mw_vocab_free(vocab)
+    for free, handle in owned:
+        free(handle)
+    keep_alive.clear()
 
 
 class Session:
     """Threads and open streams take turns, and their jobs share passes."""
 
-    def __init__(self, engine: Engine, vocabulary: Vocabulary, cache_bytes: int) -> None:
+    def __init__(self, engine: Engine, vocabulary: Vocabulary) -> None:
+        """One of the two methods that follow opens it."""
         self.engine, self.vocabulary = engine, vocabulary
         self.handle, self._vocab = ctypes.c_void_p(), ctypes.c_void_p()
         self.jobs: dict[int, Any] = {}  # handles, by the id of their Job
-        weakref.finalize(self, free_session, self.jobs, self.handle, self._vocab).atexit = False
+        self._owned: list[Any] = []
+        self._until_freed: list[Any] = []  # what freeing a job may still call or read
+        finalizer = weakref.finalize(self, free_session, self.jobs, self._owned, self._until_freed)
+        finalizer.atexit = False
         self._lock, self._busy = threading.RLock(), False
         self._dropped: collections.deque[Job] = collections.deque()
-        tokenizer = describe_tokenizer(vocabulary)
-        described = describe_engine(engine, len(vocabulary.tokens), cache_bytes)
+
+    def open_in_python(self, cache_bytes: int) -> None:
+        tokenizer, compiler = describe_tokenizer(self.vocabulary), Compiler(self.vocabulary)
+        described = describe_engine(self.engine, len(self.vocabulary.tokens), cache_bytes)
         self._keep_alive = tokenizer, described
+        self._until_freed.append(compiler)
+        self._owned += [
+            (library.mw_session_free, self.handle),
+            (library.mw_vocab_free, self._vocab),
+        ]
         with self.turn():
             c.call(library.mw_vocab_new, ctypes.byref(tokenizer), ctypes.byref(self._vocab))
             c.call(
                 library.mw_session_new, self._vocab, *map(ctypes.byref, (described, self.handle))
             )
+        library.mw_session_set_compiler(self.handle, compiler.callback, None)
+
+    def open_native(self, model: NativeModel) -> None:
+        self._until_freed.append(model)
+        self.handle.value, self._vocab.value = library.mw_model_session(model.handle), model.vocab
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
@@ -119,13 +136,19 @@ class Session:
     def run_model(self, paths: Paths) -> Any:
         with self.turn():
             # Run as the core would run it, so that Ctrl-C gets through.
-            as_callback = guarded(lambda: self.engine.run(paths)[0], on_error=None)
+            as_callback = guarded(lambda: self.engine.run(paths)[0], None, interruptible=True)
             return as_callback(ctypes.c_void_p())
 
     def clear(self) -> None:
         with self.turn():
-            library.mw_session_clear(self.handle, False)
+            library.mw_session_clear(self.handle, True)
             self.engine.clear()
+
+    def follow_model(self) -> None:
+        """Empties the cache if it is another model's."""
+        with self._lock:
+            if self.engine.has_changed():
+                self.clear()
 
     def resolve(self, token: Any) -> int:
         """The id of a token that is named by its id or its text."""
@@ -135,14 +158,24 @@ class Session:
             return int(token)
         id: int = library.mw_vocab_find(self._vocab, as_bytes(token), len(as_bytes(token)))
         if id == c.NO_TOKEN:
-            raise ValueError(f"{token!r} is not one token; to block a string, use ban")
+            raise ValueError(f"{token!r} is not one token; for a string, use phrase_bias or ban")
         return id
+
+    def spell(self, text: bytes) -> list[int]:
+        """Tokens for these very bytes, the longest first. A tokenizer might add a space."""
+        for length in range(len(text), 0, -1):
+            id = library.mw_vocab_find(self._vocab, text, length)
+            if id != c.NO_TOKEN and self.vocabulary.tokens[id]:
+                return [id, *self.spell(text[length:])]
+        if text:
+            raise ValueError(f"the vocabulary cannot spell {text!r}")
+        return []
 
     def sequences(
         self, shape: tuple[int, int], first: int, mask: int, settings: Settings
     ) -> NDArray[np.int64]:
         ids = np.empty(shape, np.int32)
-        progress = c.Progress(guarded(lambda *_: not crossing.error, False))
+        progress = c.Progress(guarded(lambda *_: not crossing.error, False, interruptible=True))
         plan = c.sized(c.Sequences, first=first, mask=mask, progress=progress)
         plan.count, plan.length, plan.settings = *shape, settings.handle
         with self.turn():
@@ -150,6 +183,7 @@ class Session:
         return ids.astype(np.int64)
 
 
+Step = tuple[int, int, int]  # a token, and how many of its bytes were typed and are new
 Edit = Callable[[list[int], NDArray[np.float32]], None]
 
 
@@ -159,11 +193,11 @@ class Job:
     def __init__(self, session: Session, edit: Edit | None = None) -> None:
         self.session, self.handle = session, ctypes.c_void_p()
         self.chunks: collections.deque[bytes] = collections.deque()
-        self.tokens: collections.deque[int] = collections.deque()
+        self.steps: collections.deque[Step] = collections.deque()
         self._errors: list[Exception] = []
         # The callbacks do not refer to the job, so that no cycle outlives it.
         self._hook = edit and c.Hook(guarded(row_hook(edit, self._errors), False))
-        self._on_text = c.OnText(guarded(text_receiver(self.chunks, self.tokens), False))
+        self._on_text = c.OnText(guarded(text_receiver(self.chunks, self.steps), False))
 
     def __enter__(self) -> "Job":
         self.session.jobs[id(self)] = self.handle
@@ -216,12 +250,13 @@ def row_hook(edit: Edit, errors: list[Exception]) -> Callable[..., bool]:
 
 
 def text_receiver(
-    chunks: collections.deque[bytes], tokens: collections.deque[int]
+    chunks: collections.deque[bytes], steps: collections.deque[Step]
 ) -> Callable[..., bool]:
     def receive(pointer: Any) -> bool:
         chunk = pointer[0]
         chunks.append(ctypes.string_at(chunk.text, chunk.length))
-        tokens.extend(step.choice.token for step in chunk.steps[: chunk.step_count])
+        for step in chunk.steps[: chunk.step_count]:
+            steps.append((step.choice.token, step.choice.typed, step.length))
         return True
 
     return receive

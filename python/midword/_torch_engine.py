@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from ._adapters import adapter_state, bare_model, check_adapters, input_device, usable_context
 from ._engine import Engine, Paths
 from ._tree_cache import Cell, TreeCache
 
@@ -76,21 +77,29 @@ class TorchEngine(Engine):
     def __init__(self, model: Any, cache_tokens: int) -> None:
         if model.config.is_encoder_decoder:
             raise ValueError("midword needs a decoder-only model")
-        self.model, self._cache_tokens = model, cache_tokens
+        check_adapters(model)
+        self._given, self._adapters = model, adapter_state(model)
+        self.model = model = bare_model(model) if hasattr(model, "get_base_model") else model
+        self._cache_tokens = cache_tokens
         self._config = model.config.get_text_config()
         self._parameters = inspect.signature(getattr(model, "_orig_mod", model).forward).parameters
         self._cache_name = next((n for n in CACHE_NAMES if n in self._parameters), None)
         self.width = getattr(model.get_output_embeddings(), "out_features", self._config.vocab_size)
-        self.context = max(getattr(self._config, "max_position_embeddings", None) or 0, 0)
+        self.context = usable_context(self._config)
         self.clear()
         self._longest = longest_in_tree(model, self._parameters) if self._cache_name else 0
         if self._longest and not self._takes_trees():
             self._longest = 0
         self.clear()
         # Guesses save nothing where each path is a pass of its own.
-        self.pass_cost = 0.5 if not self._longest else 2 if model.device.type == "cpu" else 32
+        self.pass_cost = 0.5 if not self._longest else 2 if self.device.type == "cpu" else 32
+
+    def has_changed(self) -> bool:
+        before, self._adapters = self._adapters, adapter_state(self._given)
+        return before != self._adapters
 
     def clear(self) -> None:
+        self.device = torch.device(input_device(self.model))
         self._tree: TreeCache | None = None
         self._states: dict[tuple[int, ...], Any] = {}
 
@@ -115,18 +124,22 @@ class TorchEngine(Engine):
             (together.log_softmax(1) - apart.log_softmax(1)).std() < tolerance * apart.std()
         )
 
-    def _tensor(self, values: list[int]) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.model.device)
-
-    def _forward(self, tokens: list[int], wanted: list[int], cache: Any, **inputs: Any) -> Any:
+    def _forward(
+        self, tokens: list[int], wanted: list[int], cache: Any, positions: Any = (), **inputs: Any
+    ) -> Any:
         """The logits at the wanted places, and the model's cache."""
+        parts = [tokens, wanted, positions]  # which go to the device in one copy
+        joined = torch.tensor([*tokens, *wanted, *positions], dtype=torch.long).to(self.device)
+        ids, places, position_ids = joined.split(list(map(len, parts)))
         if self._cache_name:
             inputs |= {self._cache_name: cache, "use_cache": True}
+        if positions:
+            inputs["position_ids"] = position_ids[None]
         selects = "logits_to_keep" in self._parameters
-        if selects:
-            inputs["logits_to_keep"] = self._tensor(wanted)
-        output = self.model(input_ids=self._tensor(tokens)[None], **inputs)
-        logits = output.logits[0] if selects else output.logits[0, wanted]
+        output = self.model(
+            input_ids=ids[None], **inputs, **{"logits_to_keep": places} if selects else {}
+        )
+        logits = output.logits[0] if selects else output.logits[0, places]
         return logits, getattr(output, self._cache_name or "", None)
 
     def _run_apart(self, paths: Paths) -> tuple[Any, list[int]]:
@@ -168,11 +181,11 @@ class TorchEngine(Engine):
 
     def _run_part(self, tree: TreeCache, nodes: list[Node], part: range, wanted: list[int]) -> Any:
         positions = [nodes[i].position for i in part]
-        inputs = {"position_ids": self._tensor(positions)[None]}
+        inputs: dict[str, Any] = {"positions": positions}
         # A token that has as many ancestors as there are cells before it sees them all.
         if positions != list(range(tree.count, tree.count + len(part))):
             visible = torch.from_numpy(visible_cells(nodes, part, tree.count - part.start))
-            mask = torch.zeros(visible.shape, dtype=self.model.dtype, device=self.model.device)
+            mask = torch.zeros(visible.shape, dtype=self.model.dtype, device=self.device)
             mask.masked_fill_(~visible.to(mask.device), torch.finfo(mask.dtype).min)
             inputs["attention_mask"] = mask[None, None]
         return self._forward([nodes[i].token for i in part], wanted, tree.for_model, **inputs)[0]

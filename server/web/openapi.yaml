@@ -164,13 +164,22 @@ paths:
           description: Each suggestion has text, probability (a lower bound) and upper
           content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [suggestions, proven]}}}
         default: *error
+  /v1/choose:
+    post:
+      summary: The probability of each of the choices; with count, only the best so many
+      requestBody: *question
+      responses:
+        "200":
+          description: Each choice has text, probability, logprob and upper
+          content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [choices]}}}
+        default: *error
   /v1/score:
     post:
       summary: The log-probability that text follows the prompt
       requestBody: *question
       responses:
         "200":
-          description: In nats; null if the text is impossible
+          description: In nats; null if the text is impossible. With by, also parts
           content: {application/json: {schema: {$ref: "#/components/schemas/Search", required: [logprob, bytes, bits_per_byte]}}}
         default: *error
   /v1/explain:

@@ -57,6 +57,13 @@ function showWords({ suggestions, proven }, prompt) {
   byId("proof").textContent = proven ? "The ranking is proven." : "The ranking is not proven.";
 }
 
+function showChoices({ choices }) {
+  const share = (name, value) => element("span",
+    Object.assign(element("progress"), { value }), ` ${percent(value)} ${name}`);
+  byId("chosen").replaceChildren(...(choices ?? []).map(({ text, probability, masked }) =>
+    element("li", element("b", spaced(text)), share("exact", probability), share("masked", masked))));
+}
+
 function branches(tree, parent) {
   const children = tree.filter((branch) => branch.parent === parent && branch.kind !== "unopened");
   return element("ul", ...children.sort((a, b) => b.share - a.share).map((branch) => {
@@ -83,7 +90,10 @@ async function answer(place, signal) {
   const greedy = { ...common, max_tokens: 8, temperature: 0, parse_special: false };
   const [exact] = (await call("v1/completions", { ...greedy, conditioning: "exact" }, signal)).choices;
   showAnswer("exact", prompt, exact.text);
-  showTree(await call("v1/explain", { ...common, count: 6 }, signal));
+  const choices = [...new Set(byId("choices").value.split("|").filter(Boolean))];
+  const explained = await call("v1/explain", { ...common, count: 6, choices }, signal);
+  showTree(explained);
+  showChoices(explained);
   const [ordinary] = (await call("v1/completions", { ...greedy, conditioning: "off" }, signal)).choices;
   showAnswer("ordinary", prompt, ordinary.text);
   showWords(await call("v1/suggest", { ...common, count: 5, budget: 24 }, signal), prompt);
@@ -132,10 +142,12 @@ editor.addEventListener("keydown", (event) => {
     accept(oneWord);
   }
 });
-editor.addEventListener("input", () => {
-  asked = null;
-  refresh();
-});
+for (const field of [editor, byId("choices")]) {
+  field.addEventListener("input", () => {
+    asked = null;
+    refresh();
+  });
+}
 for (const name of ["keyup", "pointerup", "selectionchange"]) editor.addEventListener(name, refresh);
 for (const id of ["confidence", "block"]) byId(id).addEventListener("input", refresh);
 byId("accept").addEventListener("click", () => accept(false));

@@ -15,7 +15,8 @@ static size_t less(size_t count, size_t taken) {
 /* ---- Arrays ---- */
 
 mw_status mw_write_array(mw_translation *t, const mw_json *schema) {
-    const mw_json *prefix = mw_json_get(schema, "prefixItems"), *rest = mw_json_get(schema, "items");
+    const mw_json *prefix = mw_json_get(schema, "prefixItems"),
+                  *rest = mw_json_get(schema, "items");
     const mw_json *item = prefix ? prefix->first : NULL;
     size_t least = 0, most = MW_NO_MOST, count = 0, optional = 0;
     MW_TRY(mw_read_count(t, schema, "minItems", &least));

@@ -1,6 +1,6 @@
 /* Patterns and schemas become GBNF here, and XGrammar only ever sees that. Its own converters pass
- * over what they cannot enforce, and let invalid JSON through in strings with a length, a pattern or
- * a format. Here, what has no translation is refused, so translating is the check, and it is the
+ * over what they cannot enforce, and let invalid JSON through in strings with a length, a pattern
+ * or a format. Here, what has no translation is refused, so translating is the check, and it is the
  * same for every face. The grammar may allow less than its source does, and never more. */
 #ifndef MW_GRAMMAR_H
 #define MW_GRAMMAR_H

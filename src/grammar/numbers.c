@@ -59,7 +59,8 @@ static mw_bound read_bound(mw_text number, bool upper, bool exclusive) {
 static int compare(const mw_bound *a, const mw_bound *b) {
     if (a->negative != b->negative)
         return a->negative ? -1 : 1;
-    return a->negative ? memcmp(b->digits, a->digits, DIGITS) : memcmp(a->digits, b->digits, DIGITS);
+    return a->negative ? memcmp(b->digits, a->digits, DIGITS)
+                       : memcmp(a->digits, b->digits, DIGITS);
 }
 
 void mw_bound_tighten(mw_bound *bound, bool upper, mw_text number, bool exclusive) {

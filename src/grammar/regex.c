@@ -47,10 +47,9 @@ static bool is_one_of(uint32_t code, const char *characters) {
 
 /* Dialects differ beyond ASCII. So a class holds what all agree on, and `widest` what any might. */
 static void add_named_class(mw_charset *set, uint32_t letter, bool widest) {
-    static const uint32_t spaces[][2] = {{0x1C, 0x1F},     {0x85, 0x85},     {0xA0, 0xA0},
-                                         {0x1680, 0x1680}, {0x2000, 0x200A}, {0x2028, 0x2029},
-                                         {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000},
-                                         {0xFEFF, 0xFEFF}};
+    static const uint32_t spaces[][2] = {
+        {0x1C, 0x1F},     {0x85, 0x85},     {0xA0, 0xA0},     {0x1680, 0x1680}, {0x2000, 0x200A},
+        {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF}};
     const char *ranges = letter == 'd' ? "09" : letter == 'w' ? "09AZ__az" : "\t\r  ";
     for (; *ranges; ranges += 2)
         mw_charset_add(set, (uint32_t)ranges[0], (uint32_t)ranges[1]);

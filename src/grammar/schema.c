@@ -94,8 +94,8 @@ static mw_status write_union(mw_translation *t, const mw_json *keyword) {
             return mw_refuse_keyword(t, keyword, "may have at most " MW_TEXT_OF(MW_MAX_ONE_OF));
         for (const mw_json *other = keyword->first; exclusive && other != each; other = other->next)
             if (!mw_are_disjoint(t, each, other))
-                return mw_refuse_keyword(t, keyword,
-                                         "cannot be enforced, as its schemas may overlap; use anyOf");
+                return mw_refuse_keyword(
+                    t, keyword, "cannot be enforced, as its schemas may overlap; use anyOf");
         mw_write_subschema(t, each);
         mw_write(&t->out, "%s", each->next ? " | " : "");
     }

@@ -57,7 +57,8 @@ static mw_status write_matching(mw_translation *t, const mw_json *keyword, mw_te
 }
 
 mw_status mw_write_string(mw_translation *t, const mw_json *schema) {
-    const mw_json *pattern = mw_json_get(schema, "pattern"), *format = mw_json_get(schema, "format");
+    const mw_json *pattern = mw_json_get(schema, "pattern"),
+                  *format = mw_json_get(schema, "format");
     const char *regex;
     size_t least = 0, most = MW_NO_MOST;
     MW_TRY(mw_read_count(t, schema, "minLength", &least));

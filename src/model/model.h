@@ -3,9 +3,9 @@
 
 #include "engine/llama/engine.h"
 #include "engine/vllm/vllm.h"
+#include "engine/xgrammar/compiler.h"
 #include "model/extras.h"
 #include "model/locate.h"
-#include "engine/xgrammar/compiler.h"
 
 struct mw_model {
     mw_path name;

@@ -86,7 +86,8 @@ static mw_status run(void *state) {
         MW_TRY(compare_with_masking(e));
     MW_TRY(mw_search_explore(&e->search, settings->tolerance));
     MW_TRY(list_branches(&e->search, (size_t)settings->count, &e->branches));
-    e->result->unexplored = fmax(e->result->unexplored, mw_unexplored(mw_search_totals(&e->search)));
+    e->result->unexplored =
+        fmax(e->result->unexplored, mw_unexplored(mw_search_totals(&e->search)));
     e->result->branches = e->branches.at;
     e->result->branch_count = e->branches.count;
     mw_search_release(&e->search);

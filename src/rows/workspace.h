@@ -12,9 +12,9 @@ typedef struct {
     size_t context, max_rows;
     double pass_cost;
     /* The three things that mw_engine.narrow says. */
-    bool partial_rows;  /* a row holds only what was asked, as log-probabilities */
-    bool draws_tokens;  /* past the cursor it gives tokens, and no rows */
-    bool answers_later; /* it works on queries between passes */
+    bool partial_rows;   /* a row holds only what was asked, as log-probabilities */
+    bool draws_tokens;   /* past the cursor it gives tokens, and no rows */
+    bool answers_later;  /* it works on queries between passes */
     bool takes_grammars; /* it draws tokens under the settings' `grammar` */
     mw_compiler compile;
     void *compiler;
@@ -39,8 +39,8 @@ typedef struct {
     /* Only while a job runs. */
     mw_sampler *sampler;
     mw_status (*fetch)(void *owner, const mw_need *need, mw_model_row **row);
-    const size_t *live;  /* how many jobs share the passes */
-    mw_tokens *answers;  /* the session's recent ones, to draft from */
+    const size_t *live; /* how many jobs share the passes */
+    mw_tokens *answers; /* the session's recent ones, to draft from */
     /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */
     bool (*draft)(void *owner, mw_tokens *path, size_t most);
     mw_choices *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */

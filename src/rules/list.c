@@ -100,7 +100,8 @@ static bool gather_from(gathering *g, size_t from, mw_in_json at, size_t forks) 
     for (size_t i = 0; i < count; i++) {
         g->text[length] = bytes[i];
         mw_reader_back_to(g->reader, g->base + length);
-        if (!mw_reader_read(g->reader, (mw_text){bytes + i, 1}) || !gather_from(g, length, at, forks + (count + may_end > 1)))
+        if (!mw_reader_read(g->reader, (mw_text){bytes + i, 1}) ||
+            !gather_from(g, length, at, forks + (count + may_end > 1)))
             return false;
     }
     return true;

@@ -65,7 +65,8 @@ static void feed(const mw_phrases *phrases, place *at, size_t way, char symbol) 
 
 static void advance(const mw_phrases *phrases, place *at, char byte) {
     char symbols[MW_MOST_SYMBOLS];
-    size_t count = phrases->matchers[WORDS].count ? mw_symbolize(&at->symbolizer, byte, symbols) : 0;
+    size_t count =
+        phrases->matchers[WORDS].count ? mw_symbolize(&at->symbolizer, byte, symbols) : 0;
     if (phrases->matchers[BYTES].count)
         feed(phrases, at, BYTES, byte);
     for (size_t i = 0; i < count; i++)
@@ -172,7 +173,8 @@ static bool build_matcher(mw_phrases *phrases, const gathered *all, size_t way) 
         !(phrases->biases[way] = calloc(matcher->count, sizeof(double))))
         return false;
     for (size_t i = 0; i < all->biases[way].count; i++) {
-        double *own = &phrases->biases[way][mw_matcher_find(matcher, mw_string_at(&all->texts[way], i))];
+        double *own =
+            &phrases->biases[way][mw_matcher_find(matcher, mw_string_at(&all->texts[way], i))];
         *own = fabs(all->biases[way].at[i]) > fabs(*own) ? all->biases[way].at[i] : *own;
         phrases->gain = fmax(phrases->gain, *own);
     }
@@ -310,7 +312,8 @@ const mw_effects *mw_phrases_effects(mw_reader *reader, const mw_vocab *vocab, m
         if (acts_alike(&phrases->cache[i].key, &at))
             return &phrases->cache[i].effects;
     phrases->scratch.count = 0;
-    mw_reader_scan(reader, vocab, range, typed, note_effect, &(noting){t, at.bias, &phrases->scratch});
+    mw_reader_scan(reader, vocab, range, typed, note_effect,
+                   &(noting){t, at.bias, &phrases->scratch});
     if (t->short_of_memory || typed)
         return t->short_of_memory ? NULL : &phrases->scratch;
     cached_effects *entry = &phrases->cache[phrases->cached++ % CACHED_PLACES];

@@ -48,7 +48,8 @@ typedef struct {
 typedef MW_ARRAY(mw_effect) mw_effects;
 
 /* Of the tokens in the range, less their first `typed` bytes. They hold until the next call for
- * these phrases, from any job; those of the whole vocabulary are cached. NULL if memory is short. */
+ * these phrases, from any job; those of the whole vocabulary are cached. NULL if memory is short.
+ */
 const mw_effects *mw_phrases_effects(mw_reader *reader, const mw_vocab *vocab, mw_range range,
                                      size_t typed);
 

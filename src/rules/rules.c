@@ -47,8 +47,8 @@ static mw_status list_if_few(mw_rules *rules, const mw_workspace *work) {
     MW_TRY(mw_reader_open(&reader, &rules->recognizer, work->error));
     mw_status status = MW_OK;
     if (!mw_reader_may_end(&reader) && !mw_reader_next_bytes(&reader, NULL, NULL, &first, 1))
-        status = mw_fail(work->error, MW_ERROR_ARGUMENT, "%s allows no text",
-                         rule_name(work->settings));
+        status =
+            mw_fail(work->error, MW_ERROR_ARGUMENT, "%s allows no text", rule_name(work->settings));
     if (status == MW_OK)
         status = mw_list_gather(&rules->list, &reader, work->vocab, false, work->error);
     mw_reader_close(&reader);

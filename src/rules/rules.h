@@ -23,7 +23,8 @@ mw_status mw_rules_translate(mw_settings *settings, mw_error *error);
 mw_status mw_rules_build(mw_rules *rules, const mw_workspace *work, mw_text before);
 void mw_rules_release(mw_rules *rules);
 
-/* Masks the tokens that would go on with the text, so never an end token. False if there is none. */
+/* Masks the tokens that would go on with the text, so never an end token. False if there is none.
+ */
 bool mw_rule_mask(const mw_workspace *work, mw_reader *reader, uint32_t *bits);
 
 /* Whether it is text that the mask leaves out. Where the text may end, such a token ends it. */

@@ -161,8 +161,9 @@ static mw_status accept_draw(mw_sampler *sampler, const mw_settings *settings, c
         MW_TRY(mw_check_row(draw->noise, error));
     if (!settings || settings->infill || settings->dry_multiplier || mw_has_phrases(settings) ||
         mw_rule_count(settings))
-        return mw_fail(error, MW_ERROR_ARGUMENT,
-                       "a lone row needs settings, without infill, DRY, ban or rules: those need text");
+        return mw_fail(
+            error, MW_ERROR_ARGUMENT,
+            "a lone row needs settings, without infill, DRY, ban or rules: those need text");
     MW_TRY(mw_settings_check(settings, sampler->size, error));
     MW_TRY(mw_check_ids(draw->history, draw->history_length, sampler->size, "history", error));
     mw_history history = {draw->history, draw->history_length,

@@ -13,7 +13,8 @@ static bool can_race(const mw_settings *settings) {
 }
 
 mw_need mw_choosing_need(const mw_settings *settings, uint64_t stream) {
-    if (mw_wants_weights(settings) || mw_has_edits(settings, 0) || mw_has_phrases(settings) || mw_rule_count(settings))
+    if (mw_wants_weights(settings) || mw_has_edits(settings, 0) || mw_has_phrases(settings) ||
+        mw_rule_count(settings))
         return (mw_need){.ask = MW_ASK_EACH};
     if (mw_takes_best(settings))
         return (mw_need){.ask = MW_ASK_TOP, .top = 1};

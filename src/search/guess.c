@@ -17,7 +17,8 @@ mw_status mw_search_guess_path(mw_search *search, size_t node, const mw_token *i
     for (size_t i = 0; i < count && work->engine->pass_cost >= 1; i++) {
         if (search->path.count >= work->engine->context)
             break;
-        offset = MW_MIN(offset + mw_spelled_length(work->vocab, ids[i]), search->prompt->tail.count);
+        offset =
+            MW_MIN(offset + mw_spelled_length(work->vocab, ids[i]), search->prompt->tail.count);
         key = mw_key_after(key, &ids[i], 1);
         MW_ALLOCATED(MW_PUSH(&search->path, ids[i]), work->error);
         mw_need need = mw_search_need(search, key, offset);
@@ -86,9 +87,9 @@ mw_status mw_search_guess_first_steps(mw_search *search) {
     ids->count = 0;
     if (search->work->engine->pass_cost < 1)
         return MW_OK;
-    MW_ALLOCATED(mw_tokens_along(search->work->vocab, tail->at, MW_MIN(tail->count, shortest), ids,
-                                 &unused),
-                 search->work->error);
+    MW_ALLOCATED(
+        mw_tokens_along(search->work->vocab, tail->at, MW_MIN(tail->count, shortest), ids, &unused),
+        search->work->error);
     for (size_t i = 0; i < ids->count; i++)
         MW_TRY(guess_along(search, 0, &ids->at[i], 1));
     return MW_OK;

@@ -219,7 +219,7 @@ mw_status mw_prompt_continue(const mw_workspace *work, const mw_tokens *path, mw
 }
 
 bool mw_prompt_spell_end(const mw_vocab *vocab, const mw_prompt *prompt, size_t tokens,
-                      mw_bytes *end) {
+                         mw_bytes *end) {
     size_t first = prompt->trunk;
     while (first > 0 && prompt->trunk - first < tokens &&
            mw_spelled_length(vocab, prompt->ids.at[first - 1]))

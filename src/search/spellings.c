@@ -69,7 +69,7 @@ mw_range mw_spellings_through(const mw_spellings *spellings, const mw_node *node
 mw_status mw_spellings_guess(const mw_spellings *spellings, mw_search *search, size_t node,
                              size_t *room) {
     mw_range paths = mw_spellings_through(spellings, &search->nodes.at[node]);
-    for (; paths.begin < paths.end && *room > 0; --*room) {
+    for (; paths.begin<paths.end && * room> 0; --*room) {
         mw_spelling path = spellings->nodes.at[paths.begin++];
         MW_TRY(mw_search_guess_path(search, node, spellings->ids.at + path.first, path.count));
     }

@@ -21,7 +21,8 @@ mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
 void mw_spellings_release(mw_spellings *spellings);
 /* The entries of `nodes` for a search's node: one for each option that goes through it. */
 mw_range mw_spellings_through(const mw_spellings *spellings, const mw_node *node);
-/* Asks ahead for the rest of those paths, but for no more than `*room` of them, which it lessens. */
+/* Asks ahead for the rest of those paths, but for no more than `*room` of them, which it lessens.
+ */
 mw_status mw_spellings_guess(const mw_spellings *spellings, mw_search *search, size_t node,
                              size_t *room);
 

@@ -176,7 +176,8 @@ static bool plan_round(mw_weighing *w) {
     rank_options(w);
     spread_doubt(w);
     for (size_t node = 0; w->every_path && node < w->standings.count; node++)
-        if (nodes[node].own && would_help(w, node) && !mw_heap_push(round, nodes[node].weight, node))
+        if (nodes[node].own && would_help(w, node) &&
+            !mw_heap_push(round, nodes[node].weight, node))
             return false;
     if (round->count || is_weighed_enough(w))
         return true;
@@ -218,8 +219,9 @@ mw_status mw_weighing_run(mw_weighing *w) {
     }
     if (w->total_found > -INFINITY)
         return MW_OK;
-    return mw_fail(w->search->work->error, MW_ERROR_DEAD_END,
-                   "no choice can follow the prompt: each is impossible, banned or past the context");
+    return mw_fail(
+        w->search->work->error, MW_ERROR_DEAD_END,
+        "no choice can follow the prompt: each is impossible, banned or past the context");
 }
 
 mw_status mw_weighing_begin(mw_weighing *w) {
@@ -279,6 +281,7 @@ mw_status mw_weighing_draw(mw_weighing *w, uint64_t stream, size_t *option) {
     mw_candidates_cut(list, work->settings);
     mw_candidates_temper(list, work->settings);
     mw_random random = {stream, 0};
-    *option = (size_t)list->ids[mw_draw_by_weight(list->weights, list->count, list->total, &random)];
+    *option =
+        (size_t)list->ids[mw_draw_by_weight(list->weights, list->count, list->total, &random)];
     return MW_OK;
 }

@@ -25,7 +25,8 @@ typedef struct {
 
 static bool on_text(void *user, const mw_chunk *chunk) {
     draft *d = user;
-    for (const mw_step *step = chunk->steps; !d->over && step < chunk->steps + chunk->step_count; step++) {
+    for (const mw_step *step = chunk->steps; !d->over && step < chunk->steps + chunk->step_count;
+         step++) {
         d->logprob += step->choice.logprob;
         d->over = d->logprob < log(LEAST_CONFIDENCE) || !MW_PUSH(&d->ids, step->choice.token);
     }

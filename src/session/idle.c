@@ -58,7 +58,8 @@ void mw_idle_follow(mw_session *session, mw_plan *plan) {
 
 /* ---- Its passes ---- */
 
-/* Past twice its fixed cost in rows, a pass gains little by sharing, and the likeliest key waits. */
+/* Past twice its fixed cost in rows, a pass gains little by sharing, and the likeliest key waits.
+ */
 size_t mw_pass_room(const mw_session *session) {
     size_t most = session->engine.max_rows;
     double few = fmax(2 * session->engine.pass_cost, 1);

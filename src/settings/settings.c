@@ -43,10 +43,11 @@ mw_settings *mw_settings_new(void) {
 
 /* Each array that the settings own. */
 #define EACH_ARRAY(DO)                                                                             \
-    DO(stops.bytes) DO(stops.ends) DO(bans.bytes) DO(bans.ends) DO(choices.bytes) DO(choices.ends)  \
-    DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) DO(dry_breakers.bytes)                    \
-    DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) DO(biases) DO(bias_ids)            \
-    DO(end_tokens)
+    DO(stops.bytes)                                                                                \
+    DO(stops.ends) DO(bans.bytes) DO(bans.ends) DO(choices.bytes) DO(choices.ends)                 \
+        DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) DO(dry_breakers.bytes)                \
+            DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) DO(biases) DO(bias_ids)    \
+                DO(end_tokens)
 
 void mw_settings_release(mw_settings *settings) {
 #define FREE(array) free(settings->array.at);
@@ -65,8 +66,9 @@ bool mw_settings_copy(mw_settings *to, const mw_settings *from) {
     *to = *from;
 #define COPY(array)                                                                                \
     memset(&to->array, 0, sizeof to->array);                                                       \
-    copied = copied && (!from->array.at || (MW_RESERVE(&to->array, 1) &&                           \
-                                            MW_APPEND(&to->array, from->array.at, from->array.count)));
+    copied =                                                                                       \
+        copied && (!from->array.at || (MW_RESERVE(&to->array, 1) &&                                \
+                                       MW_APPEND(&to->array, from->array.at, from->array.count)));
     EACH_ARRAY(COPY)
 #undef COPY
     return copied;

@@ -40,7 +40,8 @@ static void release(void *state) {
 }
 
 mw_recognizer pattern_recognizer(pattern *p) {
-    return (mw_recognizer){sizeof(mw_recognizer), p, start, step, back, may_end, .release = release};
+    return (mw_recognizer){sizeof(mw_recognizer), p, start, step, back, may_end,
+                           .release = release};
 }
 
 bool as_then_b(const char *text, bool whole) {

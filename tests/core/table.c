@@ -183,8 +183,9 @@ mw_settings *settings_from(const char *text) {
         else if (!strcmp(name, "choices"))
             status = mw_settings_add_choice(settings, value, strlen(value), NULL);
         else if (!strcmp(name, "phrase"))
-            status = mw_settings_add_phrase_bias(settings, value, strcspn(value, ":"),
-                                                 strtod(value + strcspn(value, ":") + 1, NULL), NULL);
+            status =
+                mw_settings_add_phrase_bias(settings, value, strcspn(value, ":"),
+                                            strtod(value + strcspn(value, ":") + 1, NULL), NULL);
         else
             status = mw_settings_set(settings, name, strtod(value, NULL), NULL);
         if (status != MW_OK) {

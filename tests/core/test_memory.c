@@ -70,7 +70,8 @@ static mw_status ask_everything(table *t, double *sum, mw_error *error) {
     for (int question = MW_NEXT_BYTE; question <= MW_EXPLAIN; question++)
         MW_TRY(fingerprint(t, (mw_question)question, "budget=4 tail_bytes=4", 0, sum, error));
     for (int question = MW_EXPLAIN; question <= MW_CHOOSE; question += 2)
-        MW_TRY(fingerprint(t, (mw_question)question, "budget=3 choices=a choices=ab", 0, sum, error));
+        MW_TRY(
+            fingerprint(t, (mw_question)question, "budget=3 choices=a choices=ab", 0, sum, error));
     mw_token ids[6], *tokens;
     size_t count;
     MW_TRY(mw_tokenize(t->vocab, "ab", 2, MW_CONTINUING, &tokens, &count, error));

@@ -56,7 +56,8 @@ static double weigh_choices(const table *t, const char *prompt, double *weights)
 
 static size_t choice_named(const char *text, size_t length) {
     size_t i = 0;
-    while (i < MW_COUNT(CHOICES) && !mw_same_text((mw_text){text, length}, (mw_text){CHOICES[i], strlen(CHOICES[i])}))
+    while (i < MW_COUNT(CHOICES) &&
+           !mw_same_text((mw_text){text, length}, (mw_text){CHOICES[i], strlen(CHOICES[i])}))
         i++;
     assert_true(i < MW_COUNT(CHOICES));
     return i;
@@ -99,7 +100,8 @@ TEST(choose_sums_every_spelling) {
 }
 
 TEST(settings_act_on_choices_as_on_a_row) {
-    static const char *const recipes[] = {"temperature=1", "temperature=0.6", "temperature=2", "",
+    static const char *const recipes[] = {"temperature=1",         "temperature=0.6",
+                                          "temperature=2",         "",
                                           "temperature=1 top_k=3", "temperature=0.8 top_p=0.8"};
     for (size_t seed = 0; seed < MW_COUNT(recipes); seed++) {
         table t;
@@ -252,9 +254,11 @@ static bool lies_at(phrase_case how, const char *text, size_t at, bool ended, bo
     if (how.words && at && is_word_byte(text[at - 1]))
         return false;
     size_t shared = MW_MIN(length, left);
-    if (how.words ? strncasecmp(text + at, how.phrase, shared) : strncmp(text + at, how.phrase, shared))
+    if (how.words ? strncasecmp(text + at, how.phrase, shared)
+                  : strncmp(text + at, how.phrase, shared))
         return false;
-    bool whole = how.words ? left >= length + !ended && !is_word_byte(text[at + length]) : left >= length;
+    bool whole =
+        how.words ? left >= length + !ended && !is_word_byte(text[at + length]) : left >= length;
     return wholly ? whole : left > 0 && !ended && left < length + how.words;
 }
 
@@ -324,9 +328,9 @@ static bool phrase_draws_fit(uint64_t seed, phrase_case how) {
 
 TEST(phrases_and_bans_weigh_whole_stretches) {
     static const phrase_case cases[] = {
-        {"ab", "", 2, false},         {"ab", "", -2, false},        {"ab", "", -INFINITY, false},
-        {"ab", "", 2, true},          {"ab", "", -2, true},         {"ab", "", -INFINITY, true},
-        {"a b", "", 3, true},         {"a b", "", -3, false},       {"ab", "a", 2, false},
+        {"ab", "", 2, false},         {"ab", "", -2, false},         {"ab", "", -INFINITY, false},
+        {"ab", "", 2, true},          {"ab", "", -2, true},          {"ab", "", -INFINITY, true},
+        {"a b", "", 3, true},         {"a b", "", -3, false},        {"ab", "a", 2, false},
         {"ab", "a", -INFINITY, true}, {"a b", "a", -INFINITY, true}, {"ab", "a", 2, true}};
     for (size_t i = 0; i < MW_COUNT(cases); i++)
         if (!phrase_draws_fit(i, cases[i]))
@@ -335,10 +339,8 @@ TEST(phrases_and_bans_weigh_whole_stretches) {
 
 TEST(a_limit_a_stop_and_an_end_token_all_end_a_word) {
     static const rule rules[] = {{"", "cat=0.9|dog=0.1"}, {"cat", "s=0.9|</s>=0.1"}, {0}};
-    static const char *const cases[][2] = {{"", "cats"},
-                                           {"max_tokens=1", "dog"},
-                                           {"stop=s", "dog"},
-                                           {"ban=cats", "dog"}};
+    static const char *const cases[][2] = {
+        {"", "cats"}, {"max_tokens=1", "dog"}, {"stop=s", "dog"}, {"ban=cats", "dog"}};
     table t = {.tokens = "cat|dog|s", .rules = rules};
     open_table(&t);
     for (size_t i = 0; i < MW_COUNT(cases); i++) {
@@ -376,8 +378,8 @@ static void assert_same_steps(const mw_result *a, const mw_result *b) {
 TEST(a_rule_that_cannot_fire_changes_no_answer) {
     static const char *const recipes[] = {"", "temperature=1", "temperature=0.7 top_p=0.8",
                                           "temperature=1.5 top_k=4", "temperature=1 typical_p=0.7"};
-    static const char *const rules[] = {"ban=aaz", "ban=az match=1", "phrase=abz:1", "phrase=a~z:-5",
-                                        "phrase=bz:2 match=0", ""};
+    static const char *const rules[] = {"ban=aaz",       "ban=az match=1",      "phrase=abz:1",
+                                        "phrase=a~z:-5", "phrase=bz:2 match=0", ""};
     pattern p = {anything};
     mw_recognizer recognizer = pattern_recognizer(&p);
     for (uint64_t seed = 0; seed < 120; seed++) {
@@ -386,7 +388,8 @@ TEST(a_rule_that_cannot_fire_changes_no_answer) {
         const char *own = rules[seed / 5 % MW_COUNT(rules)];
         open_random(&t, seed, 0);
         table_random_text(seed, seed % 7, prompt);
-        int length = snprintf(text, sizeof text, "budget=0 max_tokens=6 seed=%d %s ", (int)seed, recipes[seed % 5]);
+        int length = snprintf(text, sizeof text, "budget=0 max_tokens=6 seed=%d %s ", (int)seed,
+                              recipes[seed % 5]);
         mw_job *plain = ask(&t, MW_COMPLETE, prompt, text);
         snprintf(text + length, sizeof text - (size_t)length, "%s", own);
         mw_request request = mw_request_for(MW_COMPLETE, prompt);

@@ -17,7 +17,8 @@ static mw_status judge(const json_t *line, const mw_workspace *work, json_t *all
         status = mw_reader_open(&reader, &rules.recognizer, work->error);
     for (size_t i = 0; status == MW_OK && i < json_array_size(texts); i++) {
         const json_t *text = json_array_get(texts, i);
-        bool read = mw_reader_read(&reader, (mw_text){json_string_value(text), json_string_length(text)});
+        bool read =
+            mw_reader_read(&reader, (mw_text){json_string_value(text), json_string_length(text)});
         json_array_append_new(allowed, json_boolean(read && mw_reader_may_end(&reader)));
         mw_reader_back_to(&reader, 0);
     }
@@ -30,14 +31,15 @@ int main(void) {
     table t = {.tokens = "a|b"};
     if (table_open(&t, NULL) != MW_OK)
         return 1;
-    mw_engine_traits engine = {.compile = mw_xgrammar_compile, .compiler = mw_xgrammar_new(t.vocab)};
+    mw_engine_traits engine = {.compile = mw_xgrammar_compile,
+                               .compiler = mw_xgrammar_new(t.vocab)};
     for (json_t *line; (line = json_loadf(stdin, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL));) {
         mw_error error;
         mw_settings *settings = mw_settings_new();
         mw_workspace work = {t.vocab, settings, &engine, .error = &error};
         json_t *reply = json_pack("{s[]}", "allowed");
-        if (api_read_settings(line, t.vocab, settings, &error) || mw_rules_translate(settings, &error) ||
-            judge(line, &work, api_get(reply, "allowed")))
+        if (api_read_settings(line, t.vocab, settings, &error) ||
+            mw_rules_translate(settings, &error) || judge(line, &work, api_get(reply, "allowed")))
             api_set_text(reply, "error", error.message);
         json_dumpf(reply, stdout, 0);
         putchar('\n');

@@ -45,7 +45,8 @@ static void compare(check *c, struct llama_sampler *theirs, const mw_settings *s
         llama_sampler_accept(theirs, c->history[i]);
     llama_sampler_apply(theirs, &array);
     llama_sampler_free(theirs);
-    mw_sampler_edit(c->sampler, settings, (mw_row){c->row, MW_F32, 1}, history, true, &logits, NULL);
+    mw_sampler_edit(c->sampler, settings, (mw_row){c->row, MW_F32, 1}, history, true, &logits,
+                    NULL);
     mw_sampler_spread(c->sampler, settings, logits, c->ours, NULL);
     size_t kept = 0;
     bool changed = array.size < c->size, different = false;
@@ -73,8 +74,11 @@ static void run(check *c, size_t kind) {
             s->dry_penalty_last_n = round % 2 ? 20 : 64;
             for (size_t i = 0; i < MW_COUNT(breakers); i++)
                 mw_settings_add_dry_breaker(s, breakers[i], strlen(breakers[i]), NULL);
-            compare(c, llama_sampler_init_dry(c->model->gguf.tokens, 0.75F, 1.75F, (int)s->dry_allowed_length,
-                                              (int)s->dry_penalty_last_n, breakers, MW_COUNT(breakers)), s);
+            compare(c,
+                    llama_sampler_init_dry(c->model->gguf.tokens, 0.75F, 1.75F,
+                                           (int)s->dry_allowed_length, (int)s->dry_penalty_last_n,
+                                           breakers, MW_COUNT(breakers)),
+                    s);
         } else if (kind == 1) {
             s->xtc_probability = 1;
             s->xtc_threshold = 0.0625;

@@ -62,11 +62,17 @@ def test_a_regex_allows_what_python_matches():
 
     def pattern(depth):
         items = [
-            (f"(?:{pattern(depth - 1)})" if depth and chance.random() < 0.3 else chance.choice(atoms))
+            (
+                f"(?:{pattern(depth - 1)})"
+                if depth and chance.random() < 0.3
+                else chance.choice(atoms)
+            )
             + chance.choice(repeats)
             for _ in range(chance.randrange(4))
         ]
-        return "".join(items) + (f"|{pattern(depth - 1)}" if depth and chance.random() < 0.3 else "")
+        return "".join(items) + (
+            f"|{pattern(depth - 1)}" if depth and chance.random() < 0.3 else ""
+        )
 
     texts = ["".join(chance.choices("aab1é. \n-]", k=chance.randrange(5))) for _ in range(80)]
     patterns = [pattern(2) for _ in range(150)]
@@ -90,7 +96,13 @@ def test_the_suite_check_sees_an_invalid_instance_that_is_allowed(tmp_path):
     cases = [{"data": 1, "valid": True}, {"data": "a", "valid": False}]
     groups = [{"schema": {"type": "integer"}, "tests": cases}, {"schema": {"not": {}}, "tests": []}]
     (tmp_path / "right.json").write_text(json.dumps(groups))
-    assert check_suite(tmp_path) == {"schemas": 2, "taken": 1, "valid": 1, "allowed": 1, "wrong": []}
+    assert check_suite(tmp_path) == {
+        "schemas": 2,
+        "taken": 1,
+        "valid": 1,
+        "allowed": 1,
+        "wrong": [],
+    }
     (tmp_path / "wrong.json").write_text(json.dumps([{"schema": True, "tests": cases}]))
     assert len(check_suite(tmp_path)["wrong"]) == 1
 

@@ -9,7 +9,7 @@ _library = importlib.import_module("midword._library")
 # A type's shape is its size and its kind, which is what a call depends on. A list of shapes
 # matches a function's result and arguments.
 PRELUDE = """
-#include <midword/core.h>
+#include <midword/midword.h>
 #include <type_traits>
 template <class T> constexpr size_t shape() {
     if constexpr (std::is_void_v<T>) return 0;
@@ -51,9 +51,10 @@ print(PRELUDE)
 for value in vars(_library).values():
     if isinstance(value, type) and issubclass(value, ctypes.Structure):
         check_struct(value)
-for function, kinds in _library.SIGNATURES.items():
+for function, kinds in (_library.SIGNATURES | _library.MODEL_SIGNATURES).items():
     check_signature(f"mw_{function}", kinds)
 check_signature("mw_hook()", [_library.Hook._restype_, *_library.Hook._argtypes_])
+check_signature("mw_compiler()", [_library.Compile._restype_, *_library.Compile._argtypes_])
 for question in _library.Question:
     print(f"static_assert(MW_{question.name} == {question.value});")
 print(f"static_assert(MW_RUNNING == {_library.RUNNING} && MW_NO_TOKEN == {_library.NO_TOKEN});")

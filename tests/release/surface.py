@@ -35,7 +35,7 @@ REQUESTS = [
     *((path, None) for path in ("/v1/models", "/props", "/health", "/tokenizer_info")),
 ]
 PYTHON = """
-import dataclasses, inspect, midword
+import dataclasses, inspect, midword, typing
 from midword import _results
 
 def parameters(name, function):
@@ -46,6 +46,8 @@ def parameters(name, function):
 
 for name in midword.__all__:
     thing = getattr(midword, name)
+    if typing.is_typeddict(thing):
+        continue
     parameters(name, thing)
     for method, function in inspect.getmembers(thing, inspect.isfunction):
         if not method.startswith("_") or method == "__call__":

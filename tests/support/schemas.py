@@ -21,10 +21,14 @@ PLAIN = [
     {"type": "number", "exclusiveMinimum": 0, "maximum": 1},
     {"type": "number", "minimum": -2.75, "exclusiveMaximum": -0.125},
     {"type": ["boolean", "null"]},
-    {"enum": ["the", "then", "é\n\"", 1.5, None, {"a": [1]}]},
+    {"enum": ["the", "then", 'é\n"', 1.5, None, {"a": [1]}]},
 ]
 TAGGED = [
-    {"type": "object", "properties": {"kind": {"const": kind}, "value": value}, "required": ["value"]}
+    {
+        "type": "object",
+        "properties": {"kind": {"const": kind}, "value": value},
+        "required": ["value"],
+    }
     for kind, value in [("count", {"type": "integer"}), ("name", PLAIN[1])]
 ]
 TREE = {"type": "object", "properties": {"next": {"anyOf": [{"$ref": "#"}, {"type": "null"}]}}}

@@ -111,7 +111,8 @@ bool mw_slots_evict(mw_slots *slots) {
     int oldest = MW_NO_SLOT;
     for (int i = 0; i < slots->count; i++)
         if (slots->at[i].ids.count && !slots->at[i].claimed &&
-            (oldest == MW_NO_SLOT || slots->at[i].used < slots->at[oldest].used) && may_go(slots, i))
+            (oldest == MW_NO_SLOT || slots->at[i].used < slots->at[oldest].used) &&
+            may_go(slots, i))
             oldest = i;
     if (oldest != MW_NO_SLOT)
         empty(slots, oldest);

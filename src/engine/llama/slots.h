@@ -11,7 +11,7 @@
 typedef struct {
     mw_tokens ids;
     uint64_t used;
-    uint64_t pass; /* the last one in which it was used */
+    uint64_t pass;        /* the last one in which it was used */
     bool source, claimed; /* in the current plan: copied from, and written to */
     bool snapshot;        /* a recurrent state that is worth returning to */
 } mw_slot;
@@ -20,8 +20,8 @@ typedef struct {
     llama_memory_t memory;
     mw_slot *at;
     int count;
-    bool recurrent; /* a state cannot be rewound */
-    int32_t window; /* sliding; 0 for none */
+    bool recurrent;         /* a state cannot be rewound */
+    int32_t window;         /* sliding; 0 for none */
     uint64_t clock, passes; /* the second counts only those of requests */
     bool idle;              /* no request waits for this plan, so it spares what is in use */
 } mw_slots;

@@ -67,7 +67,8 @@ static const char *unhonoured(const mw_vllm *vllm, const mw_settings *s) {
 mw_status mw_vllm_accepts(void *vllm, mw_question question, const mw_settings *settings,
                           mw_error *error) {
     /* A choice is drawn here, from weights, so vLLM's sampler has no part in it. */
-    bool writes = (question == MW_COMPLETE && !settings->choices.ends.count) || question == MW_INLINE;
+    bool writes =
+        (question == MW_COMPLETE && !settings->choices.ends.count) || question == MW_INLINE;
     const char *name = writes ? unhonoured(vllm, settings) : NULL;
     if (question == MW_SUGGEST && !((mw_vllm *)vllm)->rows)
         name = "suggest unless it is started with --max-logprobs -1";

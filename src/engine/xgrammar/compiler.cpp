@@ -11,8 +11,7 @@ namespace xgrammar {
 [[noreturn]] void LogFatalImpl(const std::string &, int, const std::string &message) {
     throw std::runtime_error(message);
 }
-void LogMessageImpl(const std::string &, int, int, const std::string &) {
-}
+void LogMessageImpl(const std::string &, int, int, const std::string &) {}
 } // namespace xgrammar
 
 struct mw_xgrammar {
@@ -46,8 +45,11 @@ xgrammar::GrammarMatcher &matcher_of(void *own) {
 void *start(void *user) {
     const auto &grammar = *static_cast<xgrammar::CompiledGrammar *>(user);
     int64_t words = xgrammar::GetBitmaskSize(grammar.GetTokenizerInfo().GetVocabSize());
-    return or_else([&] { return new state{xgrammar::GrammarMatcher(grammar), words}; },
-                   static_cast<state *>(nullptr));
+    return or_else(
+        [&] {
+            return new state{xgrammar::GrammarMatcher(grammar), words};
+        },
+        static_cast<state *>(nullptr));
 }
 
 bool step(void *own, unsigned char byte) {
@@ -116,8 +118,8 @@ mw_status mw_xgrammar_compile(void *xgrammar, const char *gbnf, size_t length,
         std::call_once(x.once, make_compiler, x);
         auto *grammar =
             new xgrammar::CompiledGrammar(x.compiler->CompileGrammar(std::string(gbnf, length)));
-        *recognizer = {sizeof *recognizer, grammar, start, step,    back,
-                       may_end,            release, mask,  forced, close};
+        *recognizer = {
+            sizeof *recognizer, grammar, start, step, back, may_end, release, mask, forced, close};
         return MW_OK;
     } catch (const std::bad_alloc &) {
         *error = {MW_ERROR_MEMORY, "out of memory"};

@@ -1,7 +1,8 @@
 /* The probability of each text of a list, over all their spellings. */
 #include "questions/choose/choose.h"
 
-mw_status mw_translate_rules(mw_settings *settings, const mw_engine_traits *engine, mw_error *error) {
+mw_status mw_translate_rules(mw_settings *settings, const mw_engine_traits *engine,
+                             mw_error *error) {
     (void)engine;
     return mw_rules_translate(settings, error);
 }

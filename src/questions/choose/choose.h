@@ -23,6 +23,7 @@ typedef struct {
 /* Its set-up is an mw_choose_setup, and its state an mw_chooser. */
 extern const mw_question_type mw_choose_question;
 /* Its `adjust`. */
-mw_status mw_translate_rules(mw_settings *settings, const mw_engine_traits *engine, mw_error *error);
+mw_status mw_translate_rules(mw_settings *settings, const mw_engine_traits *engine,
+                             mw_error *error);
 
 #endif

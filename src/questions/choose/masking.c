@@ -9,7 +9,9 @@ static mw_status prepare(mw_masking *m) {
     for (size_t state = list->trie.count; state-- > 0;) {
         uint32_t child = trie[state].child;
         bool lone_child = child && !trie[child].sibling && list->option_at[state] == MW_NO_OPTION;
-        m->only[state] = lone_child ? m->only[child] : child ? MW_NO_OPTION : list->option_at[state];
+        m->only[state] = lone_child ? m->only[child]
+                         : child    ? MW_NO_OPTION
+                                    : list->option_at[state];
     }
     for (size_t option = 0; option < mw_option_count(list); option++)
         m->chances[option] = -INFINITY;
@@ -24,10 +26,13 @@ static bool list_allowed(mw_masking *m, const mw_node *node, mw_range tokens, si
     const mw_matcher_state *trie = m->list->trie.at;
     size_t exact = depth ? mw_range_exact_end(vocab, tokens, depth) : tokens.begin;
     for (size_t at = tokens.begin; at < exact; at++)
-        if (!MW_PUSH(&m->allowed, ((mw_allowed){vocab->sorted[at], state, node->raw[at - node->range.begin]})))
+        if (!MW_PUSH(&m->allowed,
+                     ((mw_allowed){vocab->sorted[at], state, node->raw[at - node->range.begin]})))
             return false;
-    for (uint32_t child = trie[state].child; child && tokens.begin < tokens.end; child = trie[child].sibling)
-        if (!list_allowed(m, node, mw_range_narrow(vocab, tokens, depth, trie[child].byte), depth + 1, child))
+    for (uint32_t child = trie[state].child; child && tokens.begin < tokens.end;
+         child = trie[child].sibling)
+        if (!list_allowed(m, node, mw_range_narrow(vocab, tokens, depth, trie[child].byte),
+                          depth + 1, child))
             return false;
     return true;
 }
@@ -36,7 +41,8 @@ static void credit(mw_masking *m, size_t option, double weight) {
     m->chances[option] = mw_log_add(m->chances[option], weight);
 }
 
-/* Past the cursor a node's whole weight goes to what is allowed, or to an option that may end there.
+/* Past the cursor a node's whole weight goes to what is allowed, or to an option that may end
+ * there.
  */
 static mw_status take_in(mw_masking *m, size_t index) {
     mw_search *search = &m->search;

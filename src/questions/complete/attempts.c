@@ -39,7 +39,8 @@ static mw_status draw(mw_attempts *a, crossing at, mw_token *id) {
     *id = MW_NO_TOKEN;
     if (top == -INFINITY)
         return start_again(a, at.key, -INFINITY);
-    double total = mw_weigh_doubles(kernels, at.logprobs.data, at.logprobs.count, top, 1, a->weights);
+    double total =
+        mw_weigh_doubles(kernels, at.logprobs.data, at.logprobs.count, top, 1, a->weights);
     size_t drawn = mw_draw_by_weight(a->weights, at.logprobs.count, total, &random);
     if (!at.may_end && !mw_mask_has(at.mask, drawn)) {
         remove_refused(at);
@@ -79,7 +80,8 @@ static mw_status list_covers(mw_attempts *a) {
     mw_candidates_cut(&search->list, work->settings);
     mw_candidates_temper(&search->list, work->settings);
     mw_candidates_spread(&search->list, work->settings, a->covers, a->cover_count);
-    for (size_t i = 0, id = 0; i < search->nodes.count; id += mw_cover_count(&search->nodes.at[i++])) {
+    for (size_t i = 0, id = 0; i < search->nodes.count;
+         id += mw_cover_count(&search->nodes.at[i++])) {
         mw_range range = search->nodes.at[i].range;
         mw_reader_scan(a->reader, work->vocab, range, mw_typed_after(search, i), mask_cover,
                        &(cover_masking){a->cover_mask, id - range.begin});
@@ -125,8 +127,8 @@ static mw_status draw_cover(mw_attempts *a) {
     if (!a->cover_count)
         return start_from(a, 0);
     memcpy(a->row, a->covers, a->cover_count * sizeof(double));
-    crossing at = {{0, 0}, {a->row, a->cover_count, true}, a->cover_mask,
-                   mw_reader_may_end(a->reader)};
+    crossing at = {
+        {0, 0}, {a->row, a->cover_count, true}, a->cover_mask, mw_reader_may_end(a->reader)};
     MW_TRY(draw(a, at, &id));
     if (id == MW_NO_TOKEN)
         return MW_OK;
@@ -151,7 +153,8 @@ static mw_status draw_token(mw_attempts *a) {
     crossing at = {a->key, {a->row, vocab->size, true}, a->mask, mw_reader_may_end(a->reader)};
     if (!goes_on && at.may_end)
         a->outcome = MW_ATTEMPT_ENDED;
-    else if ((double)a->steps >= work->settings->max_tokens || a->path.count >= work->engine->context)
+    else if ((double)a->steps >= work->settings->max_tokens ||
+             a->path.count >= work->engine->context)
         a->outcome = MW_ATTEMPT_CUT;
     if (a->outcome != MW_ATTEMPTING)
         return MW_OK;

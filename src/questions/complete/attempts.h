@@ -1,6 +1,6 @@
-/* exact_rules. Each attempt draws as if there were no rule. At a dead end, all that the rule refuses
- * there is remembered, and the next attempt starts again without it. So the first that gets through
- * is a draw from the model, after the settings, given that the whole text is valid. */
+/* exact_rules. Each attempt draws as if there were no rule. At a dead end, all that the rule
+ * refuses there is remembered, and the next attempt starts again without it. So the first that gets
+ * through is a draw from the model, after the settings, given that the whole text is valid. */
 #ifndef MW_ATTEMPTS_H
 #define MW_ATTEMPTS_H
 

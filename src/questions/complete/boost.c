@@ -22,7 +22,8 @@ bool mw_boost_add(mw_boost *b, const mw_tokens *path, mw_key key, mw_choice choi
                           .weight = choice.logprob};
     mw_lookahead node = {.parent = MW_NO_NODE,
                          .hopeful = b->hopefuls.count,
-                         .depth = mw_new_text(b->work->vocab, choice.token, choice.typed).length > 0,
+                         .depth =
+                             mw_new_text(b->work->vocab, choice.token, choice.typed).length > 0,
                          .token = choice.token,
                          .key = mw_key_after(key, &choice.token, 1),
                          .mass = 1};

@@ -1,6 +1,7 @@
 /* Looks ahead for favoured phrases. A token's weight is multiplied by the factor that it can expect
- * from the matches that it begins or continues, so a phrase gains as a whole and no piece of it gains
- * alone. Only tokens that could matter are looked into, and what stays unresolved gains nothing. */
+ * from the matches that it begins or continues, so a phrase gains as a whole and no piece of it
+ * gains alone. Only tokens that could matter are looked into, and what stays unresolved gains
+ * nothing. */
 #ifndef MW_BOOST_H
 #define MW_BOOST_H
 
@@ -9,11 +10,11 @@
 
 /* A token after which a match is under way. */
 typedef struct {
-    mw_cover place;    /* the caller's */
+    mw_cover place;      /* the caller's */
     size_t path, length; /* in `paths`: the tokens before it, past those that all share */
     uint32_t typed;
-    double weight;     /* a log */
-    double extra;      /* its factor less 1, as far as that is known */
+    double weight; /* a log */
+    double extra;  /* its factor less 1, as far as that is known */
     double open, doubt;
 } mw_hopeful;
 

@@ -80,9 +80,11 @@ static mw_status check_rule(const mw_settings *settings, const mw_engine_traits 
                             mw_error *error) {
     bool draws_tokens = engine->draws_tokens && !settings->choices.ends.count;
     if (settings->infill || settings->noise)
-        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s cannot be honoured under a rule on the text",
+        return mw_fail(error, MW_ERROR_UNSUPPORTED,
+                       "%s cannot be honoured under a rule on the text",
                        settings->infill ? "infill" : "noise");
-    if (draws_tokens && (!engine->takes_grammars || settings->recognizer.start || settings->exact_rules))
+    if (draws_tokens &&
+        (!engine->takes_grammars || settings->recognizer.start || settings->exact_rules))
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "a remote engine cannot honour %s",
                        settings->exact_rules ? "exact_rules" : "this rule on the text");
     return MW_OK;
@@ -124,7 +126,8 @@ static mw_status begin_rules(mw_completion *c, const mw_watch *watch) {
     mw_result *result = mw_result_of(c);
     MW_TRY(mw_phrases_open(rules->shunned, &c->shunned, c->work->error));
     MW_TRY(mw_phrases_open(rules->favoured, &c->favoured, c->work->error));
-    c->boost = (mw_boost){c->work, &c->favoured, .gain = rules->favoured ? mw_phrases_gain(rules->favoured) : 0};
+    c->boost = (mw_boost){c->work, &c->favoured,
+                          .gain = rules->favoured ? mw_phrases_gain(rules->favoured) : 0};
     if (result->notes & MW_NOTE_HANDED)
         result->ruling = MW_RULE_MASKED;
     if (!rules->recognizer.start && !mw_option_count(&rules->list))

@@ -17,7 +17,7 @@ double mw_completion_typed_logprob(const void *state);
 /* What edits a row, which every question that writes text honours. */
 #define MW_EDIT_SETTINGS                                                                           \
     "logit_bias sequence_bias suppress_tokens repetition_penalty presence_penalty "                \
-    "frequency_penalty penalty_window penalize_prompt no_repeat_ngram_size hook "  \
+    "frequency_penalty penalty_window penalize_prompt no_repeat_ngram_size hook "                  \
     "dry_multiplier dry_base dry_allowed_length dry_penalty_last_n dry_sequence_breakers "
 
 #endif

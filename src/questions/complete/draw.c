@@ -32,7 +32,8 @@ mw_status mw_draw_cover(mw_completion *c) {
     result->notes |= c->choosing.approximate ? MW_NOTE_APPROXIMATE : 0;
     if (c->choosing.cover.node == MW_NO_NODE)
         result->finish = MW_FINISH_END;
-    else if (c->guide.reader.state && mw_cover_is_refused(&c->guide.reader, search, c->choosing.cover))
+    else if (c->guide.reader.state &&
+             mw_cover_is_refused(&c->guide.reader, search, c->choosing.cover))
         result->finish = MW_FINISH_RULE;
     if (result->finish)
         return MW_OK;
@@ -126,14 +127,16 @@ static mw_status sample_row(mw_completion *c, mw_model_row *row) {
     mw_logits logits;
     MW_TRY(edit_row(c, row, &logits));
     MW_TRY(draw_noise(c, &chance.noise));
-    mw_status status = mw_sampler_pick(work->sampler, work->settings, logits, chance, token, work->error);
+    mw_status status =
+        mw_sampler_pick(work->sampler, work->settings, logits, chance, token, work->error);
     if (status != MW_OK)
         return status == MW_ERROR_DEAD_END ? meet_dead_end(c) : status;
     if (*token == MW_NO_TOKEN) {
         mw_result_of(c)->finish = MW_FINISH_END;
         return MW_OK;
     }
-    bool ends = c->guide.reader.state && mw_rule_refuses(work, c->guide.mask, *token), stands = true;
+    bool ends = c->guide.reader.state && mw_rule_refuses(work, c->guide.mask, *token),
+         stands = true;
     if (c->shunned.state || c->skips)
         MW_TRY(mw_judge_token(c, logits, *token, ends, &stands));
     if (stands && ends)
@@ -165,7 +168,8 @@ static size_t allowed_tokens(mw_completion *c, size_t first, size_t most) {
     size_t length = reader->length, count = 0;
     if (!reader->state)
         return most;
-    while (count < most && mw_reader_read(reader, mw_new_text(c->work->vocab, c->path.at[first + count], 0)))
+    while (count < most &&
+           mw_reader_read(reader, mw_new_text(c->work->vocab, c->path.at[first + count], 0)))
         count++;
     mw_reader_back_to(reader, length);
     return count;
@@ -173,7 +177,8 @@ static size_t allowed_tokens(mw_completion *c, size_t first, size_t most) {
 
 static mw_status ask_for_draft(mw_completion *c) {
     const mw_workspace *work = c->work;
-    size_t length = c->path.count, most = MW_MIN((size_t)work->settings->draft, mw_remaining(c) - 1);
+    size_t length = c->path.count,
+           most = MW_MIN((size_t)work->settings->draft, mw_remaining(c) - 1);
     bool drafted = mw_draft(&c->drafter, work, &c->path, most);
     size_t count = mw_output_room(&c->output, c->path.at + length, c->path.count - length);
     count = allowed_tokens(c, length, count);

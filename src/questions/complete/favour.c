@@ -11,7 +11,8 @@ mw_status mw_favour_in_row(mw_completion *c, mw_logits logits) {
     bool begins = !boost->running;
     const mw_effects *effects =
         mw_phrases_effects(&c->favoured, work->vocab, mw_whole_vocab(work->vocab), 0);
-    MW_ALLOCATED(effects && (!begins || mw_boost_begin(boost, c->path.at, c->path.count, mw_remaining(c))),
+    MW_ALLOCATED(effects &&
+                     (!begins || mw_boost_begin(boost, c->path.at, c->path.count, mw_remaining(c))),
                  work->error);
     mw_boost_ends(boost, add_to_row, &logits);
     for (const mw_effect *effect = effects->at; effect < effects->at + effects->count; effect++) {
@@ -21,15 +22,17 @@ mw_status mw_favour_in_row(mw_completion *c, mw_logits logits) {
         add_to_row(&logits, token, effect->bias);
         mw_choice choice = {token, 0, mw_logit(logits, (size_t)token)};
         if (begins && effect->pending)
-            MW_ALLOCATED(mw_boost_add(boost, &c->path, c->key, choice, (mw_cover){0, (size_t)token}),
-                         work->error);
+            MW_ALLOCATED(
+                mw_boost_add(boost, &c->path, c->key, choice, (mw_cover){0, (size_t)token}),
+                work->error);
     }
     if (begins)
         boost->best = mw_logits_max(&work->sampler->kernels, logits);
     if (begins && isfinite(boost->best))
         MW_TRY(mw_boost_run(boost));
     for (size_t i = 0; i < boost->hopefuls.count; i++)
-        mw_add_to_logit(logits, boost->hopefuls.at[i].place.index, log1p(boost->hopefuls.at[i].extra));
+        mw_add_to_logit(logits, boost->hopefuls.at[i].place.index,
+                        log1p(boost->hopefuls.at[i].extra));
     boost->running = false;
     return MW_OK;
 }
@@ -65,14 +68,16 @@ mw_status mw_favour_covers(mw_completion *c) {
         size_t context = c->work->engine->context;
         size_t room = context - MW_MIN(prompt->trunk + prompt->tail.count, context);
         MW_TRY(mw_search_explore(search, c->work->settings->tolerance * exp(-gain)));
-        MW_ALLOCATED(mw_boost_begin(boost, prompt->ids.at, prompt->trunk, MW_MIN(room, mw_remaining(c))),
-                     c->work->error);
+        MW_ALLOCATED(
+            mw_boost_begin(boost, prompt->ids.at, prompt->trunk, MW_MIN(room, mw_remaining(c))),
+            c->work->error);
         for (size_t node = 0; node < search->nodes.count; node++)
             if (mw_cover_count(&search->nodes.at[node]))
                 MW_TRY(add_covers(c, node));
     }
     MW_TRY(mw_boost_run(boost));
-    for (const mw_hopeful *each = boost->hopefuls.at; each < boost->hopefuls.at + boost->hopefuls.count; each++) {
+    for (const mw_hopeful *each = boost->hopefuls.at;
+         each < boost->hopefuls.at + boost->hopefuls.count; each++) {
         search->nodes.at[each->place.node].edited[each->place.index] += log1p(each->extra);
         c->choosing.raised |= each->extra > 0;
     }

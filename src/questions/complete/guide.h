@@ -13,10 +13,10 @@
 typedef enum {
     MW_GUIDE_START,
     MW_GUIDE_ATTEMPT,
-    MW_GUIDE_LOOK,   /* for what is forced, and for a list */
-    MW_GUIDE_LIST,   /* weigh one */
-    MW_GUIDE_COVER,  /* for the end of what was decided */
-    MW_GUIDE_DRAW,   /* the loop's turn, with `mask` */
+    MW_GUIDE_LOOK,  /* for what is forced, and for a list */
+    MW_GUIDE_LIST,  /* weigh one */
+    MW_GUIDE_COVER, /* for the end of what was decided */
+    MW_GUIDE_DRAW,  /* the loop's turn, with `mask` */
     MW_GUIDE_END
 } mw_guide_stage;
 

@@ -9,7 +9,8 @@ static void merge_endings(const mw_workspace *work, const uint32_t *bits, mw_log
         if (mw_mask_has(bits, id) || logit == -INFINITY)
             continue;
         refuses = refuses || mw_rule_refuses(work, bits, (mw_token)id);
-        if (logit > top && (mw_spelled_length(work->vocab, (mw_token)id) || mw_is_end(work, (mw_token)id))) {
+        if (logit > top &&
+            (mw_spelled_length(work->vocab, (mw_token)id) || mw_is_end(work, (mw_token)id))) {
             top = logit;
             best = id;
         }

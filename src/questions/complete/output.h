@@ -10,9 +10,9 @@ typedef struct {
     mw_matcher stops;
     mw_rules rules;
     mw_spellings spellings; /* of the rules' list */
-    char cut[3];        /* the prompt's unfinished character */
+    char cut[3];            /* the prompt's unfinished character */
     size_t cut_length;
-    bool reads_names;        /* control tokens spell their names to the stops */
+    bool reads_names;      /* control tokens spell their names to the stops */
     bool cuts_when_unsure; /* so only whole words are released, as a cut may yet come */
     bool one_line;         /* nothing after a line's end will be wanted */
 } mw_watch;

@@ -7,7 +7,8 @@
  * rewind to it must also scale the cover, which was drawn from the search and not from a row.
  *
  * A token that completes one by itself gets its factor in the row. Past a checkpoint, that would
- * hide how much the tokens before have lost, so there it waits until such a token has been drawn. */
+ * hide how much the tokens before have lost, so there it waits until such a token has been drawn.
+ */
 #include "questions/complete/state.h"
 
 void mw_set_checkpoint(mw_completion *c) {
@@ -156,7 +157,8 @@ static mw_status judge_row(mw_completion *c, mw_logits logits) {
     return mw_rewind(c, isfinite(before) ? mw_logits_mass(kernels, logits) - before : 0);
 }
 
-mw_status mw_judge_token(mw_completion *c, mw_logits logits, mw_token token, bool ends, bool *stands) {
+mw_status mw_judge_token(mw_completion *c, mw_logits logits, mw_token token, bool ends,
+                         bool *stands) {
     toll own = toll_of(c, (mw_choice){.token = token}, ends, mw_remaining(c) == 1);
     *stands = own.ends_text || row_is_judged(c) || survives(c, own.bytes, 0);
     if (!*stands)
@@ -179,7 +181,8 @@ mw_status mw_judge_cover(mw_completion *c, bool *stands) {
     const mw_search *search = &c->search;
     mw_cover cover = c->choosing.cover;
     mw_key before = search->nodes.at[cover.node].key;
-    mw_choice choice = {mw_cover_token(search, cover), (uint32_t)mw_typed_after(search, cover.node), 0};
+    mw_choice choice = {mw_cover_token(search, cover), (uint32_t)mw_typed_after(search, cover.node),
+                        0};
     *stands = true;
     if (!mw_new_text(c->work->vocab, choice.token, choice.typed).length)
         return MW_OK;

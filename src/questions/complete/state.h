@@ -36,8 +36,8 @@ typedef struct {
     mw_key key;
     double weight;       /* the log-probability of the path, given the trunk */
     double cover_weight; /* the part of that which is the cover's */
-    double total;        /* the prompt's, or a bound above it that min_confidence has found enough */
-    bool cover_is_step;  /* it passes the cursor */
+    double total;       /* the prompt's, or a bound above it that min_confidence has found enough */
+    bool cover_is_step; /* it passes the cursor */
     mw_drafter drafter;
     double *noise;
 
@@ -82,7 +82,8 @@ mw_status mw_rewind(mw_completion *c, double kept);
 /* These take out what is known to be shunned. */
 mw_status mw_shun_in_row(mw_completion *c, mw_logits logits);
 mw_status mw_shun_in_covers(mw_completion *c, size_t node);
-/* These let what was drawn stand, or learn from it and rewind. A token that `ends` writes nothing. */
+/* These let what was drawn stand, or learn from it and rewind. A token that `ends` writes nothing.
+ */
 mw_status mw_judge_token(mw_completion *c, mw_logits logits, mw_token token, bool ends,
                          bool *stands);
 mw_status mw_judge_cover(mw_completion *c, bool *stands);

@@ -15,8 +15,9 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient) {
     const mw_result *result = &c->result;
     size_t cursor = c->around->before.count;
     mw_written written = {.text = {c->text.at, c->text.count},
-                      .whole = result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
-                      .block = settings->block != 0};
+                          .whole =
+                              result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
+                          .block = settings->block != 0};
     double sum = mw_completion_typed_logprob(c->completion);
     size_t count;
     const mw_step *steps = mw_completion_steps(c->completion, &count);

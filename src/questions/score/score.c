@@ -39,9 +39,10 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
                        MW_MAX_PARTED_BYTES);
     MW_TRY(mw_score_set_up(work, request, setup));
     own->cursor = request->text_length;
-    MW_ALLOCATED(!has_parts || (MW_APPEND(&own->ids, request->ids, request->id_count) &&
-                                MW_APPEND(&own->text, request->text, request->text_length) &&
-                                MW_APPEND(&own->text, request->continuation, request->continuation_length)),
+    MW_ALLOCATED(!has_parts ||
+                     (MW_APPEND(&own->ids, request->ids, request->id_count) &&
+                      MW_APPEND(&own->text, request->text, request->text_length) &&
+                      MW_APPEND(&own->text, request->continuation, request->continuation_length)),
                  work->error);
     return MW_OK;
 }
@@ -65,7 +66,8 @@ static size_t word_end(mw_text text, size_t at) {
     for (uint32_t last = 0; at < text.length;) {
         mw_character next = mw_character_at(text, at);
         bool stands_alone = mw_is_east_asian(last);
-        if (in_word && (is_space(last) ? !is_space(next.code) : stands_alone && mw_is_letter(next.code)))
+        if (in_word &&
+            (is_space(last) ? !is_space(next.code) : stands_alone && mw_is_letter(next.code)))
             break;
         in_word |= !is_space(next.code);
         last = next.code;
@@ -122,7 +124,8 @@ static mw_status run_parts(scoring *s, const scoring_setup *own) {
             return status == MW_RUNNING ? ask_ahead(s, own) : status;
         double logprob = s->result.logprob;
         mw_suggestion part = {own->text.at + s->at, s->end - s->at, exp(logprob), 1};
-        MW_ALLOCATED(MW_PUSH(&s->parts, part) && MW_PUSH(&s->logprobs, logprob), s->start.work->error);
+        MW_ALLOCATED(MW_PUSH(&s->parts, part) && MW_PUSH(&s->logprobs, logprob),
+                     s->start.work->error);
         result->logprob += logprob;
         result->unexplored = fmax(result->unexplored, s->result.unexplored);
         s->at = s->end;
@@ -144,7 +147,8 @@ static mw_status begin(void *state, const mw_start *start) {
 
 static mw_status run(void *state) {
     scoring *s = state;
-    return s->start.work->settings->by ? run_parts(s, s->start.setup->own) : mw_score_run(&s->score);
+    return s->start.work->settings->by ? run_parts(s, s->start.setup->own)
+                                       : mw_score_run(&s->score);
 }
 
 static void release(void *state) {
