@@ -78,7 +78,8 @@ def python_drafts() -> None:
     ours, looping = [], []
     for text in passages(3, CONTEXT):
         inputs = completer.tokenizer(text, return_tensors="pt")
-        complete = functools.partial(completer.complete, inputs["input_ids"][0], **counts)
+        ids: list[int] = inputs["input_ids"][0].tolist()
+        complete: Callable[..., Any] = functools.partial(completer.complete, ids, **counts)
         generate = functools.partial(completer.model.generate, **inputs, **counts, pad_token_id=0)
         completer.clear()
         peers["draft=0"].append(seconds(functools.partial(complete, draft=0)))

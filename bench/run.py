@@ -17,6 +17,7 @@ BENCHMARKS = {
     "servers": ["typing", "throughput"],
     "ahead": ["waits"],
     "drafts": ["drafts", "python_drafts", "draft_model"],
+    "rules": ["schemas", "identifiers", "surprisal"],
     "fairness": ["fairness", "crowding"],
     "package": ["python_sampling", "python_decoding", "python_unconditional"],
     "scale": ["scale"],

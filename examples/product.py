@@ -1,4 +1,4 @@
-"""Samples from the product of two models, byte by byte. Their tokenizers need have nothing in common.
+"""Samples from the product of two models, byte by byte. Their tokenizers may differ.
 
 Usage: python product.py [PROMPT]
 """

@@ -35,7 +35,7 @@ class Completer:
     """A model, its tokenizer, and a cache that lasts between calls. Threads may share it.
 
     `model` is one of these:
-    - a transformers model, with or without LoRA, and then `tokenizer`; or a text-generation pipeline
+    - a transformers model, with or without LoRA, and then `tokenizer`; or a pipeline
     - a name or a folder, which transformers loads if it can, and otherwise llama.cpp
     - a GGUF file, for llama.cpp, which the full package has
     - a function from a list of token paths to logits of shape [paths, V], and then a `Vocabulary`
@@ -109,10 +109,12 @@ class Completer:
 
     @overload
     def complete(
+        self, prompt: Prompt, *, num_return_sequences: None = None, **settings: Unpack[Options]
+    ) -> results.Completion: ...
+    @overload
+    def complete(
         self, prompt: Prompt, *, num_return_sequences: int, **settings: Unpack[Options]
     ) -> list[results.Completion]: ...
-    @overload
-    def complete(self, prompt: Prompt, **settings: Unpack[Options]) -> results.Completion: ...
     @overload
     def complete(
         self,
@@ -273,7 +275,8 @@ class Completer:
     ) -> results.Score:
         """The score of each word of the text, in `parts`; or with by="byte" of each byte."""
         options: Options = {"by": "word", "truncate": True}
-        return self.score(prompt, text, **options | settings)
+        options.update(settings)
+        return self.score(prompt, text, **options)
 
     @overload
     def explain(self, prompt: Prompt, **settings: Unpack[Options]) -> results.Explanation: ...

@@ -30,8 +30,11 @@ WARPERS = [
 PREPARED = {"attention_mask", "position_ids", "cache_position", "logits_to_keep", "use_cache"}
 PREPARED |= {"cache", "past_key_values", "cache_params", "token_type_ids", "synced_gpus"}
 PORTABLE = {kind.__name__ for kind, _, _ in WARPERS} | {
-    f"{name}LogitsProcessor"
-    for name in "MinLength MinNewTokensLength RepetitionPenalty NoRepeatNGram SuppressTokens".split()
+    "MinLengthLogitsProcessor",
+    "MinNewTokensLengthLogitsProcessor",
+    "RepetitionPenaltyLogitsProcessor",
+    "NoRepeatNGramLogitsProcessor",
+    "SuppressTokensLogitsProcessor",
 }
 # A custom loop returns ids, and has nowhere to put these.
 REPORTS = {"logprobs", "prompt_logprobs", "chat_template_kwargs"}
@@ -152,7 +155,7 @@ class Generation:
         while job.steps or job.advance() or job.steps:
             if job.steps:
                 token, typed, length = job.steps.popleft()
-                # The prompt's ids come back as they were given, so a part of a token is spelled anew.
+                # The prompt's ids come back as given, so a part of a token is spelled anew.
                 whole = length == len(spelled[token]) or token in ends
                 yield from [token] if whole else self.session.spell(spelled[token][typed:][:length])
 

@@ -1,4 +1,4 @@
-"""XGrammar's wheel behind the core's recognizer interface. The core has checked the rule already."""
+"""XGrammar's wheel behind the core's recognizer interface. The core has checked the rule."""
 
 import ctypes
 import itertools

@@ -53,7 +53,8 @@ class NativeModel:
         return returned_ids(library.mw_tokenize, self.vocab, data, len(data), 0)
 
     def vocabulary(self) -> Vocabulary:
-        tokens, names, ends = [], {}, set()
+        names: dict[int, str] = {}
+        tokens, ends = [], set()
         for id in range(library.mw_vocab_size(self.vocab)):
             piece = library.mw_vocab_piece(self.vocab, id)
             text = ctypes.string_at(ctypes.c_void_p.from_buffer(piece), piece.length)

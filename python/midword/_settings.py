@@ -74,7 +74,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def pairs(value: Any) -> Iterable[tuple[Any, Any]]:
-    return value.items() if isinstance(value, Mapping) else value  # type: ignore[no-any-return]
+    return value.items() if isinstance(value, Mapping) else value
 
 
 def rule_text(name: str, rule: Any) -> bytes:

@@ -53,11 +53,10 @@ static mw_status write_entry(mw_translation *t, const mw_json *names, const mw_j
     const mw_json *target = mw_json_get(names, "$ref");
     target = target ? mw_follow_reference(t, target) : names;
     bool lists = mw_json_get(names, "enum") || mw_json_get(names, "const");
-    if (mw_declared_types(target) == MW_JSON_STRING)
-        mw_write_subschema(t, names);
-    else if (names && (lists || target != names || mw_likely_types(names) != MW_JSON_STRING))
+    if (names && mw_declared_types(target) != MW_JSON_STRING &&
+        (lists || target != names || mw_likely_types(names) != MW_JSON_STRING))
         return mw_refuse_keyword(t, names, "can be enforced only with the type string");
-    else if (names)
+    if (names)
         mw_write_subschema(t, names);
     else
         mw_write(&t->out, "string");

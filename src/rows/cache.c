@@ -128,8 +128,11 @@ static void drop_oldest(mw_cache *cache, mw_cache_list *list) {
 }
 
 static void free_spares(mw_cache *cache) {
-    for (mw_cached *entry; (entry = cache->spare); free(entry))
-        cache->spare = entry->next;
+    for (mw_cached *entry = cache->spare, *next; entry; entry = next) {
+        next = entry->next;
+        free(entry);
+    }
+    cache->spare = NULL;
 }
 
 /* A cache is full most of its life, so work ahead may take a small share from long unused rows. */

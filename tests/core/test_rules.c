@@ -254,8 +254,8 @@ static bool lies_at(phrase_case how, const char *text, size_t at, bool ended, bo
     if (how.words && at && is_word_byte(text[at - 1]))
         return false;
     size_t shared = MW_MIN(length, left);
-    if (how.words ? strncasecmp(text + at, how.phrase, shared)
-                  : strncmp(text + at, how.phrase, shared))
+    if (how.words ? strncasecmp(text + at, how.phrase, shared) != 0
+                  : strncmp(text + at, how.phrase, shared) != 0)
         return false;
     bool whole =
         how.words ? left >= length + !ended && !is_word_byte(text[at + length]) : left >= length;

@@ -85,8 +85,14 @@ def one_processor():
 def test_the_editor_example_cancels_and_still_answers_rightly(gguf, model):
     text = tiny.TEXT * 12 + " th"
     done = run(gguf, text, program=BUILD / "examples/editor", preexec_fn=one_processor)
-    assert done.stdout == text.encode() + run("complete", *model, "--max-tokens", 8, text).stdout
+    assert done.stdout.decode() == text + answer("inline", *model, "--max-tokens", 8, text)["text"]
     assert int(done.stderr.split()[0]) > 0
+
+
+@pytest.mark.real
+def test_the_editor_example_accepts_ghost_text():
+    done = run(SMOL, "Monday, Tuesday, Wednes", program=BUILD / "examples/editor")
+    assert done.stdout.startswith(b"Monday, Tuesday, Wednesday")
 
 
 @pytest.mark.real

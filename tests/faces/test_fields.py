@@ -106,7 +106,7 @@ def test_samplers_run_in_the_order_given_or_are_refused(server):
 
 
 def test_a_question_refuses_or_notes_what_it_does_not_honour(server):
-    assert "ban" in server.refusal("/v1/suggest", {"prompt": "th", "ban": ["the"]})
+    assert "regex" in server.refusal("/v1/suggest", {"prompt": "th", "regex": "e"})
     (note,) = server.call("/v1/next", {"prompt": "th", "repetition_penalty": 2})["notes"]
     assert "not applied" in note
     assert "notes" not in server.call("/v1/score", {"prompt": "a", "text": "b", "temperature": 2})

@@ -7,9 +7,11 @@ import subprocess
 import bounds
 import fields
 import ggufs
+import instructor
 import lm_eval
 import openai
 import openapi_spec_validator
+import pydantic
 import pytest
 import yaml
 from harness import SMOL, Server, eventually, run
@@ -31,6 +33,21 @@ def client(served):
     url = f"{served.url}/v1"
     with openai.OpenAI(base_url=url, api_key="key", _strict_response_validation=True) as made:
         yield made
+
+
+class Person(pydantic.BaseModel):
+    name: str = pydantic.Field(max_length=20)
+    age: int = pydantic.Field(ge=0, le=120)
+
+
+def test_openai_parse_and_instructor_get_valid_objects(client):
+    messages = [{"role": "user", "content": "Ann is 31. Give her name and age as JSON."}]
+    request = {"model": "", "messages": messages, "temperature": 0, "max_tokens": 60}
+    parsed = client.chat.completions.parse(**request, response_format=Person)
+    assert isinstance(parsed.choices[0].message.parsed, Person)
+    assert isinstance(
+        instructor.from_openai(client).create(**request, response_model=Person), Person
+    )
 
 
 def test_openai_completions(client):
@@ -161,6 +178,9 @@ def test_the_playground(browser):
         eventually(lambda: shown("ghost").startswith("sday,") and "sday" in shown("words"))
         assert "sday" in shown("exact") and shown("ordinary") != shown("exact")
         assert "%" in shown("tree") and "passes" in shown("cost")
+        browser.find_element("id", "choices").send_keys("sday|ver")
+        eventually(lambda: "sday" in shown("chosen") and "masked" in shown("chosen"))
+        eventually(lambda: shown("ghost").startswith("sday,"))
         ghost = shown("ghost")
         editor.send_keys(Keys.TAB)
         assert editor.get_attribute("value") == WEEK[:-1] + ghost

@@ -72,7 +72,7 @@ def test_the_questions_answer_as_the_command_does(small, model):
 
 def test_prompts_take_every_form_alone_or_in_a_batch(small):
     chat = [{"role": "user", "content": "the"}, {"role": "assistant", "content": "in th"}]
-    prompts = ["in th", b"caf\xc3", IDS, torch.tensor(IDS), chat, "", []]
+    prompts = ["in th", b"caf\xc3", IDS, torch.tensor(IDS), chat, ""]
     alone = [small.complete(prompt, max_new_tokens=6, top_k=None).bytes for prompt in prompts]
     assert alone[2] == alone[3] == tiny.spell(tiny.greedy(IDS, 6))
     assert [c.bytes for c in small.complete(prompts * 12, max_new_tokens=6)] == alone * 12

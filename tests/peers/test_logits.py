@@ -180,3 +180,13 @@ def test_ar_sampler_equals_a_plain_loop(dtype, inject_bos):
     assert found.dtype == torch.long and torch.equal(found, expected)
     draws = [(torch.manual_seed(seed), sampler.generate(model, **options))[1] for seed in (1, 1, 2)]
     assert torch.equal(*draws[:2]) and not torch.equal(*draws[1:]) and 49 not in draws[0]
+
+
+def test_ar_sampler_takes_sampler_settings():
+    model = research_model(torch.float32)
+    config = SimpleNamespace(sampling=SimpleNamespace(use_float64=False))
+    greedy = ARSampler(config).generate(model, num_samples=4, noise=torch.zeros(4, 29, 50))
+    assert ARSampler(config, top_k=1).generate(model, num_samples=4).equal(greedy)
+    assert ARSampler(config).generate(model, num_samples=4, top_k=1).equal(greedy)
+    with pytest.raises(ValueError, match="top_p"):
+        ARSampler(config, top_p=50)

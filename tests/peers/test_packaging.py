@@ -7,6 +7,7 @@ import sysconfig
 import venv
 
 import pytest
+import tiny
 from harness import ROOT, SMOL, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,6 +40,22 @@ def test_a_fresh_environment_installs_it_with_numpy_alone(tmp_path, source):
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     printed = run("-c", WEEK + "\nprint(midword.__file__)", **python).stdout.decode()
     assert printed.startswith(f"day, Thursday\n{site}")
+
+
+def test_the_full_wheel_runs_a_gguf_file_with_numpy_alone(tmp_path, gguf):
+    venv.create(tmp_path / "env", with_pip=True)
+    python = {"program": tmp_path / "env/bin/python", "cwd": tmp_path, "timeout": 1800}
+    env = {"MIDWORD_FULL": 1, "CMAKE_ARGS": f"-DMW_DEPS_DIR={ROOT / '.deps'}"}
+    run("-m", "pip", "wheel", "--no-deps", ROOT, env=env, **python)
+    run("-m", "pip", "install", *tmp_path.glob("*.whl"), **python)
+    assert re.findall(r"(?m)^\w+", run("-m", "pip", "freeze", **python).stdout.decode()) == [
+        "midword",
+        "numpy",
+    ]
+    code = f"""import midword
+c = midword.Completer({gguf!r})
+print(c.complete([0, 9], max_tokens=4).tokens, c.complete("the th", regex="e end").text)"""
+    assert run("-c", code, **python).stdout.decode() == f"{tiny.greedy([0, 9], 4)} e end\n"
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if python_in(p)], ids=lambda page: page.name)

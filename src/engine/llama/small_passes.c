@@ -8,7 +8,7 @@ enum {
     FEWEST_TILED = 8
 };
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker chooses these names
 typedef bool product(const void *params, int64_t m, int64_t n, int64_t k, const void *a,
                      int64_t a_stride, const void *b, int64_t b_stride, void *c, int64_t c_stride,
                      int a_type, int b_type, int c_type);
@@ -22,4 +22,4 @@ bool __wrap_llamafile_sgemm(const void *params, int64_t m, int64_t n, int64_t k,
     return __real_llamafile_sgemm(params, m, n, k, a, a_stride, b, b_stride, c, c_stride, a_type,
                                   b_type, c_type);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)

@@ -153,18 +153,25 @@ static mw_status begin_weighing(mw_guide *g, bool whole, size_t generated) {
     return MW_OK;
 }
 
-static mw_status choose_option(mw_guide *g, const mw_tokens *path, size_t generated) {
-    bool whole = !mw_option_count(&g->list);
+static mw_status weigh_options(mw_guide *g, bool whole, size_t generated, size_t *option) {
     mw_weighing *w = &g->weighing;
-    size_t option;
     if (!w->search)
         MW_TRY(begin_weighing(g, whole, generated));
     MW_TRY(mw_weighing_run(w));
-    MW_TRY(mw_weighing_draw(w, mw_mix(g->stream, g->search.nodes.at[0].key.plain), &option));
+    MW_TRY(mw_weighing_draw(w, mw_mix(g->stream, g->search.nodes.at[0].key.plain), option));
     if (!w->top || !w->proven)
         g->result->unexplored = fmax(g->result->unexplored,
                                      mw_unexplored((mw_totals){w->total_found, w->total_unopened}));
-    mw_text text = mw_string_at(&w->list->texts, option);
+    return MW_OK;
+}
+
+static mw_status choose_option(mw_guide *g, const mw_tokens *path, size_t generated) {
+    bool whole = !mw_option_count(&g->list);
+    const mw_list *list = whole ? &g->watch->rules.list : &g->list;
+    size_t option = 0;
+    if (mw_option_count(list) > 1 || !may_skip_rows(g))
+        MW_TRY(weigh_options(g, whole, generated, &option));
+    mw_text text = mw_string_at(&list->texts, option);
     MW_ALLOCATED(MW_APPEND(&g->ahead, text.bytes, text.length), g->work->error);
     mw_guide_read(g, text);
     end_search(g);

@@ -1,0 +1,87 @@
+"""What rules on the text cost, and what exact choices give over masked ones."""
+
+import functools
+import json
+import keyword
+import random
+import re
+from statistics import mean
+
+from common import CODE, MIDWORD, Record, gguf, output, passages, seconds, take_turns
+from servers import post, serving
+
+FIELDS: Record = {
+    "name": {"type": "string", "maxLength": 16},
+    "age": {"type": "integer", "minimum": 0, "maximum": 120},
+    "city": {"type": "string", "maxLength": 16},
+    "is_active": {"type": "boolean"},
+    "plan": {"enum": ["free", "team", "enterprise"]},
+    "seat_count": {"type": "integer", "minimum": 1, "maximum": 500},
+    "favourite_colour": {"enum": ["red", "green", "blue"]},
+    "email_verified": {"type": "boolean"},
+}
+RECORD = {"type": "object", "properties": FIELDS, "required": [*FIELDS]}
+CUTS, CANDIDATES = 30, 200
+
+
+def schemas() -> None:
+    body = {"json_schema": RECORD | {"additionalProperties": False}, "n_predict": 200}
+    with serving(True, 1) as ours, serving(False, 1) as theirs:
+        numbers = iter(range(1000))
+
+        def record(port: int) -> float:
+            prompt = f"Customer {next(numbers)}, as JSON on one line:\n"
+            return seconds(lambda: json.loads(post(port, body | {"prompt": prompt})["content"]))
+
+        def text(rule: Record) -> float:
+            """Seconds a token, with no draft or cached row to help."""
+            prompt = f'{{"id": {next(numbers)}, "story": '
+            asked = {"prompt": prompt + ("" if rule else '"'), "n_predict": 48, "draft": 0}
+            asked |= {"logit_bias": [['"', False], ['."', False], ['",', False], ['.",', False]]}
+            replies: list[Record] = []
+            took = seconds(lambda: replies.append(post(ours, asked | rule)))
+            return took / int(replies[0]["tokens_predicted"])
+
+        own, peer = take_turns(5, *(functools.partial(record, port) for port in (ours, theirs)))
+        print(f"a record of eight fields: {own:.2f} s, {peer / own:.2f} times as fast")
+        string = {"json_schema": {"type": "string"}}
+        ruled, free = take_turns(5, lambda: text(string), lambda: text({}))
+        print(f"text inside a string: {free / ruled:.2f} of the speed without a rule")
+
+
+def ask(command: str, lines: list[Record], *flags: str) -> list[Record]:
+    batch = "".join(json.dumps(line) + "\n" for line in lines)
+    words = [MIDWORD, command, "-m", gguf(), "--batch", "-", "--parallel", 1, *flags]
+    return [json.loads(line) for line in output(*words, input=batch).splitlines()]
+
+
+def identifiers() -> None:
+    """The cursor stands before a name in real code. The others come from the same file."""
+    source, chance = CODE.read_text(), random.Random(1)
+    uses = [
+        found
+        for found in re.finditer(r"(?<=[(.=] |\w[(.])[a-z_]\w{2,}", source)
+        if found.start() > 1000 and not keyword.iskeyword(found[0])
+    ]
+    names, cuts = sorted({found[0] for found in uses}), chance.sample(uses, CUTS)
+    lines: list[Record] = []
+    for cut in cuts:
+        others = chance.sample([name for name in names if name != cut[0]], CANDIDATES - 1)
+        lines.append({"prompt": source[: cut.start()][-400:], "choices": sorted([cut[0], *others])})
+    best = ask("choose", lines, "-k", "1", "--no-cache")
+    print(f"the best of {CANDIDATES}: {mean(each['cost']['passes'] for each in best):.2f} passes")
+    # As a recognizer over more texts than a list holds, the same names are masked token by token.
+    endless = [line | {"regex": f"({'|'.join(line['choices'])})\\W+"} for line in lines]
+    masked = ask("complete", [line | {"choices": [], "max_tokens": 12} for line in endless])
+    exact = [each["choices"][0]["text"] for each in best]
+    drawn = [re.split(r"\W", each["text"])[0] for each in masked]
+    for method, found in (("exact", exact), ("masked", drawn)):
+        right = sum(name == cut[0] for name, cut in zip(found, cuts, strict=True))
+        print(f"{method}: the true name in {right} of {CUTS}")
+
+
+def surprisal() -> None:
+    line: Record = {"prompt": "", "text": passages(1, 2000)[2]}
+    load = seconds(ask, "score", [line | {"text": "a"}])
+    whole, by_word = (seconds(ask, "score", [line | {"by": by}]) - load for by in ("text", "word"))
+    print(f"2,000 bytes by word: {by_word:.1f} s, {by_word / whole:.2f} times the plain score's")
