@@ -129,6 +129,7 @@ static void drop_oldest(mw_cache *cache, mw_cache_list *list) {
 
 static void free_spares(mw_cache *cache) {
     for (mw_cached *entry = cache->spare, *next; entry; entry = next) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it thinks that an entry can be dropped twice
         next = entry->next;
         free(entry);
     }

@@ -9,7 +9,7 @@ import bounds
 import jsonschema
 import pytest
 import tiny
-from harness import BUILD, SMOL, Server, answer, answers, batch, failure, fits, run
+from harness import BUILD, SMOL, Server, answer, batch, failure, fits, run
 from vllm_stand_in import Vllm
 
 MOOD = {"type": "object", "properties": {"mood": {"enum": ["the", "tin"]}}, "required": ["mood"]}

@@ -8,6 +8,7 @@ import enum
 import json
 import math
 import pydoc
+import re
 import runpy
 import sys
 
@@ -117,7 +118,7 @@ def test_it_feels_like_python(small, model):
     assert small.next(IDS, tokens=True).tokens[0].id == tiny.greedy(IDS, 1)[0]
     completion = small.complete("the th", max_tokens=200)
     assert len(repr(completion)) < 200
-    assert all(hasattr(completion, name) for name in answer("complete", *model, "the th"))
+    assert {*answer("complete", *model, "the th")} - {*vars(completion)} == {"index", "sample"}
 
     async def gather():
         return [chunk async for chunk in small.astream("the th", max_tokens=200)]
@@ -231,10 +232,14 @@ def test_the_harness_does_not_mind_where_the_space_is(smol, tmp_path):
 
 
 def test_the_product_example_follows_a_table():
-    """Two tokenizers spell `a` and `b` differently, and each model draws its tokens independently."""
+    """Two tokenizers spell `a` and `b` differently, and tokens are independent."""
 
     def table(pieces, chances):
-        vocabulary = midword.Vocabulary([b"", *pieces], lambda text: [], bos=0, add_bos=True)
+        def tokenize(text):
+            found = re.findall(b"|".join(reversed(pieces)), text.encode())
+            return [1 + pieces.index(piece) for piece in found]
+
+        vocabulary = midword.Vocabulary([b"", *pieces], tokenize, bos=0, add_bos=True)
         row = [-math.inf, *map(math.log, chances)]
         return midword.Completer(lambda paths: np.array([row] * len(paths), "f4"), vocabulary)
 
