@@ -240,3 +240,12 @@ def test_a_real_model_finishes_a_name_from_another_file(tmp_path):
     Path(tmp_path, "lib.py").write_text(other)
     printed = answer("inline", "-m", SMOL, "--snippet", tmp_path / "lib.py", text)["text"]
     assert shown.startswith("icate_widgets") and printed.startswith("icate_widgets")
+
+
+def test_work_between_keys_changes_no_answer(model):
+    texts = ["in the th", "in the the", "in the ther", "in the th"]
+    with Editor(*model, *LOOSE) as editor:
+        editor.open("")
+        for text in texts:
+            editor.change({"text": text})
+            assert editor.ghost(0, len(text)) == expected(model, text)

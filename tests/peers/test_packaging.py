@@ -34,6 +34,10 @@ def test_a_fresh_environment_installs_it_with_numpy_alone(tmp_path, source):
         run("-c", "import midword; print(midword.sample_logits([0.0, 99]))", **python).stdout
         == b"1\n"
     )
+    code = """import midword
+vocabulary = midword.Vocabulary([b"", b"a"], lambda text: [1] * len(text), bos=0)
+midword.Completer(lambda paths: [[0.0, 0]] * len(paths), vocabulary).complete("a", regex="a+")"""
+    assert b"midword[grammar]" in run("-c", code, check=False, **python).stderr
     (site,) = tmp_path.glob("env/lib/*/site-packages")
     assert (site / "midword/py.typed").exists()
     # PyTorch is borrowed, to spare a download of gigabytes; the package is still the new one.
