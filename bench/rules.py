@@ -5,6 +5,7 @@ import json
 import keyword
 import random
 import re
+import time
 from statistics import mean
 
 from common import CODE, MIDWORD, Record, gguf, output, passages, seconds, take_turns
@@ -34,13 +35,14 @@ def schemas() -> None:
             return seconds(lambda: json.loads(post(port, body | {"prompt": prompt})["content"]))
 
         def text(rule: Record) -> float:
-            """Seconds a token, with no draft or cached row to help."""
-            prompt = f'{{"id": {next(numbers)}, "story": '
-            asked = {"prompt": prompt + ("" if rule else '"'), "n_predict": 48, "draft": 0}
-            asked |= {"logit_bias": [['"', False], ['."', False], ['",', False], ['.",', False]]}
-            replies: list[Record] = []
-            took = seconds(lambda: replies.append(post(ours, asked | rule)))
-            return took / int(replies[0]["tokens_predicted"])
+            """The model copies a long string. Its prompt is read beforehand, and nothing drafts."""
+            story = " ".join(re.findall(r"\w+", passages(1, 600)[2]))
+            prompt = f'{next(numbers)}\n"{story}"\n"{story}"\n' + ("" if rule else '"')
+            asked = {"prompt": prompt, "draft": 0} | rule
+            post(ours, asked | {"n_predict": 1})
+            start = time.perf_counter()
+            assert post(ours, asked | {"n_predict": 48})["tokens_predicted"] == 48
+            return time.perf_counter() - start
 
         own, peer = take_turns(5, *(functools.partial(record, port) for port in (ours, theirs)))
         print(f"a record of eight fields: {own:.2f} s, {peer / own:.2f} times as fast")

@@ -200,7 +200,10 @@ static mw_status translate(mw_translation *t, mw_text schema) {
         mw_write(&t->out, "\nschema%zu ::= ", t->queue[i]);
         MW_TRY(write_schema(t, &t->tree.values[t->queue[i]]));
     }
-    mw_write(&t->out, "\n%s", COMMON_RULES);
+    for (size_t left = t->most_left; left > 0; left--)
+        mw_write(&t->out, "\nleft%zu ::= \"\\\"\" | %s left%zu | \"\\\\\" escape left%zu", left,
+                 PLAIN, left - 1, left - 1);
+    mw_write(&t->out, "\nleft0 ::= \"\\\"\"\n%s", COMMON_RULES);
     return MW_OK;
 }
 

@@ -3,6 +3,12 @@
 
 #include "grammar/regex.h"
 
+/* Up to here a length is counted by a chain of rules, whose masks XGrammar keeps. Under a repeat,
+ * it would try every token again at each step. */
+enum {
+    LONGEST_COUNTED = 256
+};
+
 #define YEAR "([1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 #define FOURTH "(0[48]|[2468][048]|[13579][26])"
 #define DATE                                                                                       \
@@ -74,6 +80,11 @@ mw_status mw_write_string(mw_translation *t, const mw_json *schema) {
         return mw_refuse_keyword(t, mw_json_get(schema, "minLength"), "is over maxLength");
     if (!least && most == MW_NO_MOST) {
         mw_write(&t->out, "string");
+        return MW_OK;
+    }
+    if (!least && most && most <= LONGEST_COUNTED) {
+        mw_write(&t->out, "\"\\\"\" left%zu", most);
+        t->most_left = MW_MAX(t->most_left, most);
         return MW_OK;
     }
     mw_write(&t->out, "\"\\\"\" character");

@@ -10,6 +10,7 @@ typedef struct {
     mw_json_tree tree;
     bool *wanted; /* for each value: it is in `queue` */
     size_t *queue, queued;
+    size_t most_left; /* the rules left0 to this one end a string within so many characters */
     mw_writer out;
     mw_error *error;
 } mw_translation;

@@ -63,7 +63,8 @@ mw_standing mw_list_judge(const mw_list *list, mw_text text, bool ended) {
 /* ---- All that a recognizer allows ---- */
 
 enum {
-    DEEPEST_FORK = 32 /* in a row; real lists have far fewer, and a loop no end of them */
+    WIDEST_FORK = 140, /* free text allows more next bytes than this, and no real list does */
+    DEEPEST_FORK = 32  /* in a row; real lists have far fewer, and a loop no end of them */
 };
 
 /* Each byte still to try leads to a text, so too many show early. */
@@ -94,8 +95,8 @@ static bool gather_from(gathering *g, size_t from, mw_in_json at, size_t forks) 
     size_t count = mw_reader_next_bytes(g->reader, g->vocab, g->bits, bytes, sizeof bytes);
     bool may_end = !g->in_string && mw_reader_may_end(g->reader);
     g->known += count + may_end - 1;
-    if (g->known > MW_MAX_LISTED || forks > DEEPEST_FORK || length == sizeof g->text ||
-        (may_end && !add_text(g, length)))
+    if (g->known > MW_MAX_LISTED || (g->in_string && count > WIDEST_FORK) || forks > DEEPEST_FORK ||
+        length == sizeof g->text || (may_end && !add_text(g, length)))
         return false;
     for (size_t i = 0; i < count; i++) {
         g->text[length] = bytes[i];

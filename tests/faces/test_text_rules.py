@@ -16,7 +16,7 @@ MOOD = {"type": "object", "properties": {"mood": {"enum": ["the", "tin"]}}, "req
 MOOD |= {"additionalProperties": False}
 CHAT = {"messages": [{"role": "user", "content": "the end"}], "max_tokens": 60, "seed": 1}
 LABELS = ["theme.", "thesis.", "in it.", "then."]
-EVERY_SPELLING = {"bos": "on", "tail_bytes": "all", "tolerance": 1e-7, "budget": 1024}
+EVERY_SPELLING = {"bos": "on", "tail_bytes": 64, "tolerance": 1e-7, "budget": 1024}
 
 
 def chances(reply, field="probability"):
