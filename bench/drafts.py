@@ -1,16 +1,11 @@
-"""Decoding with drafts, beside none, llama-server and transformers; and what a draft model would
-give."""
+"""Decoding with drafts, beside none, llama-server and transformers; and with a draft model."""
 
 import contextlib
 import functools
-import json
-import math
-import re
 from collections.abc import Callable
-from statistics import mean
 from typing import Any
 
-from common import BUILD, MIDWORD, MODEL, Record, gguf, output, passages, seconds
+from common import MODEL, Record, gguf, loaded, passages, seconds
 from servers import post, serving
 
 TOKENS, CONTEXT = 64, 800
@@ -93,56 +88,18 @@ def python_drafts() -> None:
     report_kinds(ours, peers, looping)
 
 
-def ask(model: str, lines: list[Record]) -> list[Record]:
-    batch = "".join(json.dumps(line) + "\n" for line in lines)
-    words = ["complete", "-m", gguf(model), "--batch", "-", "--parallel", 1]
-    return [json.loads(line) for line in output(MIDWORD, *words, input=batch).splitlines()]
-
-
-def pass_cost(model: str) -> Callable[[float], float]:
-    """Milliseconds for a pass of so many rows along a path, by a line through two sizes."""
-    line = output(BUILD / "bench/bench_passes", gguf(model), 100).splitlines()[1]
-    one, four = map(float, re.findall(r"takes (\S+) ms.* 4: ([\d.]+)", line)[0])
-    return lambda rows: one * (1 + (four - 1) * (rows - 1) / 3)
-
-
-def simulate(steps: list[Record], least: float) -> tuple[int, int, int]:
-    """The large model's passes and rows, and the small one's passes. The small one drafts while
-    its own confidence is at least `least`; after a miss, it is taken to stop at once, which
-    flatters it."""
-    passes = rows = small = at = 0
-    while at < len(steps):
-        chance, right = 1.0, True
-        passes, rows = passes + 1, rows + 1
-        while right and at < len(steps) - 1:
-            small += 1
-            chance *= math.exp(steps[at]["top"][0]["logprob"])
-            if chance < least:
-                break
-            rows += 1
-            right = steps[at]["top"][0]["id"] == steps[at]["id"]
-            at += right
-        at += 1
-    return passes, rows, small
-
-
 def draft_model() -> None:
-    """An estimate: the large model's greedy text is read by the small one."""
-    texts, large, small = passages(2, CONTEXT // 2), pass_cost(LARGE), pass_cost(SMALL)
-    line: Record = {"max_tokens": TOKENS, "ignore_eos": True, "conditioning": "off"}
-    written = ask(LARGE, [line | {"prompt": text} for text in texts])
-    reading = {"max_tokens": 0, "prompt_logprobs": True, "logprobs": 1}
-    lines = [reading | {"prompt": [t, *w["tokens"]]} for t, w in zip(texts, written, strict=True)]
-    steps = [answer["prompt_logprobs"][-TOKENS:] for answer in ask(SMALL, lines)]
-    plain = len(texts) * TOKENS * large(1)
-    from_text = sum(
-        w["cost"]["passes"] * large(w["cost"]["rows"] / w["cost"]["passes"]) for w in written
-    )
-    agreement = mean(step["top"][0]["id"] == step["id"] for each in steps for step in each)
-    print(f"a pass takes {large(1):.0f} ms, and {large(4):.0f} with four rows; ", end="")
-    print(f"the small model's {small(1):.0f}, and it agrees on {agreement:.0%} of tokens")
-    print(f"drafts from the text: {plain / from_text:.2f} times as fast as none")
-    for least in (0.1, 0.2, 0.3, 0.5):
-        passes, rows, drafted = map(sum, zip(*(simulate(s, least) for s in steps), strict=True))
-        cost = passes * large(rows / passes) + drafted * small(1)
-        print(f"from the small model, down to a chance of {least}: {plain / cost:.2f}")
+    """Greedy text from the large model, once both have read the prompt."""
+    texts, took = passages(1, CONTEXT // 2), {}
+    line: Record = {"ignore_eos": True, "conditioning": "off"}
+    for name, flags in {
+        "none": ["--draft", 0],
+        "the text": [],
+        "the small model": ["--draft-model", gguf(SMALL)],
+    }.items():
+        with loaded("-m", gguf(LARGE), *flags) as ask:
+            took[name] = 0.0
+            for text in texts:
+                ask(line | {"prompt": text, "max_tokens": 2})
+                took[name] += seconds(ask, line | {"prompt": text, "max_tokens": TOKENS // 2})
+        print(f"drafts from {name}: {took['none'] / took[name]:.2f} of the speed with none")
