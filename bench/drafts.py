@@ -93,7 +93,7 @@ def draft_model() -> None:
     texts, took = passages(1, CONTEXT // 2), {}
     line: Record = {"ignore_eos": True, "conditioning": "off"}
     for name, flags in {
-        "none": ["--draft", 0],
+        "none": ["--draft", "0"],
         "the text": [],
         "the small model": ["--draft-model", gguf(SMALL)],
     }.items():

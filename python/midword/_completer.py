@@ -108,7 +108,7 @@ class Completer:
         self._session.clear()
 
     @overload
-    def complete(
+    def complete(  # type: ignore[overload-overlap]
         self, prompt: Prompt, *, num_return_sequences: None = None, **settings: Unpack[Options]
     ) -> results.Completion: ...
     @overload
@@ -276,7 +276,8 @@ class Completer:
         """The score of each word of the text, in `parts`; or with by="byte" of each byte."""
         options: Options = {"by": "word", "truncate": True}
         options.update(settings)
-        return self.score(prompt, text, **options)
+        answer: results.Score = self.score(prompt, text, **options)
+        return answer
 
     @overload
     def explain(self, prompt: Prompt, **settings: Unpack[Options]) -> results.Explanation: ...

@@ -65,7 +65,7 @@ class MidwordLM(LM):  # type: ignore[misc]
         settings["stop"] = [text for text in ([until] if isinstance(until, str) else until) if text]
         settings["max_tokens"] = settings.pop("max_gen_toks", settings["max_tokens"])
         options: Options = settings
-        return self.completer.complete(prompt, **options).text
+        return str(self.completer.complete(prompt, **options))
 
 
 if __name__ == "__main__":

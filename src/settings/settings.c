@@ -42,15 +42,13 @@ mw_settings *mw_settings_new(void) {
 }
 
 /* Each array that the settings own. */
-#define EACH_ARRAY(DO)                                                                             \
-    DO(stops.bytes)                                                                                \
-    DO(stops.ends)                                                                                 \
-    DO(bans.bytes)                                                                                 \
-    DO(bans.ends)                                                                                  \
-    DO(choices.bytes)                                                                              \
-    DO(choices.ends) DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) DO(dry_breakers.bytes)   \
-        DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) DO(biases) DO(bias_ids)        \
-            DO(end_tokens)
+/* clang-format off */
+#define EACH_ARRAY(DO) \
+    DO(stops.bytes) DO(stops.ends) DO(bans.bytes) DO(bans.ends) DO(choices.bytes) \
+    DO(choices.ends) DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) \
+    DO(dry_breakers.bytes) DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) \
+    DO(biases) DO(bias_ids) DO(end_tokens)
+/* clang-format on */
 
 void mw_settings_release(mw_settings *settings) {
 #define FREE(array) free(settings->array.at);
