@@ -108,7 +108,7 @@ class Completer:
         self._session.clear()
 
     @overload
-    def complete(  # type: ignore[overload-overlap]
+    def complete(
         self, prompt: Prompt, *, num_return_sequences: None = None, **settings: Unpack[Options]
     ) -> results.Completion: ...
     @overload
@@ -137,7 +137,7 @@ class Completer:
         )
 
     @overload
-    def stream(self, prompt: bytes, **settings: Unpack[Options]) -> Iterator[bytes]: ...
+    def stream(self, prompt: bytes, **settings: Unpack[Options]) -> Iterator[bytes]: ...  # type: ignore[overload-overlap]
     @overload
     def stream(self, prompt: Prompt, **settings: Unpack[Options]) -> Iterator[str]: ...
     @overload
