@@ -82,8 +82,8 @@ def test_openai_chat(client):
 
 
 def test_openai_errors(client):
-    with pytest.raises(openai.BadRequestError, match="guided_regex"):
-        client.completions.create(model="", prompt="a", extra_body={"guided_regex": "b"})
+    with pytest.raises(openai.BadRequestError, match="mirostat"):
+        client.completions.create(model="", prompt="a", extra_body={"mirostat": 2})
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="wrong").models.list()
 
