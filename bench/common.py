@@ -41,6 +41,12 @@ def output(*words: Any, input: str | None = None) -> str:
     return done.stdout
 
 
+def ask(command: str, lines: list[Record], *flags: Any) -> list[Record]:
+    batch = "".join(json.dumps(line) + "\n" for line in lines)
+    printed = output(MIDWORD, command, "--batch", "-", *flags, input=batch)
+    return [json.loads(line) for line in printed.splitlines()]
+
+
 @functools.cache
 def gguf(model: str = MODEL) -> str:
     return output(MIDWORD, "pull", model).strip()

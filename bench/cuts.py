@@ -6,20 +6,10 @@ the next byte: `bytes` (byte value to probability) and `end`.
 
 import argparse
 import json
-import subprocess
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
-Record = dict[str, Any]
-MIDWORD = Path(__file__).resolve().parents[1] / "build" / "midword"
-
-
-def ask(command: str, lines: list[Record], *flags: str) -> list[Record]:
-    batch = "".join(json.dumps(line) + "\n" for line in lines)
-    words = [str(MIDWORD), command, "--batch", "-", *flags]
-    done = subprocess.run(words, input=batch, stdout=subprocess.PIPE, text=True, check=True)
-    return [json.loads(line) for line in done.stdout.splitlines()]
+from common import Record, ask
 
 
 def distance(answer: Record, cut: Record) -> float:

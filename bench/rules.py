@@ -8,7 +8,7 @@ import re
 import time
 from statistics import mean
 
-from common import CODE, MIDWORD, Record, gguf, output, passages, seconds, take_turns
+from common import CODE, Record, ask, gguf, passages, seconds, take_turns
 from servers import post, serving
 
 FIELDS: Record = {
@@ -51,10 +51,8 @@ def schemas() -> None:
         print(f"text inside a string: {free / ruled:.2f} of the speed without a rule")
 
 
-def ask(command: str, lines: list[Record], *flags: str) -> list[Record]:
-    batch = "".join(json.dumps(line) + "\n" for line in lines)
-    words = [MIDWORD, command, "-m", gguf(), "--batch", "-", "--parallel", 1, *flags]
-    return [json.loads(line) for line in output(*words, input=batch).splitlines()]
+def in_turn(command: str, lines: list[Record], *flags: str) -> list[Record]:
+    return ask(command, lines, "-m", gguf(), "--parallel", 1, *flags)
 
 
 def identifiers() -> None:
@@ -70,11 +68,11 @@ def identifiers() -> None:
     for cut in cuts:
         others = chance.sample([name for name in names if name != cut[0]], CANDIDATES - 1)
         lines.append({"prompt": source[: cut.start()][-400:], "choices": sorted([cut[0], *others])})
-    best = ask("choose", lines, "-k", "1", "--no-cache")
+    best = in_turn("choose", lines, "-k", "1", "--no-cache")
     print(f"the best of {CANDIDATES}: {mean(each['cost']['passes'] for each in best):.2f} passes")
     # As a recognizer over more texts than a list holds, the same names are masked token by token.
     endless = [line | {"regex": f"({'|'.join(line['choices'])})\\W+"} for line in lines]
-    masked = ask("complete", [line | {"choices": [], "max_tokens": 12} for line in endless])
+    masked = in_turn("complete", [line | {"choices": [], "max_tokens": 12} for line in endless])
     exact = [each["choices"][0]["text"] for each in best]
     drawn = [re.split(r"\W", each["text"])[0] for each in masked]
     for method, found in (("exact", exact), ("masked", drawn)):
@@ -84,6 +82,8 @@ def identifiers() -> None:
 
 def surprisal() -> None:
     line: Record = {"prompt": "", "text": passages(1, 2000)[2]}
-    load = seconds(ask, "score", [line | {"text": "a"}])
-    whole, by_word = (seconds(ask, "score", [line | {"by": by}]) - load for by in ("text", "word"))
+    load = seconds(in_turn, "score", [line | {"text": "a"}])
+    whole, by_word = (
+        seconds(in_turn, "score", [line | {"by": by}]) - load for by in ("text", "word")
+    )
     print(f"2,000 bytes by word: {by_word:.1f} s, {by_word / whole:.2f} times the plain score's")
