@@ -125,7 +125,7 @@ def test_dry_xtc_and_top_n_sigma_are_llama_cpps(gguf, server):
     counts = [list(map(int, line.split()[-2:])) for line in lines]
     assert len(counts) == 3 and all(changed > 50 and not differing for changed, differing in counts)
     body = {"prompt": "the th", "seed": 1, "n_predict": 200, "temperature": 0.3, "top_k": 0}
-    body |= {"ignore_eos": True, "min_p": 0, "top_p": 1}
+    body |= {"ignore_eos": True, "min_p": 0}
     samplers = [{}, {"top_n_sigma": 0.01}, {"xtc_probability": 1, "xtc_threshold": 0.01}]
     samplers.append({"dry_multiplier": 9, "dry_allowed_length": 1})
     assert len({server.call("/completion", body | each)["content"] for each in samplers}) == 4
@@ -224,3 +224,23 @@ def test_a_phrases_odds_change_by_its_bias_once(model):
         share = sum(reply["text"].startswith(chr(letter)) for reply in drawn) / count
         odds = math.log(share / (1 - share)) - math.log(first[letter] / (1 - first[letter]))
         assert odds == pytest.approx(bias, abs=0.9)
+
+
+@pytest.mark.real
+def test_green_tea_gains_as_a_whole_and_green_light_keeps_its_odds():
+    prompt = (
+        "green light, green tea, red, green tea, green light, red, green light, green tea, red,"
+    )
+    line = {"prompt": prompt, "n": 300, "seed": 1, "max_tokens": 3, "stop": [","]}
+
+    def log_odds(bias):
+        drawn = batch("complete", [line | {"phrase_bias": {"green tea": bias}}], "-m", SMOL)
+        tea, light = (
+            sum(bool(re.match(f" green {word}\\b", each["text"])) for each in drawn)
+            for word in ("tea", "light")
+        )
+        return [math.log(count / (len(drawn) - tea - light)) for count in (tea, light)]
+
+    tea, light = log_odds(0)
+    for bias in (2, -2):  # sampling alone moves each difference by about 0.3
+        assert log_odds(bias) == pytest.approx([tea + bias, light], abs=1)
