@@ -13,7 +13,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 
 import tiny  # noqa: E402
-from harness import BUILD, Server, answer, answers, python_with_package, run  # noqa: E402
+from harness import BUILD, ROOT, Server, answer, answers, python_with_package, run  # noqa: E402
+from lsp_client import Editor, at  # noqa: E402
 
 HELLO = [{"role": "user", "content": "the"}]
 PLAIN = {"prompt": "the th", "temperature": 0, "max_tokens": 3}
@@ -32,8 +33,11 @@ REQUESTS = [
     ("/detokenize", {"tokens": [9]}),
     ("/v1/next", PLAIN | {"next_tokens": True}),
     *((f"/v1/{name}", PLAIN) for name in ("next", "suggest", "score", "explain")),
+    ("/v1/inline", PLAIN | {"suffix": ")", "min_confidence": 0, "count": 2}),
+    ("/v1/choose", {"prompt": "the th", "choices": ["e", "at"]}),
     *((path, None) for path in ("/v1/models", "/props", "/health", "/tokenizer_info")),
 ]
+LSP_REQUESTS = ["textDocument/inlineCompletion", "textDocument/completion"]
 PYTHON = """
 import dataclasses, inspect, midword, typing
 from midword import _results
@@ -89,6 +93,8 @@ def printed_fields(model):
     logprobs = ["--logprobs", 1, "--prompt-logprobs", "--max-tokens", 2]
     for command, *more in [["complete", *logprobs], ["next"], ["suggest"], ["score"], ["explain"]]:
         yield from fields(command, answer(command, "-m", model, *more, "the th"))
+    yield from fields("inline", answer("inline", "-m", model, "--min-confidence", 0, "the th"))
+    yield from fields("choose", answer("choose", "-m", model, "the th", "e", "at"))
     yield from fields("sample", answer("sample", "-m", model, "--length", 2))
     yield from fields("eval", answers("eval", "-m", model, "--cuts", 2, __file__))
 
@@ -107,9 +113,53 @@ def served_fields(model):
                 yield from fields(f"{path} {response.status}", json.loads(response.data))
 
 
+def lsp_methods(editor):
+    """A notification has no answer, so it is known by what it does to the next request."""
+
+    def ghost():
+        return editor.request(LSP_REQUESTS[0], at(0, 6)).get("result")
+
+    editor.open("the th")
+    if before := ghost():
+        yield "lsp takes textDocument/didOpen"
+    for method in LSP_REQUESTS:
+        yield from fields(f"lsp {method}", editor.call(method, at(0, 6)))
+    editor.change({"text": "in inn"})
+    if (changed := ghost()) != before:
+        yield "lsp takes textDocument/didChange"
+    settings = {"midword": {"min_confidence": 1}}
+    editor.notify("workspace/didChangeConfiguration", {"settings": settings})
+    if ghost() != changed:
+        yield "lsp takes workspace/didChangeConfiguration"
+    editor.notify("workspace/didChangeConfiguration", {"settings": {"min_confidence": 0}})
+    editor.notify("textDocument/didClose", {"textDocument": {"uri": "file:///a"}})
+    if not ghost():
+        yield "lsp takes textDocument/didClose"
+
+
+def lsp_settings(editor):
+    """The server complains of a name that it does not know, whatever its value."""
+    table = (ROOT / "src/settings/table.inc").read_text()
+    names = re.findall(r"(?m)^(?:NUMBER|OTHER)\((\w+),(?!.*MW_FUNCTION)", table)
+    for name in [*names, "no_such_setting"]:
+        editor.seen.clear()
+        editor.notify("workspace/didChangeConfiguration", {"settings": {name: [[]]}})
+        editor.request("no/such/method", None)
+        if not any("unknown" in json.dumps(message) for message in editor.seen):
+            yield f"lsp knows the setting {name}"
+
+
+def lsp_facts(model):
+    with Editor("-m", model, "--threads", 1, options={"min_confidence": 0}) as editor:
+        yield from (f"lsp offers {name}" for name in editor.capabilities)
+        yield from lsp_methods(editor)
+        yield from lsp_settings(editor)
+
+
 def facts(model):
     python = python_with_package(PYTHON).splitlines()
-    return {*symbols(), *flags(), *printed_fields(model), *served_fields(model), *python}
+    asked = {*printed_fields(model), *served_fields(model), *lsp_facts(model)}
+    return {*symbols(), *flags(), *asked, *python}
 
 
 def clear_completions(model):
