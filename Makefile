@@ -57,7 +57,8 @@ test-sanitizers: develop .deps/test/ready
 	cd build-asan && ctest -j $(JOBS) --output-on-failure
 	MIDWORD_BUILD=build-asan .deps/test/bin/python $(FACES) -m 'not real and not capped and not linked'
 	$(CONFIGURE) build-tsan -DMW_DEVELOP=ON -DMW_SANITIZE=thread
-	$(BUILD) build-tsan -j $(JOBS) --target midword editor
+	$(BUILD) build-tsan -j $(JOBS) --target midword editor kernel_check
+	build-tsan/tests/kernel_check
 	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/faces -m threads
 
 # It installs nothing, so it needs no network: only a C compiler, PyTorch and transformers.

@@ -94,6 +94,7 @@ mw_status cli_check_flags(cli *c) {
     *options = (mw_model_options){.size = sizeof *options,
                                   .precision = cli_text(c, "precision"),
                                   .draft_model = cli_text(c, "draft_model"),
+                                  .kernels = cli_text(c, "kernels"),
                                   .progress = show_progress,
                                   .user = &c->bar,
                                   .keep_llama_log = cli_is_on(c, "verbose")};
@@ -120,6 +121,8 @@ mw_status cli_open_model(cli *c) {
     mw_engine_note note = mw_model_engine_note(c->model);
     if (note.text && (note.warns || cli_is_on(c, "verbose") || !strcmp(c->command->name, "serve")))
         fprintf(stderr, "midword: %s\n", note.text);
+    if (cli_is_on(c, "verbose"))
+        fprintf(stderr, "midword: the kernels are %s\n", mw_model_kernels(c->model));
     return MW_OK;
 }
 

@@ -48,6 +48,7 @@ static const flag LAST[] = {
     {"ctx", 0, FLAG_NUMBER, "loading", "N", .help = "The context (default the model's, up to 8192)"},
     {"threads", 0, FLAG_NUMBER, "loading", "N", .help = "Threads for the model"},
     {"gpu-layers", 0, FLAG_NUMBER, "loading", "N", .help = "Layers to run on a GPU (default all, if there is one)"},
+    {"kernels", 0, FLAG_TEXT, "loading", "auto|ggml", .help = "Use ours for the CPU where they apply, or only ggml's"},
     {"draft-model", 0, FLAG_TEXT, "loading", "MODEL", .help = "A smaller model, with any tokenizer, that guesses tokens"},
     {"parallel", 0, FLAG_NUMBER, "loading", "N", .help = "Requests that share a pass (default 32)"},
     {"no-cache", 0, FLAG_ON, "asking", 0, .help = "Empty the cache between batch lines"},

@@ -5,6 +5,10 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(MW_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.13)
 
+set(MW_LLAMA_COMMIT f5e6915c28f10330885fcb9243a93ae98d3115ab)
+set_source_files_properties(src/engine/llama/devices.c PROPERTIES
+                            COMPILE_DEFINITIONS MW_LLAMA_COMMIT="${MW_LLAMA_COMMIT}")
+
 # A host project's llama.cpp comes first, then an installed one, then the pinned one.
 if(NOT TARGET llama AND NOT MW_PORTABLE AND NOT MW_PINNED_LLAMA)
   find_package(llama 1.0 CONFIG QUIET)
@@ -32,8 +36,20 @@ if(TARGET ggml::ggml-cuda AND NOT GGML_SHARED_LIB AND NOT GGML_STATIC)
                CUDA::cudart CUDA::cublas CUDA::cublasLt)
 endif()
 
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/hub/*.c src/import/*.c src/engine/*.c
-     src/engine/*.cpp src/chat/*.c src/chat/*.cpp src/model/*.c)
+# sets.c calls each of these only on a CPU that has its instructions. They are optimized in any
+# kind of build, as the pinned llama.cpp is.
+function(mw_compile_kernels set)
+  set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_OPTIONS "-O2;${ARGN}")
+endfunction()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
+  mw_compile_kernels(avx2 -mavx2 -mfma -mf16c)
+  mw_compile_kernels(avx512 -mavx512f -mavx512bw -mavx512vnni -mfma)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  mw_compile_kernels(neon -march=armv8.2-a+dotprod)
+endif()
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/hub/*.c src/import/*.c src/kernels/*.c
+     src/engine/*.c src/engine/*.cpp src/chat/*.c src/chat/*.cpp src/model/*.c)
 set(system_libraries PkgConfig::MW_JANSSON Threads::Threads ${CMAKE_DL_LIBS})
 set(MW_PC_REQUIRES jansson)
 if(MW_CURL)
@@ -81,14 +97,6 @@ else()
   list(FILTER engine_sources EXCLUDE REGEX "/xgrammar/compiler\\.cpp$")
 endif()
 
-# Only our own static ggml is known to have the function that small_passes.c stands before.
-if(MW_PINNED_LLAMA AND GGML_LLAMAFILE AND NOT GGML_SHARED_LIB AND CMAKE_SYSTEM_NAME STREQUAL Linux
-   AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set(wrapping LINKER:--wrap=llamafile_sgemm,--undefined=__wrap_llamafile_sgemm)
-else()
-  list(FILTER engine_sources EXCLUDE REGEX "/llama/small_passes\\.c$")
-endif()
-
 add_library(mw_engine_objects OBJECT ${engine_sources})
 target_link_libraries(mw_engine_objects PRIVATE llama ${system_libraries})
 mw_add_libraries(midword_lib midword $<TARGET_OBJECTS:mw_core_objects> $<TARGET_OBJECTS:mw_engine_objects>)
@@ -96,6 +104,3 @@ foreach(target midword_lib midword_lib_static)
   target_link_libraries(${target} PRIVATE llama ${system_libraries})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endforeach()
-
-target_link_options(midword_lib PRIVATE ${wrapping})
-target_link_options(midword_lib_static INTERFACE ${wrapping})

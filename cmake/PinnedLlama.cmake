@@ -2,7 +2,6 @@
 # tree of midword (release, sanitizers, benchmarks) shares one copy.
 include(cmake/Fetching.cmake)
 
-set(MW_LLAMA_COMMIT f5e6915c28f10330885fcb9243a93ae98d3115ab)
 set(MW_LLAMA_UPSTREAM https://github.com/ggml-org/llama.cpp)
 # This source package carries the same commit, for machines that cannot reach upstream.
 set(MW_LLAMA_SDIST_VERSION 0.3.38)
@@ -47,6 +46,8 @@ function(mw_llama_options out)
   set(options -DCMAKE_BUILD_TYPE=Release -DCMAKE_POSITION_INDEPENDENT_CODE=ON
               -DCMAKE_INSTALL_LIBDIR=lib -DGGML_OPENMP=OFF -DLLAMA_BUILD_IS_DEV=OFF
               -DLLAMA_BUILD_COMMIT=f5e6915 -DLLAMA_BUILD_NUMBER=0)
+  # With git, ggml would report the commit of whatever repository lies around its source.
+  list(APPEND options -DGIT_EXE=OFF "-DCMAKE_CXX_FLAGS_INIT=-include \"${MW_DEPS_DIR}/amx_config.h\"")
   foreach(part COMMON TESTS TOOLS EXAMPLES SERVER APP)
     list(APPEND options -DLLAMA_BUILD_${part}=OFF)
   endforeach()
@@ -100,6 +101,7 @@ function(mw_build_pinned_llama)
   set(prefix ${MW_DEPS_DIR}/llama-${key}/prefix)
   file(MAKE_DIRECTORY ${MW_DEPS_DIR})
   file(LOCK ${MW_DEPS_DIR}/lock GUARD FUNCTION)
+  configure_file(cmake/amx_config.h ${MW_DEPS_DIR} COPYONLY)
   if(NOT EXISTS ${source})
     mw_llama_fetch(${source})
   endif()

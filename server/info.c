@@ -84,6 +84,7 @@ static json_t *props(exchange *x) {
     api_set_text(reply, "model_path", mw_model_path(s->model));
     api_set_text(reply, "model_alias", mw_model_name(s->model));
     api_set_text(reply, "build_info", "midword " MW_VERSION);
+    api_set_text(reply, "kernels", mw_model_kernels(s->model));
     api_set(reply, "fill_in_the_middle", json_boolean(mw_model_has_fim(s->model)));
     return reply;
 }

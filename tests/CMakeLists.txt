@@ -24,6 +24,12 @@ target_link_libraries(kernel_digest mw_table)
 add_test(kernels kernel_digest)
 set_tests_properties(kernels PROPERTIES SKIP_RETURN_CODE 77)
 
+if(MW_ENGINE)
+  add_executable(kernel_check kernels/kernel_check.c)
+  target_link_libraries(kernel_check midword_lib_static m)
+  add_test(cpu_kernels kernel_check)
+endif()
+
 if(MW_PROGRAM)
   # The tests in faces/ run these, on models that they make.
   foreach(name tree_check trunk_check sampler_check)
@@ -34,9 +40,11 @@ if(MW_PROGRAM)
     add_executable(rule_check engine/rule_check.c)
     target_link_libraries(rule_check mw_table mw_api llama)
   endif()
-  # The command as it is without Jinja and libcurl: these two files stand in for the library's own.
-  add_executable(midword_bare ../src/chat/guess.c ../src/hub/offline.c)
+  # The command as it is without Jinja and libcurl, on some other llama.cpp: these files stand
+  # in for the library's own.
+  add_executable(midword_bare ../src/chat/guess.c ../src/hub/offline.c ../src/engine/llama/devices.c)
   target_link_libraries(midword_bare mw_cli llama)
+  target_compile_definitions(midword_bare PRIVATE MW_LLAMA_COMMIT="0000000")
   add_executable(test_threads engine/test_threads.c)
   target_link_libraries(test_threads midword_lib_static llama PkgConfig::CMOCKA)
   add_test(threads test_threads)

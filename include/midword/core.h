@@ -28,7 +28,7 @@ extern "C" {
 #define MW_API
 #endif
 
-#define MW_VERSION "0.1.0"
+#define MW_VERSION "0.3.0"
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
@@ -56,7 +56,7 @@ typedef struct mw_error {
 } mw_error;
 
 MW_API const char *mw_version(void);
-/* The kernels in use: "avx2", "neon" or "portable". */
+/* The sampler's kernels: "avx2", "neon" or "portable". */
 MW_API const char *mw_kernels_name(void);
 
 /* ---- Vocabulary ----------------------------------------------------------------------------- */

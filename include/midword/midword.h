@@ -45,6 +45,7 @@ typedef struct mw_model_options {
     const char *chat_template; /* Jinja source, in place of the model's own; copied */
     int64_t gpu_layers;        /* all, if there is a GPU; MW_NO_GPU for none */
     const char *draft_model;   /* a smaller model that guesses tokens; its tokenizer may differ */
+    const char *kernels;       /* "auto", ours wherever they apply; or "ggml": docs/kernels.md */
 } mw_model_options;
 
 typedef struct mw_model mw_model;
@@ -63,6 +64,9 @@ MW_API mw_session *mw_model_session(mw_model *model);
 MW_API const mw_vocab *mw_model_vocab(const mw_model *model);
 MW_API const char *mw_model_name(const mw_model *model);
 MW_API const char *mw_model_path(const mw_model *model);
+/* Which of our kernels run it, such as "avx2: products, attention"; "ggml" for none of them, and
+ * "remote" with a URL. */
+MW_API const char *mw_model_kernels(const mw_model *model);
 MW_API mw_token mw_model_eos(const mw_model *model);
 /* NULL if the model has none. */
 MW_API const char *mw_model_chat_template(const mw_model *model);

@@ -40,7 +40,8 @@ class Completer:
     - a GGUF file, for llama.cpp, which the full package has
     - a function from a list of token paths to logits of shape [paths, V], and then a `Vocabulary`
 
-    `engine` chooses for a name. `precision`, `threads` and `draft_model` are llama.cpp's.
+    `engine` chooses for a name. `precision`, `threads`, `draft_model` and `kernels` are for
+    llama.cpp, and `completer.model.kernels` then says which kernels are in use.
 
     A prompt is str, bytes, token ids, chat messages, or what a tokenizer returns. Several prompts
     give a list of answers. Each question takes the settings below as keywords, and refuses those
@@ -60,6 +61,7 @@ class Completer:
         precision: Literal["q8_0", "q4_0", "f16", "f32"] | None = None,
         threads: int | None = None,
         draft_model: str | os.PathLike[str] | None = None,
+        kernels: Literal["auto", "ggml"] | None = None,
     ) -> None:
         if min(cache_mb, cache_tokens, *(n for n in (context, threads) if n is not None)) < 1:
             raise ValueError("context, cache_mb, cache_tokens and threads must be at least 1")
@@ -67,6 +69,7 @@ class Completer:
             raise ValueError(f"engine must be transformers or llama, got {engine!r}")
         named = isinstance(model, str | os.PathLike)
         native = {"precision": precision, "threads": threads, "draft_model": draft_model}
+        native |= {"kernels": kernels}
         if (engine or (named and choose_engine(model, IS_FULL))) == "llama":
             if not named or tokenizer is not None:
                 raise TypeError("llama.cpp takes a name or a path, and no tokenizer")

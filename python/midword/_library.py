@@ -90,7 +90,8 @@ ModelOptions = struct("ModelOptions", size=size, precision=c_char_p, context=siz
                       parallel=size, cache_bytes=size, cache_tokens=size, pass_tokens=size,
                       progress=Loading, user=pointer, keep_llama_log=c_bool, url=c_char_p,
                       api_key=c_char_p, vocab=c_char_p, timeout_seconds=c_double,
-                      chat_template=c_char_p, gpu_layers=ctypes.c_int64, draft_model=c_char_p)
+                      chat_template=c_char_p, gpu_layers=ctypes.c_int64, draft_model=c_char_p,
+                      kernels=c_char_p)
 # fmt: on
 
 # Each function's result, and then its arguments.
@@ -145,6 +146,7 @@ MODEL_SIGNATURES: dict[str, list[Any]] = {
     "model_open": [c_int, c_char_p, pointer, pointer, pointer],
     "model_free": [None, pointer],
     "model_session": [pointer, pointer],
+    "model_kernels": [c_char_p, pointer],
     "model_vocab": [pointer, pointer],
     "model_chat_with": [c_int, pointer, pointer, size, c_char_p, pointer, pointer, pointer],
 }

@@ -43,6 +43,7 @@ class NativeModel:
             arguments = map(ctypes.byref, (described, self.handle))
             c.call(library.mw_model_open, os.fsencode(name), *arguments)
         self.vocab = library.mw_model_vocab(self.handle)
+        self.kernels: str = library.mw_model_kernels(self.handle).decode()
 
     def __del__(self) -> None:
         if self.handle:

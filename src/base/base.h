@@ -60,6 +60,10 @@ static inline void mw_copy(void *to, const void *from, size_t size) {
         memcpy(to, from, size);
 }
 
+static inline size_t mw_round_up(size_t value, size_t step) {
+    return (value + step - 1) / step * step;
+}
+
 size_t mw_common_bytes(const void *a, const void *b, size_t limit);
 /* Whether the name is one of those in a list, which spaces separate. */
 bool mw_is_listed(const char *list, const char *name);

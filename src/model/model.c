@@ -18,7 +18,8 @@ static mw_status read_options(const mw_model_options *given, mw_model_options *o
         return mw_fail(error, MW_ERROR_ARGUMENT, "parallel must be at most 64, got %zu",
                        options->parallel);
     mw_llama_set_up(options->keep_llama_log);
-    return MW_OK;
+    const mw_cpu_kernels *unused; /* a wrong name should not wait for a download */
+    return mw_choose_kernels(options, &unused, error);
 }
 
 mw_status mw_model_pull(const char *name, const mw_model_options *options, char **path,
@@ -48,7 +49,7 @@ static mw_status open_local(mw_model *model, const char *name, const mw_model_op
         mw_describe(&model->note, MW_OK,
                     "the source is out of reach, so this is an earlier import: %s",
                     model->file.path.text);
-    else if (options->gpu_layers > 0 && !model->llama.on_gpu)
+    else if (options->gpu_layers > 0 && !mw_runs_on_gpu(options))
         mw_describe(&model->note, MW_OK, "no GPU was found, so all layers run on the CPU");
     return MW_OK;
 }
@@ -58,6 +59,8 @@ static mw_status open_remote(mw_model *model, const char *name, mw_model_options
 #ifdef MW_WITH_CURL
     if (options.gpu_layers)
         return mw_fail(error, MW_ERROR_ARGUMENT, "gpu_layers is not for a remote engine");
+    if (options.kernels && strcmp(options.kernels, "auto") != 0)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "kernels is not for a remote engine");
     MW_TRY(mw_vllm_connect(name, &options, &model->vllm, error));
     MW_TRY(mw_path_format(&model->name, error, "%s", mw_vllm_name(model->vllm)));
     options.precision = MW_VOCAB_ONLY;
@@ -158,6 +161,10 @@ const char *mw_model_name(const mw_model *model) {
 
 const char *mw_model_path(const mw_model *model) {
     return model->file.path.text;
+}
+
+const char *mw_model_kernels(const mw_model *model) {
+    return model->vllm ? "remote" : model->llama.kernels;
 }
 
 mw_token mw_model_eos(const mw_model *model) {

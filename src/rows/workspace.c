@@ -43,5 +43,5 @@ mw_range mw_truncated_part(const mw_workspace *work, const mw_token *ids, size_t
     size_t context = work->engine->context, step = MW_MAX(context / 4, 1);
     size_t excess = length - MW_MIN(length, context);
     size_t first = ids[0] == mw_vocab_bos(work->vocab) && context > 1;
-    return (mw_range){first, first + (excess + step - 1) / step * step};
+    return (mw_range){first, first + mw_round_up(excess, step)};
 }

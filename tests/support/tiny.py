@@ -21,6 +21,7 @@ TEMPLATE = (
 )
 CONTROLS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 BOS, ENDS = 0, (0, 2)
+HEAD = 16  # our attention kernel takes only models whose `head_dim` is 64 or 128
 WIDTH, HIDDEN, HEADS, KV_HEADS, LAYERS, CONTEXT = 64, 96, 4, 2, 2, 2048
 
 
@@ -69,18 +70,19 @@ def spell(ids):
     return b"".join(PIECES[id] for id in ids)
 
 
-def make_weights():
+@functools.cache
+def make_weights(head):
     random = np.random.default_rng(1)
-    kv_width = WIDTH // HEADS * KV_HEADS
+    kv_width = head * KV_HEADS
     shapes = {"model.embed_tokens": (SIZE, WIDTH), "model.norm": (WIDTH,), "lm_head": (SIZE, WIDTH)}
     for layer in range(LAYERS):
         for name, shape in {
             "input_layernorm": (WIDTH,),
             "post_attention_layernorm": (WIDTH,),
-            "self_attn.q_proj": (WIDTH, WIDTH),
+            "self_attn.q_proj": (head * HEADS, WIDTH),
             "self_attn.k_proj": (kv_width, WIDTH),
             "self_attn.v_proj": (kv_width, WIDTH),
-            "self_attn.o_proj": (WIDTH, WIDTH),
+            "self_attn.o_proj": (WIDTH, head * HEADS),
             "mlp.gate_proj": (HIDDEN, WIDTH),
             "mlp.up_proj": (HIDDEN, WIDTH),
             "mlp.down_proj": (WIDTH, HIDDEN),
@@ -97,7 +99,7 @@ def make_weights():
     return {name: (w.view("u4") & 0xFFFF0000).view("f4") for name, w in weights.items()}
 
 
-WEIGHTS = make_weights()
+WEIGHTS = make_weights(HEAD)
 
 
 def safetensors(weights, dtype):
@@ -159,13 +161,14 @@ def files(dtype="F32", sharded=False, template=TEMPLATE, **changes):
         "tokenizer.json": tokenizer_json(),
         "tokenizer_config.json": options,
     }
-    homes = {n: f"part-{i % 2}.safetensors" for i, n in enumerate(WEIGHTS)} if sharded else {}
+    weights = make_weights(changes.get("head_dim", HEAD))
+    homes = {n: f"part-{i % 2}.safetensors" for i, n in enumerate(weights)} if sharded else {}
     if sharded:
         index = {f"{name}.weight": home for name, home in homes.items()}
         made["model.safetensors.index.json"] = {"weight_map": index}
     made = {name: json.dumps(value, indent=1).encode() for name, value in made.items()}
     for home in set(homes.values()) or ["model.safetensors"]:
-        own = {name: values for name, values in WEIGHTS.items() if homes.get(name, home) == home}
+        own = {name: values for name, values in weights.items() if homes.get(name, home) == home}
         made[home] = safetensors(own, dtype)
     return made
 
@@ -187,7 +190,7 @@ def log_softmax(x):
 
 
 def attend(x, weight):
-    size = WIDTH // HEADS
+    size = len(weight("self_attn.q_proj")) // HEADS
     q, k, v = (
         (x @ weight(f"self_attn.{name}_proj").T).reshape(len(x), -1, size).swapaxes(0, 1)
         for name in "qkv"
@@ -202,18 +205,19 @@ def attend(x, weight):
 
 
 @functools.lru_cache(8192)
-def logits(path):
-    x = WEIGHTS["model.embed_tokens"][list(path)].astype(float)
+def logits(path, head=HEAD):
+    weights = make_weights(head)
+    x = weights["model.embed_tokens"][list(path)].astype(float)
     for layer in range(LAYERS):
 
         def weight(name, layer=layer):
-            return WEIGHTS[f"model.layers.{layer}.{name}"]
+            return weights[f"model.layers.{layer}.{name}"]
 
         x = x + attend(norm(x, weight("input_layernorm")), weight)
         h = norm(x, weight("post_attention_layernorm"))
         gate, up = h @ weight("mlp.gate_proj").T, h @ weight("mlp.up_proj").T
         x = x + (gate / (1 + np.exp(-gate)) * up) @ weight("mlp.down_proj").T
-    return norm(x[-1], WEIGHTS["model.norm"]) @ WEIGHTS["lm_head"].T
+    return norm(x[-1], weights["model.norm"]) @ weights["lm_head"].T
 
 
 def logprobs(path):

@@ -2,6 +2,7 @@
 #include "engine/llama/engine.h"
 
 #include "base/limits.h"
+#include "engine/llama/nothrow.h"
 
 enum {
     MAX_ROWS = 64,
@@ -14,7 +15,7 @@ enum {
 
 static bool should_abort(void *user) {
     const mw_llama_engine *llama = user;
-    return llama->interruptible && mw_pass_interrupted(llama->pass);
+    return llama->rewriter.surveying || (llama->interruptible && mw_pass_interrupted(llama->pass));
 }
 
 static void clear(void *user) {
@@ -44,10 +45,16 @@ static mw_status choose_sizes(const struct llama_model *model, const mw_model_op
     llama->slots.count = llama->slots.recurrent ? RECURRENT_SLOTS : SLOTS;
     engine->max_rows = MAX_ROWS;
     engine->max_jobs = llama->slots.recurrent ? RECURRENT_SLOTS / 4 : options->parallel;
-    engine->pass_cost = llama->on_gpu ? 32 : 2;
-    if (llama->slots.recurrent) /* it takes its paths one by one, so a guess saves nothing */
-        engine->pass_cost = 0.5;
     return MW_OK;
+}
+
+/* In further rows. `make bench BENCH=passes` measures it. */
+static double pass_cost(const mw_llama_engine *llama) {
+    if (llama->slots.recurrent) /* it takes its paths one by one, so a guess saves nothing */
+        return 0.5;
+    if (llama->on_gpu)
+        return 32;
+    return llama->rewriter.products.ours ? 10 : 2;
 }
 
 static struct llama_context_params context_params(mw_llama_engine *llama, int threads) {
@@ -60,6 +67,8 @@ static struct llama_context_params context_params(mw_llama_engine *llama, int th
     params.kv_unified = params.swa_full = params.no_perf = true;
     params.abort_callback = should_abort;
     params.abort_callback_data = llama;
+    params.cb_eval = llama->rewriter.kernels ? mw_rewrite_node : NULL;
+    params.cb_eval_user_data = &llama->rewriter;
     /* Whoever chooses f32 weights wants the model's own numbers, so attention stays f32 too. */
     if (llama_model_ftype(llama->model->model) == LLAMA_FTYPE_ALL_F32) {
         params.type_k = params.type_v = GGML_TYPE_F32;
@@ -68,16 +77,30 @@ static struct llama_context_params context_params(mw_llama_engine *llama, int th
     return params;
 }
 
+/* libllama has no list of a model's operations, so we look at the graph of one token. */
+static mw_status install_kernels(mw_llama_engine *llama, mw_error *error) {
+    const llama_pos start = 0;
+    llama_batch_ext_set_pos(llama->batch, llama_batch_ext_add_token(llama->batch, 0, 0), &start);
+    llama_batch_ext_set_output_logits(llama->batch, 0, true);
+    llama->rewriter.surveying = true;
+    mw_nothrow_process(llama->context, llama->batch);
+    llama_memory_clear(llama->slots.memory, false);
+    if (!mw_rewriter_end_survey(&llama->rewriter))
+        return mw_fail(error, MW_ERROR_MEMORY,
+                       "there is no memory to pack the weights in; try --kernels ggml");
+    return MW_OK;
+}
+
 mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *options,
                         mw_llama_engine *llama, mw_engine *engine, mw_error *error) {
     *engine = (mw_engine){
         .size = sizeof *engine, .evaluate = mw_llama_evaluate, .clear = clear, .user = llama};
     llama->model = model;
-    llama->on_gpu =
-        options->gpu_layers >= 0 && (ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) ||
-                                     ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU));
+    llama->on_gpu = mw_runs_on_gpu(options);
     MW_TRY(choose_sizes(model->model, options, llama, engine, error));
     int threads = options->threads ? (int)options->threads : mw_usual_threads();
+    llama->rewriter =
+        (mw_rewriter){.kernels = model->kernels, .threads = (size_t)threads, .packs = mw_fits_in_memory(llama_model_size(model->model))};
     llama->context = llama_init_from_model(model->model, context_params(llama, threads));
     if (!llama->context)
         return mw_fail(error, MW_ERROR_MEMORY,
@@ -92,6 +115,10 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     llama->batch = llama_batch_ext_init(llama->context);
     llama->slots.at = calloc((size_t)llama->slots.count, sizeof(mw_slot));
     MW_ALLOCATED(llama->batch && llama->slots.at, error);
+    if (model->kernels)
+        MW_TRY(install_kernels(llama, error));
+    mw_rewriter_describe(&llama->rewriter, llama->kernels, sizeof llama->kernels);
+    engine->pass_cost = pass_cost(llama);
     return MW_OK;
 }
 
@@ -104,4 +131,5 @@ void mw_llama_close(mw_llama_engine *llama) {
         llama_batch_ext_free(llama->batch);
     llama_free(llama->context);
     mw_threads_release(&llama->threads);
+    mw_rewriter_release(&llama->rewriter);
 }

@@ -3,6 +3,7 @@
 #define MW_LLAMA_ENGINE_H
 
 #include "engine/llama/gguf_model.h"
+#include "engine/llama/rewriter.h"
 #include "engine/llama/threads.h"
 #include "engine/llama/tree.h"
 #include "midword/midword.h"
@@ -12,6 +13,8 @@ typedef struct {
     struct llama_context *context;
     struct llama_batch_ext *batch;
     mw_threads threads;
+    mw_rewriter rewriter;
+    char kernels[64]; /* in words */
     size_t batch_size, cells, pass_tokens;
     mw_slots slots;
     mw_tree tree;

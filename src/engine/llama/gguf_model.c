@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "engine/llama/packing.h"
 #include "import/gguf_file.h"
 #include "import/import.h"
 
@@ -60,14 +61,15 @@ static mw_space_rule space_rule(const struct gguf_context *header) {
     return strcmp(scheme, "always") != 0 ? MW_SPACE_BY_LLAMA : MW_SPACE_EACH;
 }
 
-static struct llama_model *load(const char *path, const mw_model_options *options,
-                                mw_space_rule space) {
+static struct llama_model *load(const char *path, const struct gguf_context *header, const mw_model_options *options,
+                                const mw_gguf_model *model) {
     const struct llama_model_kv_override no_space[2] = {
         {.tag = LLAMA_KV_OVERRIDE_TYPE_BOOL, .key = "tokenizer.ggml.add_space_prefix"}};
     ggml_backend_dev_t no_devices[1] = {NULL};
     struct llama_model_params params = llama_model_default_params();
     params.vocab_only = options->precision && !strcmp(options->precision, MW_VOCAB_ONLY);
-    if (space != MW_SPACE_BY_LLAMA)
+    params.use_extra_bufts = !model->kernels || !mw_packing_suits(header);
+    if (model->tokenizer.space != MW_SPACE_BY_LLAMA)
         params.kv_overrides = no_space;
     if (options->gpu_layers)
         params.n_gpu_layers = (int32_t)MW_MIN(MW_MAX(options->gpu_layers, 0), INT32_MAX);
@@ -83,7 +85,8 @@ static mw_status open_with(const char *path, const struct gguf_context *header,
     if (options->chat_template)
         MW_ALLOCATED(model->given_template = strdup(options->chat_template), error);
     model->tokenizer.space = space_rule(header);
-    model->model = load(path, options, model->tokenizer.space);
+    MW_TRY(mw_choose_kernels(options, &model->kernels, error));
+    model->model = load(path, header, options, model);
     if (!model->model)
         return explain_failure(path, header, error);
     model->tokens = llama_model_get_vocab(model->model);

@@ -4,14 +4,15 @@
 
 #include <gguf.h>
 
+#include "engine/llama/devices.h"
 #include "engine/llama/tokenizer.h"
-#include "midword/midword.h"
 
 typedef struct mw_gguf_model {
     struct llama_model *model;
     const struct llama_vocab *tokens;
     mw_llama_tokenizer tokenizer;
     mw_vocab *vocab;
+    const mw_cpu_kernels *kernels; /* that it was loaded for; NULL for ggml's */
     char *given_template;
     mw_token template_bos; /* what a template gets as bos_token */
 } mw_gguf_model;

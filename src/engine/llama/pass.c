@@ -6,6 +6,7 @@
 enum {
     NO_ROOM = 1,
     ABORTED = 2,
+    NO_MEMORY = -2,
     WORTH_ABORTING = 48,
     SURE_BATCH = 32,
     TILE = 64
@@ -51,13 +52,25 @@ static void record(mw_llama_engine *llama, const mw_tree_token *tokens, size_t c
     }
 }
 
+static int32_t run_batch(mw_llama_engine *llama) {
+    int32_t code;
+    mw_rewriter_begin_batch(&llama->rewriter);
+    do
+        code = mw_threads_process(&llama->threads, mw_slow_plans(llama->pass), llama->context,
+                                  llama->batch);
+    while (code == NO_ROOM && mw_slots_evict(&llama->slots));
+    return llama->rewriter.out_of_memory ? NO_MEMORY : code;
+}
+
 /* Returns libllama's code. */
 static int32_t run_tree(mw_llama_engine *llama) {
     mw_tree *tree = &llama->tree;
     bool idle = llama->slots.idle;
-    /* On a CPU, a large batch attends in tiles, and each tile reads all that any of its tokens
-     * sees. So other requests' next tokens are kept out of a prompt's batch. */
-    size_t lone = llama->on_gpu || tree->tokens.count < TILE ? 0 : mw_tree_lone_tokens_first(tree);
+    /* On a CPU, ggml's attention takes a large batch in tiles, and each tile reads all that any of
+     * its tokens sees. So other requests' next tokens are kept out of a prompt's batch. */
+    bool in_tiles =
+        !llama->on_gpu && !llama->rewriter.attentions.ours && tree->tokens.count >= TILE;
+    size_t lone = in_tiles ? mw_tree_lone_tokens_first(tree) : 0;
     for (size_t at = 0, count; at < tree->tokens.count; at += count) {
         /* An interrupted batch is lost whole, so a client that keeps running out of time would
          * never get further. After one, batches are small, and each is finished and kept. */
@@ -71,11 +84,7 @@ static int32_t run_tree(mw_llama_engine *llama) {
         bool may_stop = llama->interruptible || ((llama->lost_work || idle) && at);
         if (may_stop && mw_pass_interrupted(llama->pass))
             return llama->slots.recurrent && idle ? 0 : ABORTED;
-        int32_t code;
-        do
-            code = mw_threads_process(&llama->threads, mw_slow_plans(llama->pass), llama->context,
-                                      llama->batch);
-        while (code == NO_ROOM && mw_slots_evict(&llama->slots));
+        int32_t code = run_batch(llama);
         if (code != 0)
             return code;
         record(llama, tree->tokens.at + at, count);
@@ -101,6 +110,8 @@ static mw_status recover(mw_llama_engine *llama, int32_t code, mw_error *error) 
     /* Slots may hold copies of the same tokens; from an empty cache the paths are sure to fit. */
     if (code == NO_ROOM && reused)
         return MW_RUNNING;
+    if (code == NO_MEMORY)
+        return mw_no_memory(error);
     return mw_fail(error, MW_ERROR_ENGINE, "llama.cpp failed to run the model (code %d)", code);
 }
 

@@ -1,0 +1,136 @@
+#include "engine/llama/packing.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    MOST_THREADS = 8 /* more would only wait for memory */
+};
+
+static bool is_our_type(enum ggml_type type) {
+    return type == GGML_TYPE_Q8_0 || type == GGML_TYPE_Q4_0;
+}
+
+bool mw_fits_in_memory(size_t bytes) {
+    return bytes < (size_t)sysconf(_SC_PHYS_PAGES) / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+bool mw_packing_suits(const struct gguf_context *header) {
+    size_t ours = 0, all = 0;
+    for (int64_t i = 0; i < gguf_get_n_tensors(header); i++) {
+        bool is_expert = strstr(gguf_get_tensor_name(header, i), "_exps.");
+        size_t size = gguf_get_tensor_size(header, i);
+        ours += is_our_type(gguf_get_tensor_type(header, i)) && !is_expert ? size : 0;
+        all += size;
+    }
+    return ours > all / 2 && mw_fits_in_memory(all);
+}
+
+/* Only a mapped file has the layout that we know, and pages that can be dropped without loss. */
+bool mw_can_pack(const struct ggml_tensor *weights) {
+    return is_our_type(weights->type) && ggml_is_matrix(weights) && !weights->view_src &&
+           weights->buffer && !strcmp(ggml_backend_buffer_name(weights->buffer), "CPU_Mapped");
+}
+
+bool mw_packing_add(mw_packing *packing, struct ggml_tensor *weights) {
+    for (size_t i = 0; i < packing->tensors.count; i++)
+        if (packing->tensors.at[i].tensor == weights)
+            return true;
+    mw_matrix matrix = {weights->type == GGML_TYPE_Q4_0 ? MW_Q4_0 : MW_Q8_0, (size_t)weights->ne[1],
+                        (size_t)weights->ne[0] / MW_QUANT_BLOCK, NULL};
+    return MW_PUSH(&packing->tensors, ((mw_packed_tensor){matrix, weights}));
+}
+
+static void drop_pages(char *start, size_t bytes) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)start % page;
+    if (bytes > skipped)
+        madvise(start + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
+}
+
+static void pack_tensor(const mw_cpu_kernels *kernels, const mw_packed_tensor *packed) {
+    size_t row_bytes = packed->tensor->nb[1], rows = packed->matrix.rows;
+    size_t step = mw_round_up(HUGE_PAGE / row_bytes + 1, kernels->tile_rows);
+    for (size_t first = 0; first < rows; first += step) {
+        size_t count = MW_MIN(rows - first, step);
+        kernels->pack(&packed->matrix, packed->tensor->data, first, count);
+        drop_pages(packed->tensor->data, (first + count) * row_bytes);
+    }
+}
+
+/* Packs the tensors that start in its part of the memory. */
+typedef struct {
+    const mw_packing *packing;
+    const mw_cpu_kernels *kernels;
+    size_t from, to;
+    pthread_t thread;
+    bool has_thread;
+} packer;
+
+static void *pack_part(void *user) {
+    const packer *p = user;
+    for (size_t i = 0; i < p->packing->tensors.count; i++) {
+        const mw_packed_tensor *packed = &p->packing->tensors.at[i];
+        size_t offset = (size_t)((char *)packed->matrix.packed - p->packing->memory);
+        if (offset >= p->from && offset < p->to)
+            pack_tensor(p->kernels, packed);
+    }
+    return NULL;
+}
+
+/* Huge pages make both the packing and every pass quicker. */
+static bool allocate(mw_packing *packing, const mw_cpu_kernels *kernels) {
+    for (size_t i = 0; i < packing->tensors.count; i++)
+        packing->bytes += mw_packed_bytes(kernels, &packing->tensors.at[i].matrix);
+    void *memory =
+        mmap(NULL, packing->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+#ifdef MADV_HUGEPAGE
+    madvise(memory, packing->bytes, MADV_HUGEPAGE);
+#endif
+    char *next = packing->memory = memory;
+    for (size_t i = 0; i < packing->tensors.count; i++) {
+        mw_packed_tensor *packed = &packing->tensors.at[i];
+        packed->matrix.packed = next;
+        packed->tensor->extra = packed;
+        next += mw_packed_bytes(kernels, &packed->matrix);
+    }
+    return true;
+}
+
+bool mw_packing_run(mw_packing *packing, const mw_cpu_kernels *kernels, size_t threads) {
+    packer packers[MOST_THREADS];
+    if (!packing->tensors.count)
+        return true;
+    if (!allocate(packing, kernels))
+        return false;
+    threads = MW_MIN(threads, MOST_THREADS);
+    for (size_t i = 0; i < threads; i++) {
+        packer *p = &packers[i];
+        *p = (packer){packing, kernels, packing->bytes * i / threads,
+                      .to = packing->bytes * (i + 1) / threads};
+        p->has_thread = i + 1 < threads && pthread_create(&p->thread, NULL, pack_part, p) == 0;
+        if (!p->has_thread)
+            pack_part(p);
+    }
+    for (size_t i = 0; i < threads; i++)
+        if (packers[i].has_thread)
+            pthread_join(packers[i].thread, NULL);
+    return true;
+}
+
+/* ggml uses `extra` too, for the tensors that it packs itself. */
+const mw_matrix *mw_packed(const mw_packing *packing, const struct ggml_tensor *weights) {
+    size_t offset = (uintptr_t)weights->extra - (uintptr_t)packing->tensors.at;
+    const mw_packed_tensor *packed = weights->extra;
+    return offset < packing->tensors.count * sizeof *packed ? &packed->matrix : NULL;
+}
+
+void mw_packing_release(mw_packing *packing) {
+    if (packing->memory)
+        munmap(packing->memory, packing->bytes);
+    free(packing->tensors.at);
+    *packing = (mw_packing){0};
+}

@@ -1,0 +1,172 @@
+#include "engine/llama/rewriter.h"
+
+#include <stdio.h>
+
+/* ---- Custom operations ---- */
+
+/* A node's `op_params`. The first three are what ggml expects there. */
+typedef struct {
+    ggml_custom_op_t run;
+    int tasks;
+    mw_rewriter *rewriter;
+    float scale;  /* of attention */
+    bool rounded; /* a product's inputs are those of the one before */
+} custom_op;
+
+_Static_assert(sizeof(custom_op) <= GGML_MAX_OP_PARAMS, "a node has no room for it");
+
+static custom_op op_of(const struct ggml_tensor *node) {
+    custom_op op;
+    memcpy(&op, node->op_params, sizeof op);
+    return op;
+}
+
+static mw_worker worker_of(const mw_rewriter *r, int index, int count) {
+    return (mw_worker){(size_t)index, (size_t)count, r->scratch + (size_t)index * r->scratch_bytes};
+}
+
+static mw_product product_of(const mw_rewriter *r, const struct ggml_tensor *node, bool rounded) {
+    const struct ggml_tensor *inputs = node->src[1];
+    return (mw_product){.weights = mw_packed(&r->packing, node->src[0]),
+                        .inputs = inputs->data,
+                        .outputs = node->data,
+                        .tokens = (size_t)ggml_nrows(inputs),
+                        .input_stride = inputs->nb[1] / sizeof(float),
+                        .rounded = rounded};
+}
+
+static void run_product(struct ggml_tensor *node, int index, int count, void *rewriter) {
+    const mw_rewriter *r = rewriter;
+    mw_product product = product_of(r, node, op_of(node).rounded);
+    if (!r->out_of_memory)
+        r->kernels->multiply(&product, worker_of(r, index, count));
+}
+
+static void run_attention(struct ggml_tensor *node, int index, int count, void *rewriter) {
+    const mw_rewriter *r = rewriter;
+    mw_attention attention = mw_attention_of(node, op_of(node).scale);
+    if (!r->out_of_memory)
+        r->kernels->attend(&attention, worker_of(r, index, count));
+}
+
+/* Embeddings may be tied to the output's weights, whose pages in the file are gone. */
+static void run_lookup(struct ggml_tensor *node, int index, int count, void *rewriter) {
+    const mw_rewriter *r = rewriter;
+    const int32_t *ids = node->src[1]->data;
+    for (int64_t i = index; i < node->ne[1]; i += count)
+        r->kernels->unpack_row(mw_packed(&r->packing, node->src[0]), (size_t)ids[i],
+                               (float *)node->data + i * node->ne[0]);
+}
+
+/* ---- Rewriting ---- */
+
+static void make_custom(mw_rewriter *r, struct ggml_tensor *node, custom_op op) {
+    op.tasks = GGML_N_TASKS_MAX;
+    op.rewriter = r;
+    node->op = GGML_OP_CUSTOM;
+    memcpy(node->op_params, &op, sizeof op);
+}
+
+/* Nothing has run yet, so there is nothing in it to keep. */
+static bool reserve_scratch(mw_rewriter *r, size_t bytes) {
+    if (bytes <= r->scratch_bytes)
+        return true;
+    free(r->scratch);
+    bytes = mw_round_up(bytes + bytes / 2, MW_KERNEL_ALIGNMENT);
+    r->scratch = aligned_alloc(MW_KERNEL_ALIGNMENT, bytes * r->threads);
+    r->scratch_bytes = r->scratch ? bytes : 0;
+    return r->scratch;
+}
+
+static bool has_plain_inputs(const struct ggml_tensor *product) {
+    const struct ggml_tensor *inputs = product->src[1];
+    return inputs->type == GGML_TYPE_F32 && inputs->nb[0] == sizeof(float) &&
+           (ggml_is_matrix(inputs) || ggml_is_contiguous(inputs));
+}
+
+static void rewrite_product(mw_rewriter *r, struct ggml_tensor *node) {
+    bool rounded = r->rounded_inputs == node->src[1] && r->rounded_for == node->src[0]->type;
+    mw_product product = product_of(r, node, rounded);
+    r->out_of_memory |= !reserve_scratch(r, mw_product_scratch(&product));
+    r->rounded_inputs = node->src[1];
+    r->rounded_for = node->src[0]->type;
+    make_custom(r, node, (custom_op){run_product, .rounded = rounded});
+}
+
+static void rewrite_attention(mw_rewriter *r, struct ggml_tensor *node, float scale) {
+    mw_attention attention = mw_attention_of(node, scale);
+    r->out_of_memory |=
+        !mw_attention_prepare(node) || !reserve_scratch(r, mw_attention_scratch(&attention));
+    r->rounded_inputs = NULL;
+    make_custom(r, node, (custom_op){run_attention, .scale = scale});
+}
+
+/* A graph that is used again comes with its nodes rewritten, and with new inputs. */
+static void rewrite(mw_rewriter *r, struct ggml_tensor *node) {
+    ggml_custom_op_t run = node->op == GGML_OP_CUSTOM ? op_of(node).run : NULL;
+    bool is_packed = node->src[0] && mw_packed(&r->packing, node->src[0]);
+    float scale;
+    memcpy(&scale, node->op_params, sizeof scale);
+    if (run == run_product || (node->op == GGML_OP_MUL_MAT && is_packed && has_plain_inputs(node)))
+        rewrite_product(r, node);
+    else if (run == run_attention)
+        rewrite_attention(r, node, op_of(node).scale);
+    else if (node->op == GGML_OP_FLASH_ATTN_EXT && mw_attention_is_adopted(node))
+        rewrite_attention(r, node, scale);
+    else if (node->op == GGML_OP_SET_ROWS)
+        mw_attention_note_write(&r->layers, node);
+    else if (node->op == GGML_OP_GET_ROWS && is_packed && ggml_is_vector(node->src[1]))
+        make_custom(r, node, (custom_op){.run = run_lookup});
+}
+
+static void survey(mw_rewriter *r, struct ggml_tensor *node) {
+    if (node->op == GGML_OP_MUL_MAT || node->op == GGML_OP_MUL_MAT_ID) {
+        bool is_ours = r->packs && node->op == GGML_OP_MUL_MAT && mw_can_pack(node->src[0]) &&
+                       has_plain_inputs(node);
+        r->out_of_memory |= is_ours && !mw_packing_add(&r->packing, node->src[0]);
+        r->products.all++;
+        r->products.ours += is_ours;
+    } else if (node->op == GGML_OP_FLASH_ATTN_EXT) {
+        r->out_of_memory |= !mw_attention_adopt(&r->layers, node);
+        r->attentions.all++;
+        r->attentions.ours += mw_attention_is_adopted(node);
+    }
+}
+
+bool mw_rewrite_node(struct ggml_tensor *node, bool ask, void *rewriter) {
+    mw_rewriter *r = rewriter;
+    (void)ask;
+    if (node->flags & GGML_TENSOR_FLAG_COMPUTE)
+        (r->surveying ? survey : rewrite)(r, node);
+    return false; /* we need no result, so the graph is not split here */
+}
+
+void mw_rewriter_begin_batch(mw_rewriter *rewriter) {
+    rewriter->out_of_memory = false;
+    rewriter->rounded_inputs = NULL;
+}
+
+bool mw_rewriter_end_survey(mw_rewriter *rewriter) {
+    rewriter->surveying = false;
+    return !rewriter->out_of_memory &&
+           mw_packing_run(&rewriter->packing, rewriter->kernels, rewriter->threads);
+}
+
+static void list_part(mw_node_count count, const char *name, char *text, size_t size) {
+    if (count.ours)
+        snprintf(text + strlen(text), size - strlen(text), "%s %s%s", strchr(text, ':') ? "," : ":",
+                 count.ours < count.all ? "some " : "", name);
+}
+
+void mw_rewriter_describe(const mw_rewriter *rewriter, char *text, size_t size) {
+    bool any = rewriter->products.ours || rewriter->attentions.ours;
+    snprintf(text, size, "%s", any ? rewriter->kernels->name : "ggml");
+    list_part(rewriter->products, "products", text, size);
+    list_part(rewriter->attentions, "attention", text, size);
+}
+
+void mw_rewriter_release(mw_rewriter *rewriter) {
+    mw_packing_release(&rewriter->packing);
+    mw_attention_release(&rewriter->layers);
+    free(rewriter->scratch);
+}

@@ -1,0 +1,263 @@
+/* output = sum of w * value / sum of w, with w = exp(scale * query . key), for any instruction set:
+ * see vectors.h.
+ *
+ * A row is one head of one token. All rows of a group that share a key head read each block of
+ * keys once. A score sums along the head, and an output along the keys, each in one lane. A weight
+ * is a whole number, so a hidden key adds exactly nothing and the weights' sum has no rounding. */
+
+enum {
+    SUM_WIDTH = SUM_VECTORS * LANES,
+    WEIGHT_BITS = 24, /* the largest weight is 2^24, so a block's sum fits in a word */
+    HALVES_A_LINE = 32
+};
+
+/* Rows that are scored together, and their scratch memory. */
+typedef struct {
+    const mw_attention *attention;
+    const mw_key_group *group;
+    const int32_t *cells;
+    const uint32_t *viewers;
+    size_t key_head, first, count; /* row r is head r % (heads / key_heads) of its token */
+    float *block;                  /* of keys or values, as floats */
+    float *queries, *sums;         /* by row */
+    float *tops;                   /* by row, the highest score in each lane */
+    float *scores;                 /* by block of keys, and then by row */
+} row_set;
+
+/* ---- Small products of floats ---- */
+
+/* out[rows][width] (+)= left[rows][depth] * right[depth][width] */
+typedef struct {
+    const float *left, *right;
+    float *out;
+    size_t depth, width;
+    bool adds;
+} float_product;
+
+INLINE void multiply_some_floats(const float_product *p, size_t row, size_t column, size_t rows) {
+    const float *left = p->left + row * p->depth, *right = p->right + column;
+    float *out = p->out + row * p->width + column;
+    vf sums[SUM_ROWS][SUM_VECTORS];
+    EACH (r, rows)
+        EACH (v, SUM_VECTORS)
+            sums[r][v] = p->adds ? *(vf *)(out + r * p->width + v * LANES) : splat(0);
+    for (size_t k = 0; k < p->depth; k++, right += p->width)
+        EACH (r, rows)
+            EACH (v, SUM_VECTORS)
+                sums[r][v] = multiply_add(splat(left[r * p->depth + k]),
+                                          *(const vf *)(right + v * LANES), sums[r][v]);
+    EACH (r, rows)
+        EACH (v, SUM_VECTORS)
+            *(vf *)(out + r * p->width + v * LANES) = sums[r][v];
+}
+
+static void multiply_floats(float_product p, size_t rows) {
+    for (size_t row = 0; row < rows; row += SUM_ROWS)
+        for (size_t column = 0; column < p.width; column += SUM_WIDTH)
+            EACH (fewer, SUM_ROWS)
+                if (MW_MIN(rows - row, SUM_ROWS) == SUM_ROWS - fewer)
+                    multiply_some_floats(&p, row, column, SUM_ROWS - fewer);
+}
+
+/* ---- Reading the cache ---- */
+
+INLINE const uint16_t *head_of(const row_set *s, const mw_heads *cache, size_t key) {
+    return (const uint16_t *)cache->data + (size_t)s->cells[key] * cache->stride +
+           s->key_head * cache->head_stride;
+}
+
+/* Cells may lie anywhere, so the CPU cannot guess them. The values follow the last key. */
+INLINE void prefetch_next_block(const row_set *s, const mw_heads *cache, size_t key) {
+    size_t ahead = key + MW_KEY_BLOCK, keys = s->group->keys;
+    const uint16_t *head =
+        ahead < keys ? head_of(s, cache, ahead) : head_of(s, &s->attention->values, ahead - keys);
+    for (size_t d = 0; d < s->attention->head_size; d += HALVES_A_LINE)
+        prefetch(head, d * sizeof *head);
+}
+
+/* Transposed, so that each lane is one key. */
+static void read_keys(const row_set *s, size_t first) {
+    for (size_t key = 0; key < MW_KEY_BLOCK; key += LANES) {
+        const uint16_t *heads[LANES];
+        EACH (i, LANES) {
+            heads[i] = head_of(s, &s->attention->keys, first + key + i);
+            prefetch_next_block(s, &s->attention->keys, first + key + i);
+        }
+        for (size_t d = 0; d < s->attention->head_size; d += LANES) {
+            vf square[LANES];
+            EACH (i, LANES)
+                square[i] = widen(heads[i] + d);
+            transpose(square);
+            EACH (i, LANES)
+                *(vf *)(s->block + (d + i) * MW_KEY_BLOCK + key) = square[i];
+        }
+    }
+}
+
+static void read_values(const row_set *s, size_t first) {
+    size_t size = s->attention->head_size;
+    for (size_t key = 0; key < MW_KEY_BLOCK; key++) {
+        const uint16_t *head = head_of(s, &s->attention->values, first + key);
+        prefetch_next_block(s, &s->attention->values, first + key);
+        for (size_t d = 0; d < size; d += LANES)
+            *(vf *)(s->block + key * size + d) = widen(head + d);
+    }
+}
+
+/* ---- Softmax ---- */
+
+/* 2^(x + WEIGHT_BITS) for x <= 0, to the nearest whole number. Adding `shifter` leaves the whole
+ * part of the exponent in the low bits. The polynomial is within 4e-6 of 2^f for |f| <= 1/2. */
+INLINE vi weight_of(vf x) {
+    const float shifter = 0x1.8p23F + WEIGHT_BITS;
+    x = larger(x, splat(-2 * WEIGHT_BITS));
+    vf whole = x + shifter, f = x - (whole - shifter);
+    vf power = multiply_add(splat(0.00957010F), f, splat(0.05591785F));
+    power = multiply_add(power, f, splat(0.24024744F));
+    power = multiply_add(power, f, splat(0.69312178F));
+    power = multiply_add(power, f, splat(0.99999925F));
+    return to_nearest(from_bits(bits_of(power) + (bits_of(whole) << 23)));
+}
+
+/* Turns a block of one row's scores into weights, and returns their sum. */
+INLINE uint32_t weigh_block(float *scores, float top) {
+    vi sum = splat_word(0);
+    for (size_t key = 0; key < MW_KEY_BLOCK; key += LANES) {
+        vi weights = weight_of(*(vf *)(scores + key) - top);
+        *(vf *)(scores + key) = to_float(weights);
+        sum += weights;
+    }
+    return word_sum(sum);
+}
+
+INLINE void mask_block(float *scores, const uint32_t *viewers, size_t token, vf *top) {
+    vf highest = *top;
+    for (size_t key = 0; key < MW_KEY_BLOCK; key += LANES) {
+        vf seen = hide_unless(*(const vi *)(viewers + key) & 1U << token, *(vf *)(scores + key));
+        *(vf *)(scores + key) = seen;
+        highest = larger(highest, seen);
+    }
+    *top = highest;
+}
+
+/* ---- One set of rows ---- */
+
+INLINE size_t heads_a_key(const mw_attention *a) {
+    return a->heads / a->key_heads;
+}
+
+/* Counted from the group's first. */
+INLINE size_t token_of(const row_set *s, size_t row) {
+    return (s->first + row) / heads_a_key(s->attention);
+}
+
+INLINE size_t query_head_of(const row_set *s, size_t row) {
+    return s->key_head * heads_a_key(s->attention) + (s->first + row) % heads_a_key(s->attention);
+}
+
+/* Scaled so that scores come out as powers of two. */
+static void read_queries(const row_set *s) {
+    const mw_attention *a = s->attention;
+    const float factor = a->scale * 1.44269504F;
+    for (size_t row = 0; row < s->count; row++) {
+        const float *query = (const float *)a->queries.data +
+                             (s->group->first_token + token_of(s, row)) * a->queries.stride +
+                             query_head_of(s, row) * a->queries.head_stride;
+        for (size_t d = 0; d < a->head_size; d += LANES)
+            *(vf *)(s->queries + row * a->head_size + d) = *(const vf *)(query + d) * factor;
+    }
+}
+
+static void score_keys(const row_set *s, float *tops) {
+    size_t tokens[MW_ATTENTION_ROWS];
+    for (size_t row = 0; row < s->count; row++) {
+        tokens[row] = token_of(s, row);
+        *(vf *)(s->tops + row * LANES) = splat(-INFINITY);
+    }
+    for (size_t first = 0; first < s->group->keys; first += MW_KEY_BLOCK) {
+        float *scores = s->scores + first * s->count;
+        read_keys(s, first);
+        multiply_floats((float_product){s->queries, s->block, scores, s->attention->head_size,
+                                        MW_KEY_BLOCK, false},
+                        s->count);
+        for (size_t row = 0; row < s->count; row++)
+            mask_block(scores + row * MW_KEY_BLOCK, s->viewers + first, tokens[row],
+                       (vf *)(s->tops + row * LANES));
+    }
+    for (size_t row = 0; row < s->count; row++) {
+        tops[row] = -INFINITY;
+        EACH (lane, LANES)
+            tops[row] = MW_MAX(tops[row], s->tops[row * LANES + lane]);
+    }
+}
+
+static void sum_values(const row_set *s, const float *tops, uint64_t *totals) {
+    for (size_t first = 0; first < s->group->keys; first += MW_KEY_BLOCK) {
+        float *weights = s->scores + first * s->count;
+        read_values(s, first);
+        for (size_t row = 0; row < s->count; row++)
+            totals[row] += weigh_block(weights + row * MW_KEY_BLOCK, tops[row]);
+        multiply_floats((float_product){weights, s->block, s->sums, MW_KEY_BLOCK,
+                                        s->attention->head_size, first > 0},
+                        s->count);
+    }
+}
+
+static void attend_rows(const row_set *s) {
+    const mw_attention *a = s->attention;
+    float tops[MW_ATTENTION_ROWS];
+    uint64_t totals[MW_ATTENTION_ROWS] = {0};
+    read_queries(s);
+    score_keys(s, tops);
+    sum_values(s, tops, totals);
+    for (size_t row = 0; row < s->count; row++) {
+        size_t head = (s->group->first_token + token_of(s, row)) * a->heads + query_head_of(s, row);
+        float factor = 1 / (float)totals[row];
+        for (size_t d = 0; d < a->head_size; d += LANES)
+            *(vf *)(a->outputs + head * a->head_size + d) =
+                *(vf *)(s->sums + row * a->head_size + d) * factor;
+    }
+}
+
+/* ---- Sharing out ---- */
+
+static row_set lay_out_scratch(const mw_attention *attention, float *scratch) {
+    row_set s = {.attention = attention};
+    s.block = scratch;
+    s.queries = s.block + MW_KEY_BLOCK * attention->head_size;
+    s.sums = s.queries + MW_ATTENTION_ROWS * attention->head_size;
+    s.tops = s.sums + MW_ATTENTION_ROWS * attention->head_size;
+    s.scores = s.tops + (size_t)MW_ATTENTION_ROWS * LANES;
+    return s;
+}
+
+/* How many of `rows` begin before `mark`, if each costs `keys` and the first begins at `start`. */
+static size_t rows_before(size_t mark, size_t start, size_t keys, size_t rows) {
+    return mark <= start ? 0 : MW_MIN(mw_round_up(mark - start, keys) / keys, rows);
+}
+
+/* A row costs as much as it has keys. Each thread takes a run of rows, of an equal cost. */
+static void attend(const mw_attention *attention, mw_worker worker) {
+    const mw_key_groups *groups = attention->groups;
+    const mw_key_group *end = groups->list.at + groups->list.count;
+    size_t cost = 0, start = 0;
+    for (const mw_key_group *group = groups->list.at; group < end; group++)
+        cost += group->keys * group->tokens * attention->heads;
+    size_t from = share(cost, worker.index, worker.count);
+    size_t to = share(cost, worker.index + 1, worker.count);
+    row_set s = lay_out_scratch(attention, worker.scratch);
+    for (s.group = groups->list.at; s.group < end; s.group++) {
+        size_t rows = s.group->tokens * heads_a_key(attention), keys = s.group->keys;
+        s.cells = groups->cells.at + s.group->first_key;
+        s.viewers = groups->viewers.at + s.group->first_key;
+        for (s.key_head = 0; s.key_head < attention->key_heads; s.key_head++) {
+            size_t last = rows_before(to, start, keys, rows);
+            for (s.first = rows_before(from, start, keys, rows); s.first < last;
+                 s.first += s.count) {
+                s.count = MW_MIN(last - s.first, MW_ATTENTION_ROWS);
+                attend_rows(&s);
+            }
+            start += rows * keys;
+        }
+    }
+}
