@@ -18,6 +18,7 @@ Record = dict[str, Any]
 BUILD = Path(__file__).resolve().parents[1] / "build"
 MIDWORD, LLAMA = BUILD / "midword", BUILD / "bench/llama"
 MODEL = os.environ.get("BENCH_MODEL", "HuggingFaceTB/SmolLM2-135M")
+KERNELS = os.environ.get("BENCH_KERNELS", "auto")
 THREADS = min(os.cpu_count() or 1, 4)
 CODE = Path(argparse.__file__)
 
@@ -83,12 +84,11 @@ def loaded(*flags: Any) -> Iterator[Callable[[Record], list[Record]]]:
 
 def usage(*words: Any) -> tuple[float, float]:
     """The command's seconds and peak MiB."""
-    start = time.perf_counter()
     # A child of a large process would inherit its peak, so a small one stands between.
     launcher = (
-        "import resource, subprocess, sys;"
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    peak = int(output(sys.executable, "-c", launcher, MIDWORD, *words))
-    return time.perf_counter() - start, peak / 1024
+    taken, peak = map(float, output(sys.executable, "-c", launcher, MIDWORD, *words).split())
+    return taken, peak / 1024

@@ -74,8 +74,3 @@ def keys() -> None:
             cached += [] if answers[-1]["cost"]["passes"] else [taken]
     print(f"a cached key in {tokens} tokens of SmolLM2: {1000 * mean(cached):.2f} ms (target 3)")
     print(output(BUILD / "bench/bench_keys"), end="")
-
-
-def passes() -> None:
-    for depths in ([400], [1500], [1500, 3000]):
-        print(output(BUILD / "bench/bench_passes", gguf(), *depths), end="")

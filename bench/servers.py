@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from common import BUILD, CODE, LLAMA, MIDWORD, THREADS, Record, gguf, seconds
+from common import BUILD, CODE, KERNELS, LLAMA, MIDWORD, THREADS, Record, gguf, seconds
 
 
 def post(port: int, body: Record, path: str = "/completion") -> Any:
@@ -42,7 +42,7 @@ def running(*command: Any) -> Iterator[int]:
 
 def serving(ours: bool, slots: int, *flags: Any) -> contextlib.AbstractContextManager[int]:
     if ours:
-        return running(MIDWORD, "serve", "-m", gguf(), *flags)
+        return running(MIDWORD, "serve", "-m", gguf(), "--kernels", KERNELS, *flags)
     return running(LLAMA / "llama-server", "-np", slots, "-c", 8192, "-m", gguf(), *flags)
 
 
@@ -81,4 +81,4 @@ def throughput() -> None:
             tokens = sum(pool.map(functools.partial(client, port), range(8)))
             rates[ours] += tokens / (time.perf_counter() - start) / 4
     print(f"8 clients: {rates[True]:.0f} tokens/s, ", end="")
-    print(f"{rates[True] / rates[False]:.2f} of llama-server's (target 1)")
+    print(f"{rates[True] / rates[False]:.2f} of llama-server's (target 2)")

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "asks.h"
@@ -89,10 +90,13 @@ static void finish_loading(loader *d) {
     close(d->done[0]);
     d->stage = OVER;
     l->model = d->model;
-    show_progress(d, "end", l->model ? "ready" : "failed");
     if (l->model) {
+        char ready[100];
+        snprintf(ready, sizeof ready, "ready; the kernels are %s", mw_model_kernels(l->model));
+        show_progress(d, "end", ready);
         scheduler_init(&l->scheduler, mw_model_session(l->model), QUEUE);
     } else {
+        show_progress(d, "end", "failed");
         l->load_error = d->error;
         lsp_complain(&l->writer, d->error.message);
     }

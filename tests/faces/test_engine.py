@@ -22,13 +22,13 @@ CHINESE = (
 WEEK = "Monday, Tuesday, Wednesday, Thursday, Friday"
 
 
-@pytest.mark.parametrize("architecture", ggufs.ARCHITECTURES)
+@pytest.mark.parametrize("architecture", ggufs.architectures(32))
 def test_a_tree_gives_the_rows_of_separate_paths(tmp_path, architecture):
     path = ggufs.write(tmp_path / "model.gguf", architecture)
     printed = run(path, program=BUILD / "tests/tree_check").stdout
     rows, shared, worst, fault = map(float, printed.split())
     assert rows > 200 and shared > 20
-    bound = bounds.GELU_LOGIT if architecture == "gemma2" else bounds.LOGPROB
+    bound = bounds.GELU_LOGIT if "gemma" in architecture else bounds.LOGPROB
     assert worst < bound < fault / 10
 
 

@@ -9,46 +9,53 @@ from harness import ROOT
 VOCABULARIES = ROOT / ".deps/llama.cpp/models"
 U32, I32, F32, STRING, ARRAY = 4, 5, 6, 8, 9
 SIZES = {0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 8, 11: 8, 12: 8}
-W, H = 32, 64
 CONTROL, USER_DEFINED = 3, 4
+Q8_0, MOSTLY_Q8_0 = 8, 7
 
-ATTENTION = {f"attn_{name}.weight": (W, W) for name in ("q", "k", "v", "output")}
-FEED = {
-    "attn_norm.weight": (W,),
-    "ffn_norm.weight": (W,),
-    "ffn_gate.weight": (H, W),
-    "ffn_up.weight": (H, W),
-    "ffn_down.weight": (W, H),
-}
-GEMMA = ATTENTION | FEED | {"post_attention_norm.weight": (W,), "post_ffw_norm.weight": (W,)}
-MAMBA = {
-    "attn_norm.weight": (W,),
-    "ssm_in.weight": (4 * W, W),
-    "ssm_conv1d.weight": (2 * W, 4),
-    "ssm_conv1d.bias": (2 * W,),
-    "ssm_x.weight": (4 + 2 * 16, 2 * W),
-    "ssm_dt.weight": (2 * W, 4),
-    "ssm_dt.bias": (2 * W,),
-    "ssm_a": (2 * W, 16),
-    "ssm_d": (2 * W,),
-    "ssm_out.weight": (W, 2 * W),
-}
-CONVOLUTION = {
-    "shortconv.conv.weight": (W, 3),
-    "shortconv.in_proj.weight": (3 * W, W),
-    "shortconv.out_proj.weight": (W, W),
-}
-HEAD_NORMS = {"attn_q_norm.weight": (W // 2,), "attn_k_norm.weight": (W // 2,)}
-SSM = {"conv_kernel": 4, "inner_size": 2 * W, "state_size": 16, "time_step_rank": 4}
-ARCHITECTURES = {
-    "llama": ({}, [ATTENTION | FEED]),
-    "gemma2": ({"attention.sliding_window": 8}, [GEMMA, GEMMA]),
-    "mamba": ({f"ssm.{key}": value for key, value in SSM.items()}, [MAMBA, MAMBA]),
-    "lfm2": (
-        {"shortconv.l_cache": 3, "attention.head_count_kv": [0, 2]},
-        [CONVOLUTION | FEED, ATTENTION | HEAD_NORMS | FEED],
-    ),
-}
+
+def architectures(w):
+    """The keys and the layers of each, at this width. There are two heads."""
+    attention = {f"attn_{name}.weight": (w, w) for name in ("q", "k", "v", "output")}
+    feed = {
+        "attn_norm.weight": (w,),
+        "ffn_norm.weight": (w,),
+        "ffn_gate.weight": (2 * w, w),
+        "ffn_up.weight": (2 * w, w),
+        "ffn_down.weight": (w, 2 * w),
+    }
+    gemma = attention | feed | {"post_attention_norm.weight": (w,), "post_ffw_norm.weight": (w,)}
+    mamba = {
+        "attn_norm.weight": (w,),
+        "ssm_in.weight": (4 * w, w),
+        "ssm_conv1d.weight": (2 * w, 4),
+        "ssm_conv1d.bias": (2 * w,),
+        "ssm_x.weight": (4 + 2 * 16, 2 * w),
+        "ssm_dt.weight": (2 * w, 4),
+        "ssm_dt.bias": (2 * w,),
+        "ssm_a": (2 * w, 16),
+        "ssm_d": (2 * w,),
+        "ssm_out.weight": (w, 2 * w),
+    }
+    convolution = {
+        "shortconv.conv.weight": (w, 3),
+        "shortconv.in_proj.weight": (3 * w, w),
+        "shortconv.out_proj.weight": (w, w),
+    }
+    head_norms = {"attn_q_norm.weight": (w // 2,), "attn_k_norm.weight": (w // 2,)}
+    ssm = {"conv_kernel": 4, "inner_size": 2 * w, "state_size": 16, "time_step_rank": 4}
+    return {
+        "llama": ({}, [attention | feed]),
+        "gemma2": ({"attention.sliding_window": 8}, [gemma, gemma]),
+        "gemma3": (
+            {"attention.sliding_window": 8, "attention.sliding_window_pattern": 2},
+            [gemma | head_norms] * 4,
+        ),
+        "mamba": ({f"ssm.{key}": value for key, value in ssm.items()}, [mamba, mamba]),
+        "lfm2": (
+            {"shortconv.l_cache": 3, "attention.head_count_kv": [0, 2]},
+            [convolution | feed, attention | head_norms | feed],
+        ),
+    }
 
 
 def encode(value):
@@ -118,31 +125,41 @@ def pad(data):
     return data + bytes(-len(data) % 32)
 
 
-def write(path, architecture="llama", tokenizer=None):
+def q8_0(values):
+    blocks = values.reshape(-1, 32)
+    scales = (abs(blocks).max(1, keepdims=True) / 127).astype("f2")
+    rounded = np.round(blocks / scales).clip(-127, 127).astype("i1")
+    return np.hstack([scales.view("u1"), rounded.view("u1")])
+
+
+def write(path, architecture="llama", tokenizer=None, width=32, quantized=False):
     keys = dict(tokenizer or own_tokenizer())
     (size,) = struct.unpack_from("<Q", keys["tokenizer.ggml.tokens"][1], 4)
-    own, layers = ARCHITECTURES[architecture]
+    own, layers = architectures(width)[architecture]
     usual = {
         "block_count": len(layers),
         "context_length": 4096,
-        "embedding_length": W,
-        "feed_forward_length": H,
+        "embedding_length": width,
+        "feed_forward_length": 2 * width,
         "attention.head_count": 2,
         "attention.layer_norm_rms_epsilon": 1e-5,
     }
     keys |= {f"{architecture}.{key}": encode(value) for key, value in (usual | own).items()}
-    keys |= {"general.architecture": encode(architecture), "general.file_type": encode(0)}
+    file_type = MOSTLY_Q8_0 if quantized else 0
+    keys |= {"general.architecture": encode(architecture), "general.file_type": encode(file_type)}
     last_norm = "token_embd_norm" if architecture == "lfm2" else "output_norm"
-    shapes = {"token_embd.weight": (size, W), f"{last_norm}.weight": (W,)}
+    shapes = {"token_embd.weight": (size, width), f"{last_norm}.weight": (width,)}
     shapes |= {f"blk.{i}.{n}": s for i, layer in enumerate(layers) for n, s in layer.items()}
     head = b"GGUF" + struct.pack("<IQQ", 3, len(shapes), len(keys))
     for key, (kind, value) in keys.items():
         head += encode(key)[1] + struct.pack("<I", kind) + value
     random, data = np.random.default_rng(2), b""
     for name, shape in shapes.items():
+        kind = Q8_0 if quantized and len(shape) == 2 and shape[1] % 32 == 0 else 0
         layout = f"<I{len(shape)}QIQ"
-        head += encode(name)[1] + struct.pack(layout, len(shape), *shape[::-1], 0, len(data))
-        values = random.normal(len(shape) == 1, 0.3, shape).astype("f4")
-        data += pad((-abs(values) if name.endswith("ssm_a") else values).tobytes())
+        head += encode(name)[1] + struct.pack(layout, len(shape), *shape[::-1], kind, len(data))
+        values = random.normal(len(shape) == 1, 0.3 * 32 / width, shape).astype("f4")
+        values = -abs(values) if name.endswith("ssm_a") else values
+        data += pad((q8_0(values) if kind else values).tobytes())
     path.write_bytes(pad(head) + data)
     return path
