@@ -95,17 +95,21 @@ def long_context() -> None:
         servers = [serving(True, 1), serving(False, 1), serving(False, 1, "-fa", "off")]
         ports = [stack.enter_context(each) for each in servers]
         totals = {temperature: [0.0] * len(ports) for temperature in (0, 0.8)}
-        for text in passages(max(ROUNDS // 2, 1), 6 * DEPTH)[: 2 * max(ROUNDS // 2, 1)]:
+        count = max(ROUNDS // 2, 1)
+        # A prompt is used once, or its second answer could be drafted from its first.
+        for number, text in enumerate(passages(2 * count, 6 * DEPTH)[: 4 * count]):
             ids = post(ports[0], {"content": text}, "/tokenize")["tokens"][:DEPTH]
             assert len(ids) == DEPTH
-            for temperature, times in totals.items():
-                body: Record = {"prompt": ids, "ignore_eos": True, "temperature": temperature}
-                body |= {"seed": 1, "cache_rows": False}
-                for i, port in enumerate(ports):
-                    post(port, body | {"n_predict": 1})
-                    times[i] += seconds(post, port, body | {"n_predict": TOKENS})
+            temperature = list(totals)[number % 2]
+            body: Record = {"prompt": ids, "ignore_eos": True, "temperature": temperature}
+            body |= {"seed": 1, "cache_rows": False}
+            for i, port in enumerate(ports):
+                post(port, body | {"n_predict": 1})
+                totals[temperature][i] += seconds(post, port, body | {"n_predict": TOKENS})
     for temperature, (ours, flash, plain) in totals.items():
-        print(f"temperature {temperature}: {flash / ours:.2f} times llama-server (target 2), ", end="")
+        print(
+            f"temperature {temperature}: {flash / ours:.2f} times llama-server (target 2), ", end=""
+        )
         print(f"{plain / ours:.2f} without flash attention (target 1.4)")
 
 

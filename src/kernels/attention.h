@@ -8,7 +8,8 @@
 enum {
     SUM_WIDTH = SUM_VECTORS * LANES,
     WEIGHT_BITS = 24, /* the largest weight is 2^24, so a block's sum fits in a word */
-    HALVES_A_LINE = 32
+    HALVES_A_LINE = 32,
+    BLOCK_LINES = MW_KEY_BLOCK * MW_LARGEST_HEAD / HALVES_A_LINE
 };
 
 /* Rows that are scored together, and their scratch memory. */
@@ -32,31 +33,40 @@ typedef struct {
     float *out;
     size_t depth, width;
     bool adds;
+    const void *const *lines; /* `depth` of them, to be fetched meanwhile */
 } float_product;
 
-INLINE void multiply_some_floats(const float_product *p, size_t row, size_t column, size_t rows) {
+INLINE void multiply_some_floats(const float_product *p, size_t row, size_t column, size_t rows,
+                                 bool fetches) {
     const float *left = p->left + row * p->depth, *right = p->right + column;
     float *out = p->out + row * p->width + column;
     vf sums[SUM_ROWS][SUM_VECTORS];
     EACH (r, rows)
         EACH (v, SUM_VECTORS)
             sums[r][v] = p->adds ? *(vf *)(out + r * p->width + v * LANES) : splat(0);
-    for (size_t k = 0; k < p->depth; k++, right += p->width)
+    _Pragma("GCC unroll 2") for (size_t k = 0; k < p->depth; k++, right += p->width) {
+        if (fetches)
+            prefetch(p->lines[k], 0);
         EACH (r, rows)
             EACH (v, SUM_VECTORS)
                 sums[r][v] = multiply_add(splat(left[r * p->depth + k]),
                                           *(const vf *)(right + v * LANES), sums[r][v]);
+    }
     EACH (r, rows)
         EACH (v, SUM_VECTORS)
             *(vf *)(out + r * p->width + v * LANES) = sums[r][v];
 }
 
+/* The last rows, which may be fewer, go first and do the fetching. */
 static void multiply_floats(float_product p, size_t rows) {
-    for (size_t row = 0; row < rows; row += SUM_ROWS)
-        for (size_t column = 0; column < p.width; column += SUM_WIDTH)
-            EACH (fewer, SUM_ROWS)
-                if (MW_MIN(rows - row, SUM_ROWS) == SUM_ROWS - fewer)
-                    multiply_some_floats(&p, row, column, SUM_ROWS - fewer);
+    size_t last = (rows - 1) / SUM_ROWS * SUM_ROWS;
+    for (size_t column = 0; column < p.width; column += SUM_WIDTH) {
+        EACH (fewer, SUM_ROWS)
+            if (rows - last == SUM_ROWS - fewer)
+                multiply_some_floats(&p, last, column, SUM_ROWS - fewer, true);
+        for (size_t row = 0; row < last; row += SUM_ROWS)
+            multiply_some_floats(&p, row, column, SUM_ROWS, false);
+    }
 }
 
 /* ---- Reading the cache ---- */
@@ -66,27 +76,33 @@ INLINE const uint16_t *head_of(const row_set *s, const mw_heads *cache, size_t k
            s->key_head * cache->head_stride;
 }
 
-/* Cells may lie anywhere, so the CPU cannot guess them. The values follow the last key. */
-INLINE void prefetch_next_block(const row_set *s, const mw_heads *cache, size_t key) {
-    size_t ahead = key + MW_KEY_BLOCK, keys = s->group->keys;
-    const uint16_t *head =
-        ahead < keys ? head_of(s, cache, ahead) : head_of(s, &s->attention->values, ahead - keys);
-    for (size_t d = 0; d < s->attention->head_size; d += HALVES_A_LINE)
-        prefetch(head, d * sizeof *head);
+/* Cells may lie anywhere, so the CPU cannot guess them. This lists the cache lines of the block
+ * after `first`; the values follow the last keys. Reading a block fetches the first half of them,
+ * and multiplying it the second, so that memory never rests. */
+static void list_next_lines(const row_set *s, const mw_heads *cache, size_t first,
+                            const void **lines) {
+    size_t next = first + MW_KEY_BLOCK < s->group->keys ? first + MW_KEY_BLOCK : 0;
+    cache = next ? cache : &s->attention->values;
+    for (size_t i = 0; i < MW_KEY_BLOCK; i++) {
+        const uint16_t *head = head_of(s, cache, next + i % 4 * (MW_KEY_BLOCK / 4) + i / 4);
+        for (size_t d = 0; d < s->attention->head_size; d += HALVES_A_LINE)
+            *lines++ = head + d;
+    }
 }
 
 /* Transposed, so that each lane is one key. */
-static void read_keys(const row_set *s, size_t first) {
+static void read_keys(const row_set *s, size_t first, const void *const *lines) {
+    size_t read = 0;
     for (size_t key = 0; key < MW_KEY_BLOCK; key += LANES) {
         const uint16_t *heads[LANES];
-        EACH (i, LANES) {
+        EACH (i, LANES)
             heads[i] = head_of(s, &s->attention->keys, first + key + i);
-            prefetch_next_block(s, &s->attention->keys, first + key + i);
-        }
         for (size_t d = 0; d < s->attention->head_size; d += LANES) {
             vf square[LANES];
             EACH (i, LANES)
                 square[i] = widen(heads[i] + d);
+            for (read += LANES * LANES; read >= MW_KEY_BLOCK; read -= MW_KEY_BLOCK)
+                prefetch(*lines++, 0);
             transpose(square);
             EACH (i, LANES)
                 *(vf *)(s->block + (d + i) * MW_KEY_BLOCK + key) = square[i];
@@ -94,11 +110,12 @@ static void read_keys(const row_set *s, size_t first) {
     }
 }
 
-static void read_values(const row_set *s, size_t first) {
-    size_t size = s->attention->head_size;
+static void read_values(const row_set *s, size_t first, const void *const *lines) {
+    size_t size = s->attention->head_size, each = size / HALVES_A_LINE - 1;
     for (size_t key = 0; key < MW_KEY_BLOCK; key++) {
         const uint16_t *head = head_of(s, &s->attention->values, first + key);
-        prefetch_next_block(s, &s->attention->values, first + key);
+        for (size_t i = 0; i < each; i++)
+            prefetch(*lines++, 0);
         for (size_t d = 0; d < size; d += LANES)
             *(vf *)(s->block + key * size + d) = widen(head + d);
     }
@@ -176,9 +193,11 @@ static void score_keys(const row_set *s, float *tops) {
     }
     for (size_t first = 0; first < s->group->keys; first += MW_KEY_BLOCK) {
         float *scores = s->scores + first * s->count;
-        read_keys(s, first);
+        const void *lines[BLOCK_LINES];
+        list_next_lines(s, &s->attention->keys, first, lines);
+        read_keys(s, first, lines);
         multiply_floats((float_product){s->queries, s->block, scores, s->attention->head_size,
-                                        MW_KEY_BLOCK, false},
+                                        MW_KEY_BLOCK, false, lines + s->attention->head_size},
                         s->count);
         for (size_t row = 0; row < s->count; row++)
             mask_block(scores + row * MW_KEY_BLOCK, s->viewers + first, tokens[row],
@@ -194,11 +213,14 @@ static void score_keys(const row_set *s, float *tops) {
 static void sum_values(const row_set *s, const float *tops, uint64_t *totals) {
     for (size_t first = 0; first < s->group->keys; first += MW_KEY_BLOCK) {
         float *weights = s->scores + first * s->count;
-        read_values(s, first);
+        const void *lines[BLOCK_LINES];
+        list_next_lines(s, &s->attention->values, first, lines);
+        read_values(s, first, lines);
         for (size_t row = 0; row < s->count; row++)
             totals[row] += weigh_block(weights + row * MW_KEY_BLOCK, tops[row]);
         multiply_floats((float_product){weights, s->block, s->sums, MW_KEY_BLOCK,
-                                        s->attention->head_size, first > 0},
+                                        s->attention->head_size, first > 0,
+                                        lines + 2 * s->attention->head_size - MW_KEY_BLOCK},
                         s->count);
     }
 }

@@ -24,6 +24,12 @@ INLINE vi splat_word(uint32_t word) {
     return (vi)_mm256_set1_epi32((int)word);
 }
 
+INLINE vi load_once(const void *words) {
+    vi loaded = *(const vi *)words;
+    __asm__("" : "+x"(loaded));
+    return loaded;
+}
+
 INLINE vf widen(const void *halves) {
     return _mm256_cvtph_ps(_mm_loadu_si128(halves));
 }

@@ -24,6 +24,14 @@ INLINE vi splat_word(uint32_t word) {
     return (vi)_mm512_set1_epi32((int)word);
 }
 
+INLINE vi load_once(const void *words) {
+    vi loaded = *(const vi *)words;
+#ifdef __AVX512F__ /* not when emulated */
+    __asm__("" : "+v"(loaded));
+#endif
+    return loaded;
+}
+
 INLINE vf widen(const void *halves) {
     return _mm512_cvtph_ps(_mm256_loadu_si256(halves));
 }

@@ -9,10 +9,12 @@
 #include "kernels/key_groups.h"
 
 enum {
-    MW_QUANT_BLOCK = 32,     /* weights or inputs that share a scale */
-    MW_LARGEST_HEAD = 128,   /* the other size is 64 */
-    MW_ATTENTION_ROWS = 96,  /* queries that are scored together */
-    MW_KERNEL_ALIGNMENT = 64 /* of packed weights and scratch memory, for speed */
+    MW_QUANT_BLOCK = 32,                       /* weights or inputs that share a scale */
+    MW_INPUT_BLOCK_BYTES = MW_QUANT_BLOCK + 8, /* rounded, with a scale and a correction */
+    MW_MOST_TILE_TOKENS = 6,                   /* that any set multiplies at once */
+    MW_LARGEST_HEAD = 128,                     /* the other size is 64 */
+    MW_ATTENTION_ROWS = 96,                    /* queries that are scored together */
+    MW_KERNEL_ALIGNMENT = 64                   /* of packed weights and scratch memory, for speed */
 };
 
 /* One thread's part of an operation. Threads never wait for each other. */
@@ -28,18 +30,12 @@ typedef enum {
     MW_Q4_0
 } mw_weight_type;
 
-typedef struct {
+typedef struct mw_matrix {
     mw_weight_type type;
     size_t rows, blocks; /* each row has so many blocks */
     void *packed;
+    const struct mw_matrix *next; /* that a pass reads after it, to be fetched early; or NULL */
 } mw_matrix;
-
-/* A block of one token's inputs, rounded to bytes. */
-typedef struct {
-    int8_t values[MW_QUANT_BLOCK];
-    float scale;
-    int32_t correction; /* undoes the offset that makes packed weights unsigned */
-} mw_input_block;
 
 typedef struct {
     const mw_matrix *weights;
@@ -55,7 +51,8 @@ static inline size_t mw_block_bytes(mw_weight_type type) {
 }
 
 static inline size_t mw_product_scratch(const mw_product *product) {
-    return product->tokens * product->weights->blocks * sizeof(mw_input_block);
+    return (product->tokens + MW_MOST_TILE_TOKENS) * product->weights->blocks *
+           MW_INPUT_BLOCK_BYTES;
 }
 
 /* ---- Attention ---- */

@@ -24,6 +24,12 @@ INLINE vi splat_word(uint32_t word) {
     return vdupq_n_u32(word);
 }
 
+INLINE vi load_once(const void *words) {
+    vi loaded = *(const vi *)words;
+    __asm__("" : "+w"(loaded));
+    return loaded;
+}
+
 INLINE vf widen(const void *halves) {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(halves)));
 }

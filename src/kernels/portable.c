@@ -34,6 +34,10 @@ INLINE vf from_bits(vi words) {
     return value;
 }
 
+INLINE vi load_once(const void *words) {
+    return *(const vi *)words;
+}
+
 INLINE vf widen(const void *halves) {
     uint16_t half;
     memcpy(&half, halves, sizeof half);

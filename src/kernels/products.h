@@ -10,10 +10,14 @@ enum {
     QUAD = 4, /* bytes in a lane */
     QUADS = MW_QUANT_BLOCK / QUAD,
     LINE = 64,
-    READ_AHEAD = 4096,
+    STREAMS = 4, /* see read_ahead */
+    FETCHING_ROUNDS = 3,
     FEWEST_SHARED_OUT = 48, /* tokens for which a thread may as well read all weights itself */
-    TOKENS_AT_ONCE = 16 * TILE_TOKENS /* whose inputs stay in the cache while the weights go by */
+    TOKENS_AT_ONCE = 96     /* whose inputs stay in the cache while the weights go by */
 };
+
+_Static_assert((int)TILE_TOKENS <= MW_MOST_TILE_TOKENS && TOKENS_AT_ONCE % TILE_TOKENS == 0,
+               "rounded inputs lie in groups");
 
 INLINE size_t stored_quads(mw_weight_type type) {
     return type == MW_Q4_0 ? QUADS / 2 : QUADS;
@@ -43,7 +47,7 @@ INLINE void pack_row(const mw_matrix *matrix, const uint8_t *from, size_t row,
     const uint32_t flip = type == MW_Q8_0 ? BYTE_OFFSET * 0x01010101U : 0;
     uint8_t *to = tile_of(matrix, row);
     for (size_t left = matrix->blocks; left > 0; left--) {
-        prefetch(from, READ_AHEAD);
+        prefetch(from, 4096);
         memcpy(to + scale_offset(type, row), from, sizeof(uint16_t));
         EACH (quad, stored_quads(type)) {
             uint32_t word;
@@ -90,8 +94,25 @@ static void unpack_row(const mw_matrix *matrix, size_t row, float *values) {
 
 /* ---- Multiplying ---- */
 
+/* The tokens that are multiplied at once lie together. Each of their blocks holds
+ * every token's inputs as bytes, then their scales, and then their corrections, which undo the
+ * offset that makes packed weights unsigned. */
+INLINE size_t input_scale_offset(size_t token) {
+    return (size_t)TILE_TOKENS * MW_QUANT_BLOCK + token * sizeof(float);
+}
+
+INLINE size_t correction_offset(size_t token) {
+    return input_scale_offset(TILE_TOKENS + token);
+}
+
+INLINE vi splat_at(const uint8_t *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return splat_word(word);
+}
+
 /* Magnitudes are compared as words, so that a NaN wins and reaches the outputs. */
-INLINE void round_block(const float *inputs, int32_t weight_offset, mw_input_block *block) {
+INLINE void round_block(const float *inputs, int32_t weight_offset, uint8_t *block, size_t token) {
     vi magnitudes = splat_word(0), sum = splat_word(0);
     for (size_t i = 0; i < MW_QUANT_BLOCK; i += LANES)
         magnitudes = larger_word(magnitudes, bits_of(*(const vf *)(inputs + i)) & 0x7FFFFFFFU);
@@ -101,74 +122,90 @@ INLINE void round_block(const float *inputs, int32_t weight_offset, mw_input_blo
     float factor = top > 1e-30F ? 127 / top : 0;
     for (size_t i = 0; i < MW_QUANT_BLOCK; i += LANES) {
         vi rounded = to_nearest(*(const vf *)(inputs + i) * factor);
-        store_bytes(block->values + i, rounded);
+        store_bytes((int8_t *)block + token * MW_QUANT_BLOCK + i, rounded);
         sum += rounded;
     }
-    block->scale = top * (1.0F / 127);
-    block->correction = (int32_t)(word_sum(sum) * (uint32_t)-weight_offset);
+    float scale = top * (1.0F / 127);
+    uint32_t correction = word_sum(sum) * (uint32_t)-weight_offset;
+    memcpy(block + input_scale_offset(token), &scale, sizeof scale);
+    memcpy(block + correction_offset(token), &correction, sizeof correction);
 }
 
-INLINE vi splat_quad(const mw_input_block *block, size_t quad) {
-    uint32_t word;
-    memcpy(&word, block->values + quad * QUAD, QUAD);
-    return splat_word(word);
+/* A core gets a quarter more from memory when it reads several pages at once than when it reads one
+ * after another. So while one tile is multiplied, the next is fetched in STREAMS parts side by
+ * side.
+ */
+typedef struct {
+    const uint8_t *start; /* NULL for nothing */
+    size_t offset, part_bytes, step;
+} read_ahead;
+
+INLINE size_t steps_a_block(mw_weight_type type) {
+    return mw_round_up(packed_block_bytes(type) / STREAMS, LINE) / LINE;
 }
+
+/* Called for each quad, so that the requests are spread among the sums. */
+INLINE void fetch_some(read_ahead *ahead, mw_weight_type type, size_t quad) {
+    if (!ahead->start ||
+        (quad + 1) * steps_a_block(type) / QUADS == quad * steps_a_block(type) / QUADS)
+        return;
+    EACH (stream, STREAMS)
+        prefetch(ahead->start, stream * ahead->part_bytes + ahead->offset);
+    ahead->offset += ahead->step;
+}
+
+/* One tile of rows, times a few tokens. */
+typedef struct {
+    const uint8_t *weights;
+    const uint8_t *inputs;
+    size_t blocks;
+    float *outputs;
+    size_t output_stride;
+    read_ahead ahead;
+} tile_job;
 
 typedef vi block_sums[TILE_TOKENS][TILE_VECTORS];
 
-/* `inputs` are the tokens' blocks, `stride` apart. Sums of integers are exact. */
-INLINE void sum_bytes(const uint8_t *block, const mw_input_block *inputs, size_t stride,
-                      size_t tokens, block_sums sums) {
+/* Takes the job's next block. Sums of integers are exact. */
+INLINE void sum_bytes(tile_job *job, size_t tokens, block_sums sums) {
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
-            sums[t][v] = splat_word(BYTE_OFFSET ? (uint32_t)inputs[t * stride].correction : 0);
+            sums[t][v] = BYTE_OFFSET ? splat_at(job->inputs + correction_offset(t)) : splat_word(0);
     EACH (quad, QUADS) {
         vi weights[TILE_VECTORS];
-        EACH (v, TILE_VECTORS) {
-            size_t offset = quad_offset(quad, v * LANES);
-            if (offset % LINE == 0)
-                prefetch(block, offset + READ_AHEAD);
-            weights[v] = *(const vi *)(block + offset);
-        }
+        fetch_some(&job->ahead, MW_Q8_0, quad);
+        EACH (v, TILE_VECTORS)
+            weights[v] = load_once(job->weights + quad_offset(quad, v * LANES));
         EACH (t, tokens)
             EACH (v, TILE_VECTORS)
-                sums[t][v] =
-                    dot_bytes(sums[t][v], weights[v], splat_quad(&inputs[t * stride], quad));
+                sums[t][v] = dot_bytes(sums[t][v], weights[v],
+                                       splat_at(job->inputs + t * MW_QUANT_BLOCK + quad * QUAD));
     }
 }
 
-INLINE void sum_nibbles(const uint8_t *block, const mw_input_block *inputs, size_t stride,
-                        size_t tokens, block_sums sums) {
+INLINE vi nibbles_of(vi bytes, bool high) {
+    return bytes >> (high ? 4U : 0U) & 0x0F0F0F0FU;
+}
+
+INLINE void sum_nibbles(tile_job *job, size_t tokens, block_sums sums) {
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
             sums[t][v] = splat_word(0);
     EACH (step, QUADS) {
         size_t stored = step / 2, half = step % 2, quad = stored + half * QUADS / 2;
         vi weights[TILE_VECTORS];
-        EACH (v, TILE_VECTORS) {
-            size_t offset = quad_offset(stored, v * LANES);
-            if (offset % LINE == 0 && !half)
-                prefetch(block, offset + READ_AHEAD);
-            weights[v] = *(const vi *)(block + offset) >> (unsigned)(4 * half) & 0x0F0F0F0FU;
-        }
+        fetch_some(&job->ahead, MW_Q4_0, step);
+        EACH (v, TILE_VECTORS)
+            weights[v] = nibbles_of(load_once(job->weights + quad_offset(stored, v * LANES)), half);
         EACH (t, tokens)
             EACH (v, TILE_VECTORS)
-                sums[t][v] =
-                    dot_nibbles(sums[t][v], weights[v], splat_quad(&inputs[t * stride], quad));
+                sums[t][v] = dot_nibbles(sums[t][v], weights[v],
+                                         splat_at(job->inputs + t * MW_QUANT_BLOCK + quad * QUAD));
     }
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
-            sums[t][v] = nibble_sums(sums[t][v]) + (uint32_t)inputs[t * stride].correction;
+            sums[t][v] = nibble_sums(sums[t][v]) + splat_at(job->inputs + correction_offset(t));
 }
-
-/* One tile of rows, times a few tokens. */
-typedef struct {
-    const uint8_t *weights;
-    const mw_input_block *inputs;
-    size_t blocks;
-    float *outputs;
-    size_t output_stride;
-} tile_job;
 
 /* output = sum over blocks of (weight scale * input scale) * (weights . inputs) */
 INLINE void multiply_tile_of(tile_job job, mw_weight_type type, size_t tokens) {
@@ -176,63 +213,96 @@ INLINE void multiply_tile_of(tile_job job, mw_weight_type type, size_t tokens) {
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
             totals[t][v] = splat(0);
-    for (size_t b = 0; b < job.blocks; b++) {
-        const uint8_t *block = job.weights + b * packed_block_bytes(type);
+    for (size_t left = job.blocks; left > 0; left--) {
         block_sums sums;
         if (type == MW_Q4_0)
-            sum_nibbles(block, job.inputs + b, job.blocks, tokens, sums);
+            sum_nibbles(&job, tokens, sums);
         else
-            sum_bytes(block, job.inputs + b, job.blocks, tokens, sums);
-        prefetch(block, scale_offset(type, 0) + READ_AHEAD);
+            sum_bytes(&job, tokens, sums);
         EACH (v, TILE_VECTORS) {
-            vf scales = widen(block + scale_offset(type, v * LANES));
+            vf scales = widen(job.weights + scale_offset(type, v * LANES));
             EACH (t, tokens) {
-                vf scale = scales * job.inputs[t * job.blocks + b].scale;
+                vf scale = scales * from_bits(splat_at(job.inputs + input_scale_offset(t)));
                 totals[t][v] = multiply_add(to_float(sums[t][v]), scale, totals[t][v]);
             }
         }
+        job.weights += packed_block_bytes(type);
+        job.inputs += (size_t)TILE_TOKENS * MW_INPUT_BLOCK_BYTES;
     }
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
             *(vf *)(job.outputs + t * job.output_stride + v * LANES) = totals[t][v];
 }
 
-/* Makes a copy of the loop for each type and each number of tokens. */
-static void multiply_tile(const tile_job *job, mw_weight_type type, size_t tokens) {
-    EACH (fewer, TILE_TOKENS) {
-        if (tokens == TILE_TOKENS - fewer && type == MW_Q4_0)
-            multiply_tile_of(*job, MW_Q4_0, TILE_TOKENS - fewer);
-        else if (tokens == TILE_TOKENS - fewer)
-            multiply_tile_of(*job, MW_Q8_0, TILE_TOKENS - fewer);
+/* Makes a copy of the loop for each number of tokens, and one that fetches nothing. */
+INLINE void multiply_tile_as(const tile_job *job, mw_weight_type type, size_t tokens) {
+    if (!job->ahead.start && tokens == TILE_TOKENS) {
+        multiply_tile_of(*job, type, TILE_TOKENS);
+        return;
     }
+    EACH (fewer, TILE_TOKENS)
+        if (tokens == TILE_TOKENS - fewer)
+            multiply_tile_of(*job, type, TILE_TOKENS - fewer);
 }
 
-/* The tile that starts at `row`, times `count` tokens from `token`, whose inputs these are. */
-static void multiply_rows(const mw_product *product, size_t row, const mw_input_block *inputs,
-                          size_t token, size_t count) {
+static void multiply_tile(const tile_job *job, mw_weight_type type, size_t tokens) {
+    if (type == MW_Q4_0)
+        multiply_tile_as(job, MW_Q4_0, tokens);
+    else
+        multiply_tile_as(job, MW_Q8_0, tokens);
+}
+
+/* ---- Sharing out ---- */
+
+/* Some of a product's tokens, rounded. */
+typedef struct {
+    const uint8_t *inputs;
+    size_t first, count;
+} token_run;
+
+/* The tile that starts at `row`. The first few rounds of tokens each fetch a share of the `next`.
+ */
+static void multiply_rows(const mw_product *product, size_t row, token_run run,
+                          const uint8_t *next) {
     const mw_matrix *matrix = product->weights;
     size_t rows = MW_MIN(matrix->rows - row, TILE_ROWS);
+    size_t rounds = MW_MIN(mw_round_up(run.count, TILE_TOKENS) / TILE_TOKENS, FETCHING_ROUNDS);
+    size_t part = packed_block_bytes(matrix->type) / STREAMS, steps = steps_a_block(matrix->type);
+    read_ahead ahead = {next, 0, matrix->blocks * part, part / (steps * rounds) + 1};
     float padded[TILE_TOKENS][TILE_ROWS];
-    for (size_t done = 0, tokens; done < count; done += tokens) {
-        float *outputs = product->outputs + (token + done) * matrix->rows + row;
-        tile_job job = {tile_of(matrix, row), inputs + done * matrix->blocks, matrix->blocks,
+    for (size_t done = 0, tokens; done < run.count; done += tokens) {
+        float *outputs = product->outputs + (run.first + done) * matrix->rows + row;
+        tile_job job = {tile_of(matrix, row),
+                        run.inputs + done * matrix->blocks * MW_INPUT_BLOCK_BYTES,
+                        matrix->blocks,
                         rows < TILE_ROWS ? *padded : outputs,
-                        rows < TILE_ROWS ? TILE_ROWS : matrix->rows};
-        tokens = MW_MIN(count - done, TILE_TOKENS);
+                        rows < TILE_ROWS ? TILE_ROWS : matrix->rows,
+                        ahead};
+        tokens = MW_MIN(run.count - done, TILE_TOKENS);
+        job.ahead.start = done < rounds * TILE_TOKENS ? next : NULL;
         multiply_tile(&job, matrix->type, tokens);
+        ahead.offset += matrix->blocks * steps * ahead.step;
         for (size_t t = 0; rows < TILE_ROWS && t < tokens; t++)
             memcpy(outputs + t * matrix->rows, padded[t], rows * sizeof(float));
     }
 }
 
-static void round_inputs(const mw_product *product, size_t first, size_t count,
-                         mw_input_block *rounded) {
+static void round_inputs(const mw_product *product, size_t first, size_t count, uint8_t *rounded) {
     size_t blocks = product->weights->blocks;
     int32_t offset = product->weights->type == MW_Q4_0 ? 8 : BYTE_OFFSET;
-    for (size_t token = first; token < first + count; token++)
+    for (size_t token = 0; token < count; token++) {
+        const float *inputs = product->inputs + (first + token) * product->input_stride;
         for (size_t b = 0; b < blocks; b++)
-            round_block(product->inputs + token * product->input_stride + b * MW_QUANT_BLOCK,
-                        offset, rounded++);
+            round_block(inputs + b * MW_QUANT_BLOCK, offset,
+                        rounded +
+                            (token / TILE_TOKENS * blocks + b) * TILE_TOKENS * MW_INPUT_BLOCK_BYTES,
+                        token % TILE_TOKENS);
+    }
+}
+
+/* Where a member of a team begins. */
+static size_t first_row(const mw_matrix *matrix, size_t member, size_t members) {
+    return share(mw_round_up(matrix->rows, TILE_ROWS) / TILE_ROWS, member, members) * TILE_ROWS;
 }
 
 /* With no barrier, each thread must round the inputs that it uses. So many tokens are shared out
@@ -243,16 +313,19 @@ static void multiply(const mw_product *product, mw_worker worker) {
     while (worker.count % teams)
         teams--;
     size_t members = worker.count / teams, team = worker.index / members;
-    size_t first = share(product->tokens, team, teams);
+    size_t member = worker.index % members, first = share(product->tokens, team, teams);
     size_t count = share(product->tokens, team + 1, teams) - first;
-    size_t tiles = mw_round_up(matrix->rows, TILE_ROWS) / TILE_ROWS;
-    size_t first_tile = share(tiles, worker.index % members, members);
-    size_t end_tile = share(tiles, worker.index % members + 1, members);
-    mw_input_block *inputs = worker.scratch;
+    size_t from = first_row(matrix, member, members), to = first_row(matrix, member + 1, members);
+    uint8_t *inputs = worker.scratch;
     if (!product->rounded)
         round_inputs(product, first, count, inputs);
-    for (size_t done = 0; done < count; done += TOKENS_AT_ONCE)
-        for (size_t tile = first_tile; tile < end_tile; tile++)
-            multiply_rows(product, tile * TILE_ROWS, inputs + done * matrix->blocks, first + done,
-                          MW_MIN(count - done, TOKENS_AT_ONCE));
+    for (size_t done = 0; done < count; done += TOKENS_AT_ONCE) {
+        token_run run = {inputs + done * matrix->blocks * MW_INPUT_BLOCK_BYTES, first + done,
+                         MW_MIN(count - done, TOKENS_AT_ONCE)};
+        const mw_matrix *next = matrix->next && done + run.count == count ? matrix->next : matrix;
+        const uint8_t *after = tile_of(next, first_row(next, member, members));
+        for (size_t row = from; row < to; row += TILE_ROWS)
+            multiply_rows(product, row, run,
+                          row + TILE_ROWS < to ? tile_of(matrix, row + TILE_ROWS) : after);
+    }
 }

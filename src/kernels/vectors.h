@@ -8,6 +8,7 @@
  *   BYTE_OFFSET               128 if dot_bytes wants unsigned weights, and otherwise 0
  *
  *   splat, splat_word         one value in every lane
+ *   load_once                 loads words, and keeps the compiler from loading them at each use
  *   widen                     loads half-precision numbers
  *   multiply_add              fused, so that it rounds once
  *   larger, larger_word       lane by lane

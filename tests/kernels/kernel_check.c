@@ -336,7 +336,8 @@ int main(void) {
     checker c = {0};
     for (size_t i = 0; i < 2 * MW_COUNT(products); i++) {
         const size_t *size = products[i / 2];
-        check_product(&c, (mw_matrix){i % 2 ? MW_Q4_0 : MW_Q8_0, size[0], size[1], NULL}, size[2]);
+        check_product(&c, (mw_matrix){i % 2 ? MW_Q4_0 : MW_Q8_0, size[0], .blocks = size[1]},
+                      size[2]);
     }
     for (size_t i = 0; i < 2 * MW_COUNT(attentions); i++) {
         const size_t *size = attentions[i / 2];

@@ -99,8 +99,9 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     llama->on_gpu = mw_runs_on_gpu(options);
     MW_TRY(choose_sizes(model->model, options, llama, engine, error));
     int threads = options->threads ? (int)options->threads : mw_usual_threads();
-    llama->rewriter =
-        (mw_rewriter){.kernels = model->kernels, .threads = (size_t)threads, .packs = mw_fits_in_memory(llama_model_size(model->model))};
+    llama->rewriter = (mw_rewriter){.kernels = model->kernels,
+                                    .threads = (size_t)threads,
+                                    .packs = mw_fits_in_memory(llama_model_size(model->model))};
     llama->context = llama_init_from_model(model->model, context_params(llama, threads));
     if (!llama->context)
         return mw_fail(error, MW_ERROR_MEMORY,

@@ -61,8 +61,8 @@ static mw_space_rule space_rule(const struct gguf_context *header) {
     return strcmp(scheme, "always") != 0 ? MW_SPACE_BY_LLAMA : MW_SPACE_EACH;
 }
 
-static struct llama_model *load(const char *path, const struct gguf_context *header, const mw_model_options *options,
-                                const mw_gguf_model *model) {
+static struct llama_model *load(const char *path, const struct gguf_context *header,
+                                const mw_model_options *options, const mw_gguf_model *model) {
     const struct llama_model_kv_override no_space[2] = {
         {.tag = LLAMA_KV_OVERRIDE_TYPE_BOOL, .key = "tokenizer.ggml.add_space_prefix"}};
     ggml_backend_dev_t no_devices[1] = {NULL};

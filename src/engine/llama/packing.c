@@ -38,8 +38,9 @@ bool mw_packing_add(mw_packing *packing, struct ggml_tensor *weights) {
     for (size_t i = 0; i < packing->tensors.count; i++)
         if (packing->tensors.at[i].tensor == weights)
             return true;
-    mw_matrix matrix = {weights->type == GGML_TYPE_Q4_0 ? MW_Q4_0 : MW_Q8_0, (size_t)weights->ne[1],
-                        (size_t)weights->ne[0] / MW_QUANT_BLOCK, NULL};
+    mw_matrix matrix = {.type = weights->type == GGML_TYPE_Q4_0 ? MW_Q4_0 : MW_Q8_0,
+                        .rows = (size_t)weights->ne[1],
+                        .blocks = (size_t)weights->ne[0] / MW_QUANT_BLOCK};
     return MW_PUSH(&packing->tensors, ((mw_packed_tensor){matrix, weights}));
 }
 
@@ -94,6 +95,7 @@ static bool allocate(mw_packing *packing, const mw_cpu_kernels *kernels) {
     for (size_t i = 0; i < packing->tensors.count; i++) {
         mw_packed_tensor *packed = &packing->tensors.at[i];
         packed->matrix.packed = next;
+        packed->matrix.next = i + 1 < packing->tensors.count ? &packed[1].matrix : NULL;
         packed->tensor->extra = packed;
         next += mw_packed_bytes(kernels, &packed->matrix);
     }
