@@ -6,11 +6,12 @@
 
 enum {
     LANES = 8,
-    TILE_VECTORS = 1,
+    TILE_VECTORS = 2,
     TILE_TOKENS = 4,
     SUM_VECTORS = 4,
     SUM_ROWS = 3,
-    BYTE_OFFSET = 0
+    BYTE_OFFSET = 0,
+    SIGNS_APART = 1
 };
 
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -101,12 +102,12 @@ INLINE void transpose(vf square[LANES]) {
     }
 }
 
-/* One factor must be unsigned, so the weights give their signs to the inputs. A pair of products
- * is at most 2 * 128 * 127, which 16 bits hold. */
+/* A pair of products is at most 2 * 128 * 127, which 16 bits hold. */
 INLINE vi dot_bytes(vi sums, vi weights, vi inputs) {
-    __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8((__m256i)weights),
-                                         _mm256_sign_epi8((__m256i)inputs, (__m256i)weights));
-    return sums + (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)inputs, (__m256i)weights);
+    sums += (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+    __asm__("" : "+x"(sums)); /* or the compiler reorders the sums, and runs out of registers */
+    return sums;
 }
 
 /* Half a block sums to at most 16 * 15 * 127, so it stays in 16 bits until its end. */

@@ -9,12 +9,12 @@
 #include "kernels/key_groups.h"
 
 enum {
-    MW_QUANT_BLOCK = 32,                       /* weights or inputs that share a scale */
-    MW_INPUT_BLOCK_BYTES = MW_QUANT_BLOCK + 8, /* rounded, with a scale and a correction */
-    MW_MOST_TILE_TOKENS = 6,                   /* that any set multiplies at once */
-    MW_LARGEST_HEAD = 128,                     /* the other size is 64 */
-    MW_ATTENTION_ROWS = 96,                    /* queries that are scored together */
-    MW_KERNEL_ALIGNMENT = 64                   /* of packed weights and scratch memory, for speed */
+    MW_QUANT_BLOCK = 32,                           /* weights or inputs that share a scale */
+    MW_INPUT_BLOCK_BYTES = 2 * MW_QUANT_BLOCK + 8, /* at most: values, signs, scale, correction */
+    MW_MOST_TILE_TOKENS = 6,                       /* that any set multiplies at once */
+    MW_LARGEST_HEAD = 128,                         /* the other size is 64 */
+    MW_ATTENTION_ROWS = 96,                        /* queries that are scored together */
+    MW_KERNEL_ALIGNMENT = 64 /* of packed weights and scratch memory, for speed */
 };
 
 /* One thread's part of an operation. Threads never wait for each other. */

@@ -10,7 +10,8 @@ enum {
     TILE_TOKENS = 6,
     SUM_VECTORS = 4,
     SUM_ROWS = 5,
-    BYTE_OFFSET = 0
+    BYTE_OFFSET = 0,
+    SIGNS_APART = 0
 };
 
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));

@@ -8,7 +8,8 @@ enum {
     TILE_TOKENS = 1,
     SUM_VECTORS = 4,
     SUM_ROWS = 1,
-    BYTE_OFFSET = 0
+    BYTE_OFFSET = 0,
+    SIGNS_APART = 0
 };
 
 typedef float vf;

@@ -94,11 +94,15 @@ static void unpack_row(const mw_matrix *matrix, size_t row, float *values) {
 
 /* ---- Multiplying ---- */
 
-/* The tokens that are multiplied at once lie together. Each of their blocks holds
- * every token's inputs as bytes, then their scales, and then their corrections, which undo the
- * offset that makes packed weights unsigned. */
+/* The tokens that are multiplied at once lie together. Each of their blocks holds every token's
+ * inputs as bytes, then their scales, and then their corrections. */
+enum {
+    TOKEN_BYTES = (1 + SIGNS_APART) * MW_QUANT_BLOCK,
+    INPUT_BLOCK_BYTES = TOKEN_BYTES + 2 * QUAD
+};
+
 INLINE size_t input_scale_offset(size_t token) {
-    return (size_t)TILE_TOKENS * MW_QUANT_BLOCK + token * sizeof(float);
+    return (size_t)TILE_TOKENS * TOKEN_BYTES + token * sizeof(float);
 }
 
 INLINE size_t correction_offset(size_t token) {
@@ -111,8 +115,14 @@ INLINE vi splat_at(const uint8_t *bytes) {
     return splat_word(word);
 }
 
-/* Magnitudes are compared as words, so that a NaN wins and reaches the outputs. */
-INLINE void round_block(const float *inputs, int32_t weight_offset, uint8_t *block, size_t token) {
+/* Instructions that multiply bytes may want one factor unsigned. What that adds to a block's sum
+ * depends only on the inputs, so a correction takes it out again:
+ *
+ *   weights with an offset   (w + offset) * x = w * x + offset * x
+ *   inputs without signs     ~w * |x| = w * x + x, where x < 0
+ *
+ * Magnitudes are compared as words, so that a NaN wins and reaches the outputs. */
+INLINE void round_block(const float *inputs, mw_weight_type type, uint8_t *block, size_t token) {
     vi magnitudes = splat_word(0), sum = splat_word(0);
     for (size_t i = 0; i < MW_QUANT_BLOCK; i += LANES)
         magnitudes = larger_word(magnitudes, bits_of(*(const vf *)(inputs + i)) & 0x7FFFFFFFU);
@@ -122,11 +132,19 @@ INLINE void round_block(const float *inputs, int32_t weight_offset, uint8_t *blo
     float factor = top > 1e-30F ? 127 / top : 0;
     for (size_t i = 0; i < MW_QUANT_BLOCK; i += LANES) {
         vi rounded = to_nearest(*(const vf *)(inputs + i) * factor);
-        store_bytes((int8_t *)block + token * MW_QUANT_BLOCK + i, rounded);
-        sum += rounded;
+        int8_t *bytes = (int8_t *)block + token * TOKEN_BYTES + i;
+        if (SIGNS_APART && type == MW_Q8_0) {
+            vi signs = splat_word(0) - (rounded >> 31U);
+            store_bytes(bytes, (rounded ^ signs) - signs);
+            store_bytes(bytes + MW_QUANT_BLOCK, signs);
+            sum += rounded & signs;
+        } else {
+            store_bytes(bytes, rounded);
+            sum += rounded * (type == MW_Q4_0 ? 8U : BYTE_OFFSET);
+        }
     }
     float scale = top * (1.0F / 127);
-    uint32_t correction = word_sum(sum) * (uint32_t)-weight_offset;
+    uint32_t correction = -word_sum(sum);
     memcpy(block + input_scale_offset(token), &scale, sizeof scale);
     memcpy(block + correction_offset(token), &correction, sizeof correction);
 }
@@ -170,16 +188,19 @@ typedef vi block_sums[TILE_TOKENS][TILE_VECTORS];
 INLINE void sum_bytes(tile_job *job, size_t tokens, block_sums sums) {
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
-            sums[t][v] = BYTE_OFFSET ? splat_at(job->inputs + correction_offset(t)) : splat_word(0);
+            sums[t][v] = BYTE_OFFSET || SIGNS_APART ? splat_at(job->inputs + correction_offset(t))
+                                                    : splat_word(0);
     EACH (quad, QUADS) {
         vi weights[TILE_VECTORS];
         fetch_some(&job->ahead, MW_Q8_0, quad);
         EACH (v, TILE_VECTORS)
             weights[v] = load_once(job->weights + quad_offset(quad, v * LANES));
-        EACH (t, tokens)
+        EACH (t, tokens) {
+            const uint8_t *inputs = job->inputs + t * TOKEN_BYTES + quad * QUAD;
+            vi signs = SIGNS_APART ? splat_at(inputs + MW_QUANT_BLOCK) : splat_word(0);
             EACH (v, TILE_VECTORS)
-                sums[t][v] = dot_bytes(sums[t][v], weights[v],
-                                       splat_at(job->inputs + t * MW_QUANT_BLOCK + quad * QUAD));
+                sums[t][v] = dot_bytes(sums[t][v], weights[v] ^ signs, splat_at(inputs));
+        }
     }
 }
 
@@ -200,7 +221,7 @@ INLINE void sum_nibbles(tile_job *job, size_t tokens, block_sums sums) {
         EACH (t, tokens)
             EACH (v, TILE_VECTORS)
                 sums[t][v] = dot_nibbles(sums[t][v], weights[v],
-                                         splat_at(job->inputs + t * MW_QUANT_BLOCK + quad * QUAD));
+                                         splat_at(job->inputs + t * TOKEN_BYTES + quad * QUAD));
     }
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
@@ -227,7 +248,7 @@ INLINE void multiply_tile_of(tile_job job, mw_weight_type type, size_t tokens) {
             }
         }
         job.weights += packed_block_bytes(type);
-        job.inputs += (size_t)TILE_TOKENS * MW_INPUT_BLOCK_BYTES;
+        job.inputs += (size_t)TILE_TOKENS * INPUT_BLOCK_BYTES;
     }
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
@@ -273,7 +294,7 @@ static void multiply_rows(const mw_product *product, size_t row, token_run run,
     for (size_t done = 0, tokens; done < run.count; done += tokens) {
         float *outputs = product->outputs + (run.first + done) * matrix->rows + row;
         tile_job job = {tile_of(matrix, row),
-                        run.inputs + done * matrix->blocks * MW_INPUT_BLOCK_BYTES,
+                        run.inputs + done * matrix->blocks * INPUT_BLOCK_BYTES,
                         matrix->blocks,
                         rows < TILE_ROWS ? *padded : outputs,
                         rows < TILE_ROWS ? TILE_ROWS : matrix->rows,
@@ -289,13 +310,12 @@ static void multiply_rows(const mw_product *product, size_t row, token_run run,
 
 static void round_inputs(const mw_product *product, size_t first, size_t count, uint8_t *rounded) {
     size_t blocks = product->weights->blocks;
-    int32_t offset = product->weights->type == MW_Q4_0 ? 8 : BYTE_OFFSET;
     for (size_t token = 0; token < count; token++) {
         const float *inputs = product->inputs + (first + token) * product->input_stride;
         for (size_t b = 0; b < blocks; b++)
-            round_block(inputs + b * MW_QUANT_BLOCK, offset,
+            round_block(inputs + b * MW_QUANT_BLOCK, product->weights->type,
                         rounded +
-                            (token / TILE_TOKENS * blocks + b) * TILE_TOKENS * MW_INPUT_BLOCK_BYTES,
+                            (token / TILE_TOKENS * blocks + b) * TILE_TOKENS * INPUT_BLOCK_BYTES,
                         token % TILE_TOKENS);
     }
 }
@@ -320,7 +340,7 @@ static void multiply(const mw_product *product, mw_worker worker) {
     if (!product->rounded)
         round_inputs(product, first, count, inputs);
     for (size_t done = 0; done < count; done += TOKENS_AT_ONCE) {
-        token_run run = {inputs + done * matrix->blocks * MW_INPUT_BLOCK_BYTES, first + done,
+        token_run run = {inputs + done * matrix->blocks * INPUT_BLOCK_BYTES, first + done,
                          MW_MIN(count - done, TOKENS_AT_ONCE)};
         const mw_matrix *next = matrix->next && done + run.count == count ? matrix->next : matrix;
         const uint8_t *after = tile_of(next, first_row(next, member, members));

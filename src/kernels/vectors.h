@@ -6,6 +6,7 @@
  *   TILE_VECTORS, TILE_TOKENS the part of a product that is summed in registers
  *   SUM_VECTORS, SUM_ROWS     the same for attention; SUM_VECTORS * LANES divides 64
  *   BYTE_OFFSET               128 if dot_bytes wants unsigned weights, and otherwise 0
+ *   SIGNS_APART               1 if it wants unsigned inputs: see round_block
  *
  *   splat, splat_word         one value in every lane
  *   load_once                 loads words, and keeps the compiler from loading them at each use
