@@ -56,7 +56,7 @@ def drafts() -> None:
         rounds = [{name: run(name, body) for name in ports} for body in bodies]
         times = {name: [each[name] for each in rounds] for name in ports}
         replies = [post(ports["ours"], plain | b | {"n_predict": TOKENS}) for b in bodies]
-        print("speed; the targets are 1.3 of llama-server's on code, 1 of its drafts', and 0.97")
+        print("speed; without loops, the target is 1.2 of llama-server's with its drafts")
         report_kinds(times.pop("ours"), times, [loops(reply["tokens"]) for reply in replies])
         sampled = [body | {"temperature": 0.8, "seed": 1} for body in bodies]
         pairs = [(run("ours", body), run("--draft 0", body)) for body in sampled]

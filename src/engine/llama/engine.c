@@ -54,7 +54,7 @@ static double pass_cost(const mw_llama_engine *llama) {
         return 0.5;
     if (llama->on_gpu)
         return 32;
-    return llama->rewriter.products.ours ? 10 : 2;
+    return llama->rewriter.products.ours ? 6 : 2;
 }
 
 static struct llama_context_params context_params(mw_llama_engine *llama, int threads) {
