@@ -7,7 +7,7 @@ BUILD = MAKEFLAGS=-s cmake --build
 C_FILES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' ':!tests/release')
 PYTEST = -m pytest -q $(PYTEST_FLAGS)
 # Most of these run a tiny model on one thread.
-FACES = $(PYTEST) -n 2 --dist worksteal tests/faces
+PROGRAM_TESTS = $(PYTEST) -n 2 --dist worksteal tests/program
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install test-editors \
         test-gpu lint format fuzz bench package clean
@@ -38,7 +38,7 @@ develop:
 
 test: develop .deps/test/ready
 	cd build && ctest -j $(JOBS) --output-on-failure
-	.deps/test/bin/python $(FACES)
+	.deps/test/bin/python $(PROGRAM_TESTS)
 
 .PHONY: python-package
 python-package: .deps/peers/ready
@@ -46,7 +46,7 @@ python-package: .deps/peers/ready
 
 test-peers: develop python-package
 	@scripts/need.sh peers
-	.deps/peers/bin/python $(PYTEST) tests/peers
+	.deps/peers/bin/python $(PYTEST) tests/python
 
 test-vllm: develop .deps/test/ready .deps/vllm/ready
 	.deps/test/bin/python $(PYTEST) -s tests/vllm
@@ -55,11 +55,11 @@ test-sanitizers: develop .deps/test/ready
 	$(CONFIGURE) build-asan -DMW_DEVELOP=ON -DMW_SANITIZE=address,undefined
 	$(BUILD) build-asan -j $(JOBS)
 	cd build-asan && ctest -j $(JOBS) --output-on-failure
-	MIDWORD_BUILD=build-asan .deps/test/bin/python $(FACES) -m 'not real and not capped and not linked'
+	MIDWORD_BUILD=build-asan .deps/test/bin/python $(PROGRAM_TESTS) -m 'not real and not capped and not linked'
 	$(CONFIGURE) build-tsan -DMW_DEVELOP=ON -DMW_SANITIZE=thread
 	$(BUILD) build-tsan -j $(JOBS) --target midword editor kernel_check
 	build-tsan/tests/kernel_check
-	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/faces -m threads
+	MIDWORD_BUILD=build-tsan .deps/test/bin/python $(PYTEST) tests/program -m threads
 
 # It installs nothing, so it needs no network: only a C compiler, PyTorch and transformers.
 PYTHON ?= $(firstword $(wildcard .deps/peers/bin/python) python3)

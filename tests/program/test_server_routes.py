@@ -200,7 +200,7 @@ def test_errors_have_each_protocols_shape(server):
 
 
 def test_the_openapi_file_describes_every_route(server):
-    routes = set(re.findall(r'\{"(/[^"]*)"', (ROOT / "server/routes.c").read_text()))
+    routes = set(re.findall(r'\{"(/[^"]*)"', (ROOT / "program/server/routes.c").read_text()))
     assert set(re.findall(r"(?m)^  (/\S*):", server.raw("/openapi.yaml").data.decode())) == routes
 
 
