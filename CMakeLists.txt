@@ -62,7 +62,8 @@ function(mw_add_libraries name short)
 endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/text/*.c src/grammar/*.c
-     src/settings/*.c src/sample/*.c src/rows/*.c src/rules/*.c src/search/*.c src/questions/*.c src/session/*.c)
+     src/settings/*.c src/sample/*.c src/rows/*.c src/recognizers/*.c src/search/*.c src/rules/*.c
+     src/generate/*.c src/questions/*.c src/session/*.c)
 add_library(mw_core_objects OBJECT ${core_sources})
 mw_add_libraries(midword_core core $<TARGET_OBJECTS:mw_core_objects>)
 

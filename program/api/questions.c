@@ -97,7 +97,7 @@ static void add_completion(json_t *answer, const mw_vocab *vocab, const api_call
 /* ---- inline ---- */
 
 bool api_wants_alternatives(const api_call *call) {
-    return mw_was_set(call->settings, "count") && call->settings->count > 1;
+    return MW_WAS_SET(call->settings, count) && call->settings->count > 1;
 }
 
 static void add_inline(json_t *answer, const mw_vocab *vocab, const api_call *call,
@@ -208,7 +208,7 @@ static void add_choices(json_t *answer, const mw_vocab *vocab, const api_call *c
                         const mw_result *result) {
     (void)vocab;
     api_set(answer, "choices", options_json(result));
-    if (mw_was_set(call->settings, "count"))
+    if (MW_WAS_SET(call->settings, count))
         api_set(answer, "proven", json_boolean(result->proven));
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;
     const char *kinds; /* which flags it has: its name, "asking" and "loading" */
     /* The settings that it has flags for; NULL for those that its question honours. */
-    const char *settings;
+    const mw_setting_set *settings;
     mw_status (*run)(cli *c);
     mw_question question;
     void (*show)(const cli *c, const api_call *call, const mw_result *result);

@@ -1,6 +1,18 @@
 #include "commands.h"
 
 /* clang-format off */
+static const mw_setting_set EVAL_SETTINGS = {
+    .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1};
+static const mw_setting_set SAMPLE_SETTINGS = {
+    .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
+    .eta_cutoff = 1, .temperature_last = 1, .float64 = 1, .seed = 1, .ban = 1, .logit_bias = 1,
+    .sequence_bias = 1, .suppress_tokens = 1, .repetition_penalty = 1, .presence_penalty = 1,
+    .frequency_penalty = 1, .penalty_window = 1, .no_repeat_ngram_size = 1, .bos = 1, .draft = 1};
+static const mw_setting_set SERVE_SETTINGS = {
+    .conditioning = 1, .tolerance = 1, .budget = 1, .bos = 1, .truncate = 1, .timeout_ms = 1,
+    .fim_placement = 1, .draft = 1, .ahead = 1};
+static const mw_setting_set PULL_SETTINGS = {0};
+
 const command COMMANDS[] = {
     {"complete", "complete asking loading", .run = run_question, .question = MW_COMPLETE,
      .most_arguments = 1, .arguments = "[PROMPT]",
@@ -41,20 +53,17 @@ const command COMMANDS[] = {
      .examples = "midword explain 'I ate an app'\n"
                  "midword explain 'The capital of France is ' --choices Paris --choices 'the moon'\n"
                  "midword explain --dot 'I ate an app' | dot -Tsvg > tree.svg\n"},
-    {"eval", "eval loading", .settings = "seed tolerance budget tail_bytes bos", .run = run_eval,
+    {"eval", "eval loading", .settings = &EVAL_SETTINGS, .run = run_eval,
      .most_arguments = SIZE_MAX, .arguments = "FILE...",
      .summary = "Compare ways to handle a cut prompt, on your own files",
      .examples = "midword eval --cuts 500 src/*.py\n"
                  "midword eval --typing src/*.py\n"},
     {"sample", "sample loading",
-     .settings = "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff "
-                 "temperature_last float64 seed ban logit_bias sequence_bias suppress_tokens "
-                 "repetition_penalty presence_penalty frequency_penalty penalty_window "
-                 "no_repeat_ngram_size bos draft",
+     .settings = &SAMPLE_SETTINGS,
      .run = run_sample, .arguments = "",
      .summary = "Draw unconditional sequences of a fixed length",
      .examples = "midword sample -n 8 --length 128 --ids --seed 1\n"},
-    {"serve", "serve loading", .settings = "conditioning tolerance budget bos truncate timeout_ms fim_placement draft ahead",
+    {"serve", "serve loading", .settings = &SERVE_SETTINGS,
      .run = run_serve, .arguments = "",
      .summary = "Serve OpenAI's and llama-server's routes, and a playground",
      .examples = "midword serve --port 8012\n"
@@ -63,7 +72,7 @@ const command COMMANDS[] = {
     {"lsp", "lsp loading", .run = run_lsp, .question = MW_INLINE, .arguments = "",
      .summary = "Be an editor's language server, for ghost text and completion",
      .examples = "midword lsp -m HuggingFaceTB/SmolLM2-135M --min-confidence 0.7\n"},
-    {"pull", "pull", .settings = "", .run = run_pull, .most_arguments = 1, .arguments = "[MODEL]",
+    {"pull", "pull", .settings = &PULL_SETTINGS, .run = run_pull, .most_arguments = 1, .arguments = "[MODEL]",
      .summary = "Download and import a model, and print its file's path",
      .examples = "midword pull HuggingFaceTB/SmolLM2-135M --precision f32\n"
                  "midword pull --list\n"},

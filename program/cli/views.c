@@ -87,7 +87,7 @@ void show_suggestions(const cli *c, const api_call *call, const mw_result *resul
 }
 
 void show_choices(const cli *c, const api_call *call, const mw_result *result) {
-    if (mw_was_set(call->settings, "count")) {
+    if (MW_WAS_SET(call->settings, count)) {
         show_suggestions(c, call, result);
         return;
     }

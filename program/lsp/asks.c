@@ -121,6 +121,13 @@ static bool ask_for_words(ask *a) {
     if (!call->settings || !MW_APPEND(&call->ids, prompt->ids.at, prompt->trunk) ||
         !MW_APPEND(&call->text, prompt->tail.at, prompt->tail.count))
         return false;
+    const mw_settings *given = a->calls[LINE].settings;
+    for (size_t i = 0; i < given->bans.ends.count; i++) {
+        mw_text ban = mw_string_at(&given->bans, i);
+        if (mw_settings_add_ban(call->settings, ban.bytes, ban.length, NULL) != MW_OK)
+            return false;
+    }
+    call->settings->match = given->match;
     call->settings->count = WORD_COUNT;
     call->settings->budget = WORD_BUDGET;
     return submit(a, WORDS) == MW_OK;

@@ -25,7 +25,7 @@ static mw_status check_settings(lsp *l, json_t *given, mw_error *error) {
     mw_settings_init(&settings);
     mw_status status =
         api_read_settings(given, l->model ? mw_model_vocab(l->model) : NULL, &settings, error);
-    const mw_setting *refused = mw_first_unhonoured(&settings, type->honours, type->no_bearing);
+    const mw_setting *refused = mw_first_unhonoured(&settings, &type->honours, type->no_bearing);
     mw_settings_release(&settings);
     if (status == MW_OK && refused)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s cannot be honoured by inline",

@@ -171,7 +171,7 @@ static void end_sample(scheduler *s, scheduler_sample *sample, const mw_result *
     s->metrics.prompt_seconds += sample->first_text - request->arrived;
     s->metrics.predicted_tokens += (double)result->step_count;
     s->metrics.predicted_seconds += sample->ended - sample->first_text;
-    s->metrics.idle_rows_used = (double)s->session->cache.ahead_found;
+    s->metrics.idle_rows_used = (double)s->session->cache.promoted;
     s->metrics.idle_helped = (double)s->session->idle.helped_jobs;
     pthread_mutex_unlock(&s->lock);
 }

@@ -160,7 +160,8 @@ static mw_status check_caps(exchange *x, const mw_setting *setting) {
 }
 
 /* Under its own name, or another server's. */
-static bool is_in_request(const exchange *x, const char *name) {
+static bool is_in_request(const exchange *x, const mw_setting *setting) {
+    const char *name = setting->name;
     static const char *const others[][2] = {{"max_tokens", "n_predict"},
                                             {"max_tokens", "max_completion_tokens"},
                                             {"repetition_penalty", "repeat_penalty"},
@@ -171,7 +172,7 @@ static bool is_in_request(const exchange *x, const char *name) {
                                         "grammar",        "response_format", "structured_outputs",
                                         "guided_choice",  "guided_regex",    "guided_json",
                                         "guided_grammar", "tool_choice"};
-    for (size_t i = 0; mw_is_listed(MW_LIST_SETTINGS, name) && i < MW_COUNT(rules); i++)
+    for (size_t i = 0; mw_is_among(setting, &(mw_setting_set){MW_LIST_SETTINGS}) && i < MW_COUNT(rules); i++)
         if (api_get(x->fields, rules[i]))
             return true;
     for (size_t i = 0; i < MW_COUNT(others); i++)
@@ -185,8 +186,8 @@ static void add_defaults(exchange *x) {
     const mw_setting *setting;
     for (size_t i = 0; (setting = mw_setting_at(i)); i++) {
         const json_t *given = api_get(x->server->options.fields, setting->name);
-        if (given && !is_in_request(x, setting->name) &&
-            mw_is_listed(mw_question_type_of(x->question)->honours, setting->name))
+        if (given && !is_in_request(x, setting) &&
+            mw_is_among(setting, &mw_question_type_of(x->question)->honours))
             exchange_set(x, setting->name, json_deep_copy(given));
     }
 }

@@ -21,12 +21,13 @@ static mw_status refuse(const scan *s, const char *what) {
                    what);
 }
 
-/* The end of a literal, a class or a count. */
-static size_t past_closer(const scan *s, char closer) {
-    size_t at = s->at + 1;
-    while (at < s->text.length && s->text.bytes[at] != closer)
-        at += s->text.bytes[at] == '\\' ? 2 : 1;
-    return MW_MIN(at + 1, s->text.length);
+size_t mw_gbnf_part_end(mw_text gbnf, size_t at) {
+    char first = gbnf.bytes[at++], closer = (char)(first == '"' ? '"' : first + 2);
+    if (first != '"' && first != '[' && first != '{')
+        return at;
+    while (at < gbnf.length && gbnf.bytes[at] != closer)
+        at += gbnf.bytes[at] == '\\' ? 2 : 1;
+    return MW_MIN(at + 1, gbnf.length);
 }
 
 static bool counts_too_far(mw_text count) {
@@ -41,11 +42,7 @@ static bool counts_too_far(mw_text count) {
 
 static mw_status copy_part(scan *s) {
     char first = s->text.bytes[s->at];
-    size_t end = s->at + 1;
-    if (first == '"' || first == '[' || first == '{')
-        end = past_closer(s, (char)(first == '"' ? '"' : first + 2));
-    if (first == '#')
-        end = mw_line_end(s->text, s->at);
+    size_t end = first == '#' ? mw_line_end(s->text, s->at) : mw_gbnf_part_end(s->text, s->at);
     mw_text part = mw_part(s->text, s->at, end);
     s->depth += first == '(';
     s->depth -= first == ')' && s->depth;

@@ -9,9 +9,8 @@ typedef struct {
     mw_search search;
     mw_result *result;
     mw_branches branches;
-    mw_chooser chooser; /* without `setup` if there is no list */
-    mw_masking masking;
-    bool has_chosen;
+    mw_list_answer list;
+    mw_masking masking; /* without `list` if there is none */
 } explain_state;
 
 static mw_status list_branches(mw_search *search, size_t covers, mw_branches *branches) {
@@ -46,12 +45,8 @@ static mw_status list_branches(mw_search *search, size_t covers, mw_branches *br
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
     if (mw_rule_count(work->settings))
-        return mw_choose_question.set_up(work, request, setup);
+        return mw_list_set_up(work, request, setup);
     return mw_prompt_read(work, request, 0, &setup->prompt);
-}
-
-static void release_setup(void *setup) {
-    mw_choose_question.release_setup(setup);
 }
 
 static mw_status begin(void *state, const mw_start *start) {
@@ -60,20 +55,16 @@ static mw_status begin(void *state, const mw_start *start) {
     e->search =
         (mw_search){.work = start->work, .prompt = &start->setup->prompt, .how.ask = MW_ASK_EACH};
     if (mw_rule_count(start->work->settings)) {
-        e->masking = (mw_masking){.search = e->search};
-        e->masking.search.beyond = MW_LIST_REACH;
-        MW_TRY(mw_search_begin(&e->masking.search));
-        MW_TRY(mw_choose_question.begin(&e->chooser, start));
-        e->masking.list = &e->chooser.setup->rules.list;
-        e->chooser.top = 0; /* here `count` is of covers */
+        e->masking = (mw_masking){.ahead.search = e->search, .list = &start->setup->constraints.list};
+        MW_TRY(mw_masking_begin(&e->masking));
+        MW_TRY(mw_list_answer_begin(&e->list, start, 0)); /* here `count` is of covers */
     }
     return mw_search_begin(&e->search);
 }
 
 static mw_status compare_with_masking(explain_state *e) {
-    if (!e->has_chosen)
-        MW_TRY(mw_choose_question.run(&e->chooser));
-    e->has_chosen = true;
+    if (!e->result->suggestions)
+        MW_TRY(mw_list_answer_run(&e->list));
     MW_TRY(mw_masking_run(&e->masking));
     e->result->masked = e->masking.chances;
     return MW_OK;
@@ -82,7 +73,7 @@ static mw_status compare_with_masking(explain_state *e) {
 static mw_status run(void *state) {
     explain_state *e = state;
     const mw_settings *settings = e->search.work->settings;
-    if (e->chooser.setup && !e->result->masked)
+    if (e->masking.list && !e->result->masked)
         MW_TRY(compare_with_masking(e));
     MW_TRY(mw_search_explore(&e->search, settings->tolerance));
     MW_TRY(list_branches(&e->search, (size_t)settings->count, &e->branches));
@@ -98,18 +89,16 @@ static void release(void *state) {
     explain_state *e = state;
     mw_search_release(&e->search);
     free(e->branches.at);
-    mw_choose_question.release(&e->chooser);
+    mw_list_answer_release(&e->list);
     mw_masking_release(&e->masking);
 }
 
 const mw_question_type mw_explain_question = {
     .name = "explain",
-    .honours = MW_PROMPT_SETTINGS MW_LIST_SETTINGS "count",
+    .honours = {MW_PROMPT_SETTINGS, MW_LIST_SETTINGS, .count = 1},
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS | MW_RULES,
-    .setup_size = sizeof(mw_choose_setup),
-    .adjust = mw_translate_rules,
-    .release_setup = release_setup,
+    .adjust = mw_translate_rule,
     .state_size = sizeof(explain_state),
     .set_up = set_up,
     .begin = begin,

@@ -138,7 +138,7 @@ static void release(void *state) {
 
 const mw_question_type mw_next_byte_question = {
     .name = "next",
-    .honours = MW_PROMPT_SETTINGS "count",
+    .honours = {MW_PROMPT_SETTINGS, .count = 1},
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS | MW_RULES,
     .state_size = sizeof(next_state),
@@ -150,7 +150,7 @@ const mw_question_type mw_next_byte_question = {
 
 const mw_question_type mw_next_token_question = {
     .name = "next",
-    .honours = MW_PROMPT_SETTINGS "count",
+    .honours = {MW_PROMPT_SETTINGS, .count = 1},
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS | MW_RULES,
     .setup_size = sizeof(mw_prompt),

@@ -2,11 +2,12 @@
 #ifndef MW_QUESTION_H
 #define MW_QUESTION_H
 
-#include "search/prompt.h"
+#include "rules/constraints.h"
 
 /* What a request's samples share. It is made once, on any thread, and then only read. */
 typedef struct {
     mw_prompt prompt; /* the one that results show */
+    mw_constraints constraints; /* if the question builds them */
     void *own;        /* the question's, of `setup_size` zeroed bytes */
 } mw_setup;
 
@@ -22,9 +23,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /* A setting that is given must be among these names or in one of these groups, or it is
+    /* A setting that is given must be among these or in one of these groups, or it is
      * refused. So a new setting is never ignored. */
-    const char *honours;
+    mw_setting_set honours;
     unsigned no_bearing; /* nobody expects these to change the answer */
     unsigned noted;      /* these change nothing either, and MW_NOTE_RAW_MODEL says so */
 
@@ -38,7 +39,7 @@ typedef struct {
 
     /* The state starts zeroed, and may be released without having begun. */
     mw_status (*begin)(void *state, const mw_start *start);
-    /* MW_RUNNING while it waits for rows. */
+    /* MW_RUNNING while it waits for rows; without a need, it lets other jobs have their turn. */
     mw_status (*run)(void *state);
     /* Has the last word on how the job ended, begun or not; may be NULL. */
     mw_status (*end)(void *state, mw_status status, mw_result *result);
@@ -49,8 +50,8 @@ typedef struct {
 
 /* What every question that searches a prompt honours. */
 #define MW_PROMPT_SETTINGS                                                                         \
-    "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "   \
-    "fim_placement "
+    .conditioning = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .parse_special = 1, \
+    .truncate = 1, .timeout_ms = 1, .cache_rows = 1, .fim_placement = 1
 
 /* The default threshold of MW_INLINE. docs/benchmarks.md shows what others would give. */
 #define MW_INLINE_CONFIDENCE 0.5

@@ -8,8 +8,8 @@ struct mw_cached {
     mw_key key;
     mw_cached *next, *newer, *older;
     size_t bytes;
-    bool once, ahead;
-    uint64_t request; /* the cache's count of them at its last use */
+    mw_row_tier tier;
+    uint64_t last_use;
     mw_model_row row;
     double data[];
 };
@@ -19,7 +19,7 @@ static mw_cached **bucket_for(const mw_cache *cache, mw_key key) {
 }
 
 static mw_cache_list *list_of(mw_cache *cache, const mw_cached *entry) {
-    return entry->ahead ? &cache->ahead : &cache->used;
+    return entry->tier == MW_ROW_ON_PROBATION ? &cache->probation : &cache->kept;
 }
 
 static void unlink_use(mw_cache *cache, mw_cached *entry) {
@@ -37,11 +37,11 @@ static void unlink_use(mw_cache *cache, mw_cached *entry) {
 
 /* A row that is not worth keeping counts as the oldest, and any other as the newest. */
 static void link_use(mw_cache *cache, mw_cached *entry) {
-    entry->ahead = cache->idle && !entry->once;
-    entry->request = cache->requests;
+    bool once = entry->tier == MW_ROW_ONCE;
+    entry->last_use = cache->clock;
     mw_cache_list *list = list_of(cache, entry);
-    entry->newer = entry->once ? list->oldest : NULL;
-    entry->older = entry->once ? NULL : list->newest;
+    entry->newer = once ? list->oldest : NULL;
+    entry->older = once ? NULL : list->newest;
     if (entry->newer)
         entry->newer->older = entry;
     else
@@ -67,23 +67,26 @@ static bool grow_buckets(mw_cache *cache) {
     free(cache->buckets);
     cache->buckets = buckets;
     cache->bucket_count = count;
-    for (mw_cached *entry = cache->used.newest; entry; entry = entry->older)
+    for (mw_cached *entry = cache->kept.newest; entry; entry = entry->older)
         link_bucket(cache, entry);
-    for (mw_cached *entry = cache->ahead.newest; entry; entry = entry->older)
+    for (mw_cached *entry = cache->probation.newest; entry; entry = entry->older)
         link_bucket(cache, entry);
     return true;
 }
 
-mw_model_row *mw_cache_find(mw_cache *cache, mw_key key) {
+mw_model_row *mw_cache_find(mw_cache *cache, mw_key key, mw_row_tier tier) {
     mw_cached *entry = cache->count ? *bucket_for(cache, key) : NULL;
     while (entry && !mw_same_key(entry->key, key))
         entry = entry->next;
     if (!entry)
         return NULL;
-    if (cache->idle && !entry->ahead)
+    if (tier != MW_ROW_KEPT && entry->tier != tier)
         return &entry->row;
-    cache->ahead_found += entry->ahead && !cache->idle;
     unlink_use(cache, entry);
+    if (entry->tier == MW_ROW_ON_PROBATION && tier == MW_ROW_KEPT) {
+        entry->tier = MW_ROW_KEPT;
+        cache->promoted++;
+    }
     link_use(cache, entry);
     return &entry->row;
 }
@@ -99,7 +102,7 @@ static mw_cached *allocate(size_t bytes) {
     return (mw_cached *)memory;
 }
 
-mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide, bool once) {
+mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide, mw_row_tier tier) {
     size_t bytes = sizeof(mw_cached) + count * (wide ? sizeof(double) : sizeof(float));
     if (cache->count == cache->bucket_count && !grow_buckets(cache))
         return NULL;
@@ -109,7 +112,7 @@ mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wi
     else if (!(entry = allocate(bytes)))
         return NULL;
     *entry = (mw_cached){
-        .key = key, .bytes = bytes, .once = once, .row.logits = {entry->data, count, wide}};
+        .key = key, .bytes = bytes, .tier = tier, .row.logits = {entry->data, count, wide}};
     link_bucket(cache, entry);
     link_use(cache, entry);
     cache->count++;
@@ -136,26 +139,20 @@ static void free_spares(mw_cache *cache) {
     cache->spare = NULL;
 }
 
-/* A cache is full most of its life, so work ahead may take a small share from long unused rows. */
-static mw_cache_list *list_to_shorten(mw_cache *cache) {
-    const uint64_t recent_requests = 32;
-    const mw_cached *oldest = cache->used.oldest;
-    bool may_take = cache->idle && cache->ahead.bytes <= cache->limit / 8 && oldest &&
-                    oldest->request + recent_requests < cache->requests;
-    return may_take || !cache->ahead.oldest ? &cache->used : &cache->ahead;
-}
-
-void mw_cache_trim(mw_cache *cache) {
+void mw_cache_trim(mw_cache *cache, size_t share, uint64_t stale) {
     free_spares(cache);
-    while (cache->used.oldest && cache->used.oldest->once)
-        drop_oldest(cache, &cache->used);
-    while (cache->used.bytes + cache->ahead.bytes > cache->limit)
-        drop_oldest(cache, list_to_shorten(cache));
+    while (cache->kept.oldest && cache->kept.oldest->tier == MW_ROW_ONCE)
+        drop_oldest(cache, &cache->kept);
+    while (cache->kept.bytes + cache->probation.bytes > cache->limit) {
+        const mw_cached *oldest = cache->kept.oldest;
+        bool may_take = cache->probation.bytes <= share && oldest && oldest->last_use < stale;
+        drop_oldest(cache, may_take || !cache->probation.oldest ? &cache->kept : &cache->probation);
+    }
 }
 
 void mw_cache_clear(mw_cache *cache) {
     while (cache->count)
-        drop_oldest(cache, cache->used.oldest ? &cache->used : &cache->ahead);
+        drop_oldest(cache, cache->kept.oldest ? &cache->kept : &cache->probation);
     free_spares(cache);
     free(cache->buckets);
     cache->buckets = NULL;

@@ -26,6 +26,11 @@ void mw_steps_truncate(mw_steps *steps, size_t count) {
         free((void *)steps->at[--steps->count].top);
 }
 
+void mw_steps_release(mw_steps *steps) {
+    mw_steps_truncate(steps, 0);
+    free(steps->at);
+}
+
 /* Makes the window hold every token up to the chain's end that shares `next`'s truncation. */
 static bool place_window(const mw_workspace *work, mw_chain *chain) {
     mw_range part = mw_truncated_part(work, chain->ids, chain->next);

@@ -25,5 +25,6 @@ mw_status mw_chain_ask_ahead(const mw_workspace *work, mw_chain *chain);
 mw_status mw_step_weigh(const mw_workspace *work, mw_model_row *row, mw_step *step);
 /* Drops all but the first `count` steps. */
 void mw_steps_truncate(mw_steps *steps, size_t count);
+void mw_steps_release(mw_steps *steps);
 
 #endif

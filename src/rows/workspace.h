@@ -20,7 +20,7 @@ typedef struct {
     void *compiler;
 } mw_engine_traits;
 
-typedef MW_ARRAY(mw_choice) mw_choices;
+typedef MW_ARRAY(mw_choice) mw_drawn;
 
 typedef struct {
     const mw_vocab *vocab;
@@ -43,7 +43,7 @@ typedef struct {
     mw_tokens *answers; /* the session's recent ones, to draft from */
     /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */
     bool (*draft)(void *owner, mw_tokens *path, size_t most);
-    mw_choices *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
+    mw_drawn *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
     bool hides_bos;    /* paths start with BOS, but the model sees it only before a first token */
 } mw_workspace;
 

@@ -85,3 +85,22 @@ double mw_penalty_gain(const mw_settings *settings, size_t history_length) {
     return gain + fmax(0, -settings->presence_penalty) +
            fmax(0, -settings->frequency_penalty) * (double)history_length;
 }
+
+/* A token's biases may all apply, and a repetition penalty under 1 multiplies them too. */
+void mw_edit_gains(const mw_settings *settings, const mw_vocab *vocab, size_t history_length,
+                   double *scratch, double gains[257]) {
+    const mw_bias *first = settings->biases.at;
+    const mw_token *ids = settings->bias_ids.at;
+    double of_penalties = mw_penalty_gain(settings, history_length);
+    for (size_t byte = 0; byte <= 256; byte++)
+        gains[byte] = of_penalties;
+    for (size_t i = 0; i < settings->bias_ids.count; i++)
+        scratch[ids[i]] = of_penalties;
+    for (size_t i = 0; i < settings->biases.count; i++) {
+        mw_token id = ids[first[i].start + first[i].count - 1];
+        mw_text text = mw_new_text(vocab, id, 0);
+        double *gain = &gains[text.length ? (unsigned char)*text.bytes : 256];
+        scratch[id] += fmax(first[i].value, 0) / fmin(settings->repetition_penalty, 1);
+        *gain = fmax(*gain, scratch[id]);
+    }
+}

@@ -19,5 +19,9 @@ mw_status mw_apply_edits(const mw_settings *settings, mw_history history, mw_log
                          uint32_t *counts, mw_error *error);
 /* The most that penalties can add to one logit. */
 double mw_penalty_gain(const mw_settings *settings, size_t history_length);
+/* The most that all edits can add to a token with each first byte, and last to one without bytes.
+ * `scratch` has room for a row. */
+void mw_edit_gains(const mw_settings *settings, const mw_vocab *vocab, size_t history_length,
+                   double *scratch, double gains[257]);
 
 #endif

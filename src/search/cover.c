@@ -12,7 +12,7 @@ static bool can_race(const mw_settings *settings) {
     return !mw_is_greedy(settings) && settings->temperature <= 1 && !mw_needs_whole_list(settings);
 }
 
-mw_need mw_choosing_need(const mw_settings *settings, uint64_t stream) {
+mw_need mw_cover_draw_need(const mw_settings *settings, uint64_t stream) {
     if (mw_wants_weights(settings) || mw_has_edits(settings, 0) || mw_has_phrases(settings) ||
         mw_rule_count(settings))
         return (mw_need){.ask = MW_ASK_EACH};
@@ -65,7 +65,7 @@ static mw_piece cover_text(const void *context, int32_t id) {
 }
 
 /* Searches to a tolerance, and treats the covers found as a row. */
-static mw_status choose_from_list(mw_choosing *choosing, mw_search *search, double tolerance,
+static mw_status choose_from_list(mw_cover_draw *draw, mw_search *search, double tolerance,
                                   uint64_t stream) {
     const mw_settings *settings = search->work->settings;
     mw_candidates *list = &search->list;
@@ -77,41 +77,46 @@ static mw_status choose_from_list(mw_choosing *choosing, mw_search *search, doub
     }
     if (!list->count)
         return mw_search_dead_end(search);
-    choosing->approximate = mw_search_totals(search).unopened > -INFINITY;
-    choosing->cover.node = MW_NO_NODE;
+    draw->approximate = mw_search_totals(search).unopened > -INFINITY;
+    draw->cover.node = MW_NO_NODE;
     mw_candidates_cut(list, settings);
     if (settings->infill && !mw_infill_cut(list, cover_text, search))
         return MW_OK;
     mw_candidates_temper(list, settings);
     mw_random random = {mw_mix(stream, search->nodes.at[0].key.plain), 0};
     size_t chosen = mw_draw_by_weight(list->weights, list->count, list->total, &random);
-    choosing->cover = mw_search_listed(search, list->ids[chosen]);
+    draw->cover = mw_search_listed(search, list->ids[chosen]);
     return MW_OK;
 }
 
-static mw_status choose_by_race(mw_choosing *choosing, mw_search *search, uint64_t stream) {
-    for (; choosing->rejections < MAX_REJECTIONS; choosing->rejections++) {
-        if (!choosing->judging)
-            MW_TRY(mw_race_run(&choosing->race, search, mw_mix(stream, choosing->rejections),
-                               &choosing->cover));
-        choosing->judging = true;
+static mw_status choose_by_race(mw_cover_draw *draw, mw_search *search, uint64_t stream) {
+    for (; draw->rejections < MAX_REJECTIONS; draw->rejections++) {
+        if (!draw->judging)
+            MW_TRY(mw_race_run(&draw->race, search, mw_mix(stream, draw->rejections),
+                               &draw->cover));
+        draw->judging = true;
         bool kept = true;
         if (mw_has_cutoffs(search->work->settings))
-            MW_TRY(mw_cover_is_kept(search, choosing->cover, &kept));
-        choosing->judging = false;
+            MW_TRY(mw_cover_is_kept(search, draw->cover, &kept));
+        draw->judging = false;
         if (kept)
             return MW_OK;
     }
-    return choose_from_list(choosing, search, 0, mw_mix(stream, MAX_REJECTIONS));
+    return choose_from_list(draw, search, 0, mw_mix(stream, MAX_REJECTIONS));
 }
 
-mw_status mw_choose_cover(mw_choosing *choosing, mw_search *search, uint64_t stream) {
+mw_status mw_draw_cover(mw_cover_draw *draw, mw_search *search, uint64_t stream) {
     const mw_settings *settings = search->work->settings;
     if (mw_takes_best(settings))
-        return choose_best(search, &choosing->cover);
-    if (!can_race(settings) || choosing->raised)
-        return choose_from_list(choosing, search, settings->tolerance, stream);
-    MW_TRY(choose_by_race(choosing, search, stream));
-    choosing->rejections = 0;
+        return choose_best(search, &draw->cover);
+    if (!can_race(settings) || draw->raised || search->is_closed)
+        return choose_from_list(draw, search, settings->tolerance, stream);
+    MW_TRY(choose_by_race(draw, search, stream));
+    draw->rejections = 0;
     return MW_OK;
+}
+
+void mw_cover_draw_release(mw_cover_draw *draw) {
+    free(draw->race.entries.at);
+    *draw = (mw_cover_draw){0};
 }

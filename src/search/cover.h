@@ -11,10 +11,11 @@ typedef struct {
     mw_cover cover; /* its node is MW_NO_NODE if the infill sampler ends the completion */
     bool approximate;
     bool raised; /* covers have gained more than their nodes' weights allow for, so none can race */
-} mw_choosing;
+} mw_cover_draw;
 
 /* The narrowest question to each node that serves these settings. */
-mw_need mw_choosing_need(const mw_settings *settings, uint64_t stream);
-mw_status mw_choose_cover(mw_choosing *choosing, mw_search *search, uint64_t stream);
+mw_need mw_cover_draw_need(const mw_settings *settings, uint64_t stream);
+mw_status mw_draw_cover(mw_cover_draw *draw, mw_search *search, uint64_t stream);
+void mw_cover_draw_release(mw_cover_draw *draw);
 
 #endif

@@ -228,14 +228,3 @@ bool mw_prompt_spell_end(const mw_vocab *vocab, const mw_prompt *prompt, size_t 
            mw_append_spelling(vocab, prompt->ids.at + first, prompt->trunk - first, end) &&
            MW_APPEND(end, prompt->tail.at, prompt->tail.count);
 }
-
-mw_status mw_prompt_build_rules(const mw_workspace *work, const mw_prompt *prompt,
-                                mw_rules *rules) {
-    mw_bytes end = {0};
-    size_t reach = mw_has_phrases(work->settings) ? 2 * MW_MAX_STRING_BYTES : 0;
-    mw_status status = mw_prompt_spell_end(work->vocab, prompt, reach, &end)
-                           ? mw_rules_build(rules, work, (mw_text){end.at, end.count})
-                           : mw_no_memory(work->error);
-    free(end.at);
-    return status;
-}

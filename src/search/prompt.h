@@ -2,7 +2,6 @@
 #ifndef MW_PROMPT_H
 #define MW_PROMPT_H
 
-#include "rules/rules.h"
 #include "search/trunk.h"
 
 typedef struct {
@@ -24,8 +23,6 @@ mw_status mw_prompt_continue(const mw_workspace *work, const mw_tokens *path, mw
 /* Appends the prompt's last bytes, as far back as this many tokens of its trunk. */
 bool mw_prompt_spell_end(const mw_vocab *vocab, const mw_prompt *prompt, size_t tokens,
                          mw_bytes *end);
-/* Builds the rules for the text after it. */
-mw_status mw_prompt_build_rules(const mw_workspace *work, const mw_prompt *prompt, mw_rules *rules);
 
 /* Its steps, for a question that needs the prompt before it is fitted. */
 mw_status mw_prompt_split(const mw_workspace *work, const mw_token *ids, size_t id_count,

@@ -43,9 +43,7 @@ mw_status mw_search_begin(mw_search *search) {
                     .own = true};
     search->list.kernels = &work->sampler->kernels;
     search->gain = search->edits ? settings_gain(search) : 0;
-    size_t longest_path = prompt->trunk + prompt->tail.count + search->beyond + 1;
     MW_ALLOCATED(MW_PUSH(&search->nodes, root) && mw_heap_push(&search->frontier, 0, 0) &&
-                     MW_RESERVE(&search->path, longest_path) &&
                      MW_APPEND(&search->path, prompt->ids.at, prompt->trunk),
                  work->error);
     return MW_OK;
@@ -83,8 +81,7 @@ bool mw_tokens_along(const mw_vocab *vocab, const char *rest, size_t length, mw_
     return true;
 }
 
-mw_status mw_search_add(mw_search *search, size_t parent, mw_token token, double weight,
-                        bool beyond) {
+static mw_status add_node(mw_search *search, size_t parent, mw_token token, double weight) {
     const mw_prompt *prompt = search->prompt;
     mw_error *error = search->work->error;
     if (search->nodes.count == MW_MAX_NODES)
@@ -102,10 +99,16 @@ mw_status mw_search_add(mw_search *search, size_t parent, mw_token token, double
                     .key = mw_key_after(from->key, &token, 1),
                     .weight = weight,
                     .own = from->own && position < prompt->ids.count &&
-                           prompt->ids.at[position] == token,
-                    .beyond = beyond};
-    MW_ALLOCATED(beyond || mw_heap_push(&search->frontier, weight, search->nodes.count), error);
-    MW_ALLOCATED(MW_PUSH(&search->nodes, node), error);
+                           prompt->ids.at[position] == token};
+    MW_ALLOCATED(MW_RESERVE(&search->path, position + 1) && MW_PUSH(&search->nodes, node), error);
+    return MW_OK;
+}
+
+mw_status mw_search_extend(mw_search *search, size_t parent, mw_token token, double weight,
+                           size_t place) {
+    MW_TRY(add_node(search, parent, token, weight));
+    search->nodes.at[search->nodes.count - 1].beyond = true;
+    search->nodes.at[search->nodes.count - 1].place = place;
     return MW_OK;
 }
 
@@ -120,7 +123,7 @@ const mw_tokens *mw_search_path(mw_search *search, size_t node) {
 bool mw_search_can_open(const mw_search *search, size_t node) {
     const mw_node *wanted = &search->nodes.at[node];
     double budget = search->work->settings->budget;
-    return !wanted->opened && (wanted->own || !budget || (double)search->spent < budget) &&
+    return !wanted->opened && !search->is_closed && (wanted->own || !budget || (double)search->spent < budget) &&
            search->prompt->trunk + wanted->depth <= search->work->engine->context;
 }
 
@@ -195,7 +198,7 @@ static mw_status add_covers(mw_search *search, size_t index, mw_range range, mw_
     node->best = largest(node->raw, count);
     node->mass = mw_log_sum(&work->sampler->kernels, node->raw, count, node->best, 1);
     MW_TRY(edit_covers(search, index, row));
-    return search->apply_rules ? search->apply_rules(search->user, search, index) : MW_OK;
+    return search->on_open ? search->on_open(search->user, search) : MW_OK;
 }
 
 /* Splits a node's weight into children, covers, and dead weight. */
@@ -217,8 +220,11 @@ static mw_status split_node(mw_search *search, size_t index, mw_need need, mw_mo
     double shift = search->nodes.at[index].weight - mw_log_total(search->work, row);
     for (size_t i = 0; i < children->count; i++) {
         double weight = mw_logit(row->logits, (size_t)children->at[i]) + shift;
-        if (weight > -INFINITY)
-            MW_TRY(mw_search_add(search, index, children->at[i], weight, false));
+        if (weight == -INFINITY)
+            continue;
+        MW_TRY(add_node(search, index, children->at[i], weight));
+        MW_ALLOCATED(mw_heap_push(&search->frontier, weight, search->nodes.count - 1),
+                     search->work->error);
     }
     mw_node *node = &search->nodes.at[index];
     node->first_child = first;

@@ -14,8 +14,9 @@ typedef struct {
     mw_key key;
     double weight; /* all weights are logs */
     bool own;      /* on the tokenizer's own path, and so free to open */
-    bool beyond;   /* past the cursor: added by a question, and no part of the covers' weight */
-    bool opened;
+    bool beyond;   /* past the cursor: added by a look-ahead, and no part of the covers' weight */
+    bool opened, has_met_rules;
+    size_t place; /* past the cursor: where a look-ahead's goal stands after it */
 
     size_t first_child, child_count;
     mw_range range; /* the last tokens of its covers */
@@ -40,9 +41,9 @@ struct mw_search {
     bool past_cursor; /* a path that ends at the cursor is a node, not a cover */
     bool goes_on;     /* the row at the cursor may be needed afterwards */
     size_t generated; /* how many of the trunk's tokens are not the user's */
-    size_t beyond;    /* how many nodes deep a question may go past the cursor */
-    /* Lowers the edited weights of a node's covers, by the rules on the text; may be NULL. */
-    mw_status (*apply_rules)(void *user, mw_search *search, size_t node);
+    bool is_closed;   /* its covers have been rescaled, so no more nodes may be opened */
+    /* May lower the edited weights of the new covers; may be NULL. */
+    mw_status (*on_open)(void *user, mw_search *search);
     void *user;
     double gain; /* the most that settings can add to a cover's weight */
 
@@ -62,8 +63,9 @@ void mw_search_release(mw_search *search);
  * `ids`; and the range that starts with all of it. */
 bool mw_tokens_along(const mw_vocab *vocab, const char *rest, size_t length, mw_tokens *ids,
                      mw_range *range);
-mw_status mw_search_add(mw_search *search, size_t parent, mw_token token, double weight,
-                        bool beyond);
+/* Adds a node past the cursor. */
+mw_status mw_search_extend(mw_search *search, size_t parent, mw_token token, double weight,
+                           size_t place);
 /* The whole path to a node, which holds until the next call. */
 const mw_tokens *mw_search_path(mw_search *search, size_t node);
 
@@ -96,6 +98,12 @@ static inline size_t mw_typed_after(const mw_search *search, size_t node) {
 
 static inline mw_token mw_cover_token(const mw_search *search, mw_cover cover) {
     return search->work->vocab->sorted[search->nodes.at[cover.node].range.begin + cover.index];
+}
+
+/* With its weight under the raw model. */
+static inline mw_choice mw_cover_choice(const mw_search *search, mw_cover cover) {
+    return (mw_choice){mw_cover_token(search, cover), (uint32_t)mw_typed_after(search, cover.node),
+                       search->nodes.at[cover.node].raw[cover.index]};
 }
 
 /* The log of the sum of a node's edited cover weights, each to the power 1 / temperature. */

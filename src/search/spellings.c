@@ -8,10 +8,14 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 static mw_status add_path(mw_spellings *spellings, const mw_workspace *work, mw_key key,
-                          mw_text text, bool needs_last_row) {
+                          mw_text text, size_t typed, bool needs_last_row) {
     size_t first = spellings->ids.count;
     MW_TRY(mw_check_interruption(work));
     MW_TRY(mw_memo_encode(work->memo, work->vocab, text, &spellings->ids, work->error));
+    size_t length = 0;
+    for (size_t at = first, spelled = 0; at < spellings->ids.count; at++)
+        length += (spelled += mw_spelled_length(work->vocab, spellings->ids.at[at])) > typed;
+    MW_ALLOCATED(MW_PUSH(&spellings->lengths, length), work->error);
     size_t end = spellings->ids.count - (!needs_last_row && spellings->ids.count > first);
     for (size_t at = first; at <= end; at++) {
         MW_ALLOCATED(MW_PUSH(&spellings->nodes, ((mw_spelling){key.plain, at, end - at})),
@@ -23,6 +27,8 @@ static mw_status add_path(mw_spellings *spellings, const mw_workspace *work, mw_
 
 mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
                              const mw_prompt *prompt, const mw_list *list) {
+    if (!mw_option_count(list))
+        return MW_OK;
     mw_key root = mw_key_after(work->empty_path, prompt->ids.at, prompt->trunk);
     mw_bytes text = {0};
     mw_status status = MW_OK;
@@ -31,7 +37,7 @@ mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
         text.count = 0;
         if (MW_RESERVE(&text, 1) && MW_APPEND(&text, prompt->tail.at, prompt->tail.count) &&
             MW_APPEND(&text, own.bytes, own.length))
-            status = add_path(spellings, work, root, (mw_text){text.at, text.count},
+            status = add_path(spellings, work, root, (mw_text){text.at, text.count}, prompt->tail.count,
                               !mw_is_settled(mw_list_judge(list, own, false)));
         else
             status = mw_no_memory(work->error);
@@ -45,6 +51,7 @@ mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
 void mw_spellings_release(mw_spellings *spellings) {
     free(spellings->ids.at);
     free(spellings->nodes.at);
+    free(spellings->lengths.at);
     *spellings = (mw_spellings){0};
 }
 
@@ -69,7 +76,7 @@ mw_range mw_spellings_through(const mw_spellings *spellings, const mw_node *node
 mw_status mw_spellings_guess(const mw_spellings *spellings, mw_search *search, size_t node,
                              size_t *room) {
     mw_range paths = mw_spellings_through(spellings, &search->nodes.at[node]);
-    for (; paths.begin<paths.end && * room> 0; --*room) {
+    for (; *room && paths.begin < paths.end; --*room) {
         mw_spelling path = spellings->nodes.at[paths.begin++];
         MW_TRY(mw_search_guess_path(search, node, spellings->ids.at + path.first, path.count));
     }

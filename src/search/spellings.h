@@ -3,6 +3,7 @@
 #ifndef MW_SPELLINGS_H
 #define MW_SPELLINGS_H
 
+#include "recognizers/list.h"
 #include "search/search.h"
 
 /* A node on one option's path, and the tokens after it whose rows will be needed. */
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     mw_tokens ids;
     MW_ARRAY(mw_spelling) nodes; /* sorted by key */
+    MW_ARRAY(size_t) lengths;    /* of each option, in tokens that pass the cursor */
 } mw_spellings;
 
 mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,

@@ -7,15 +7,6 @@
 /* The small model is right more often than it thinks, so this is under the cost of a row. */
 #define LEAST_CONFIDENCE 0.25
 
-void mw_session_set_drafter(mw_session *session, mw_session *drafter) {
-    const mw_vocab *ours = session->vocab, *theirs = drafter->vocab;
-    bool same = ours->size == theirs->size;
-    for (mw_token id = 0; same && id < (mw_token)ours->size; id++)
-        same = mw_same_text(mw_new_text(ours, id, 0), mw_new_text(theirs, id, 0));
-    session->drafter = drafter;
-    session->drafter_shares_tokens = same;
-}
-
 typedef struct {
     mw_tokens ids;
     mw_bytes text;
@@ -56,7 +47,7 @@ static void write_draft(const mw_job *asker, mw_request request, size_t most, dr
 }
 
 /* A draft that fails is only a draft less. */
-bool mw_draft_with_model(void *owner, mw_tokens *path, size_t most) {
+static bool draft_with_model(void *owner, mw_tokens *path, size_t most) {
     const mw_job *job = owner;
     const mw_session *session = job->session;
     mw_request request = {.size = sizeof request, .ids = path->at, .id_count = path->count};
@@ -77,4 +68,14 @@ bool mw_draft_with_model(void *owner, mw_tokens *path, size_t most) {
     free(d.ids.at);
     free(d.text.at);
     return stored;
+}
+
+void mw_session_set_drafter(mw_session *session, mw_session *drafter) {
+    const mw_vocab *ours = session->vocab, *theirs = drafter->vocab;
+    bool same = ours->size == theirs->size;
+    for (mw_token id = 0; same && id < (mw_token)ours->size; id++)
+        same = mw_same_text(mw_new_text(ours, id, 0), mw_new_text(theirs, id, 0));
+    session->drafter = drafter;
+    session->draft = draft_with_model;
+    session->drafter_shares_tokens = same;
 }

@@ -22,9 +22,9 @@ static mw_status fetch(void *owner, const mw_need *asked, mw_model_row **row) {
         need.key = key_with_question(asked);
     if (need.ask == MW_ASK_TOKEN) /* never shared, even by twins */
         need.key.secret += job->number;
-    size_t ahead_found = session->cache.ahead_found;
-    mw_model_row *found = mw_cache_find(&session->cache, need.key);
-    if (session->cache.ahead_found > ahead_found && !job->helped) {
+    size_t promoted = session->cache.promoted;
+    mw_model_row *found = mw_cache_find(&session->cache, need.key, mw_session_tier(session));
+    if (session->cache.promoted > promoted && !job->helped) {
         job->helped = true;
         session->idle.helped_jobs++;
     }
@@ -128,7 +128,7 @@ static mw_status begin(mw_job *job, const mw_request *request) {
     job->work.fetch = fetch;
     job->work.live = &session->live;
     job->work.answers = &session->answers;
-    job->work.draft = session->drafter && !session->cache.idle ? mw_draft_with_model : NULL;
+    job->work.draft = session->idle.is_running ? NULL : session->draft;
     job->work.drawn = &job->drawn;
     job->result.text = "";
     job->result.seed = plan->settings.seeded ? plan->settings.seed : mw_random_seed();
@@ -144,6 +144,13 @@ static mw_status begin(mw_job *job, const mw_request *request) {
                       .on_text = request->on_text,
                       .user = request->user};
     return plan->type->begin(job->state, &start);
+}
+
+void mw_idle_follow(mw_session *session, mw_plan *plan) {
+    if (plan)
+        atomic_fetch_add(&plan->holders, 1);
+    mw_plan_drop(session->idle.plan);
+    session->idle.plan = plan;
 }
 
 mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request *request,
@@ -166,7 +173,7 @@ mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request 
     }
     made->result.error.status = MW_RUNNING;
     join_queue(made);
-    session->cache.requests += !session->cache.idle;
+    session->cache.clock += !session->idle.is_running;
     if (plan->saved)
         mw_idle_follow(session, plan);
     return MW_OK;

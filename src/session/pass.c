@@ -44,11 +44,18 @@ static void add_query(mw_pass *pass, mw_job *job, const mw_need *need) {
         mw_describe(&entry->error, MW_ERROR_MEMORY, "out of memory");
 }
 
+/* Between keys, a pass gains little past twice its fixed cost in rows, and the likeliest key waits. */
+static size_t most_rows(const mw_session *session) {
+    size_t most = session->engine.max_rows;
+    double few = fmax(2 * session->engine.pass_cost, 1);
+    return session->idle.is_running && few < (double)most ? (size_t)few : most;
+}
+
 static void include(mw_pass *pass, mw_job *job, mw_need *need) {
     size_t index = 0;
     while (index < pass->count && !mw_same_key(pass->queries[index].key, need->key))
         index++;
-    if (index == mw_pass_room(pass->session)) {
+    if (index == most_rows(pass->session)) {
         need->query = MW_NOT_ASKED;
         return;
     }
@@ -110,7 +117,7 @@ static mw_status store_row(mw_session *session, mw_pass_entry *entry, mw_row row
     if (entry->query.ask == MW_ASK_TOKEN)
         return mw_fail(&entry->error, MW_ERROR_ENGINE, "the engine gave a row for a token");
     mw_model_row *stored = mw_cache_insert(&session->cache, entry->key, session->vocab->size,
-                                           row.type == MW_F64, entry->once);
+                                           row.type == MW_F64, entry->once ? MW_ROW_ONCE : mw_session_tier(session));
     MW_ALLOCATED(stored, &entry->error);
     mw_logits_fill(stored->logits, row);
     stored->top = mw_logits_max(&session->sampler->kernels, stored->logits);
@@ -164,7 +171,7 @@ void mw_pass_add_tokens(mw_pass *pass, size_t index, size_t tokens) {
 }
 
 bool mw_pass_is_idle(const mw_pass *pass) {
-    return pass->session->cache.idle;
+    return pass->session->idle.is_running;
 }
 
 bool mw_pass_interrupted(const mw_pass *pass) {

@@ -58,15 +58,18 @@ static bool take_room(const mw_session *session, const mw_job *job, size_t *toke
 
 void mw_session_place(mw_session *session) {
     size_t tokens = 0;
-    bool full = false;
+    bool full = false, is_busy = false;
     line_up(session);
     session->placed = 0;
     for (size_t i = 0; i < session->turns.count; i++) {
         mw_turn turn = session->turns.at[i];
         mw_job *job = turn.job;
         bool may_be_cached = turn.rank == 0 && !job->has_run;
-        if ((!job->needs.count && (!full || may_be_cached)) || mw_job_is_interrupted(job))
+        bool has_turn = (!full || may_be_cached) && (!is_busy || turn.rank == 0);
+        if ((!job->needs.count && has_turn) || mw_job_is_interrupted(job))
             mw_job_advance(job);
+        /* One that has used up its turn without a row is enough work of that kind for this pass. */
+        is_busy |= !job->needs.count && job->result.error.status == MW_RUNNING;
         if (!job->needs.count)
             continue;
         /* Nobody passes a job that does not fit, or it might wait for ever. */

@@ -19,11 +19,11 @@ static mw_status check_settings(const mw_session *session, mw_question question,
     const mw_settings *settings = &plan->settings;
     MW_TRY(mw_settings_check(settings, session->vocab->size, error));
     const mw_setting *refused =
-        mw_first_unhonoured(settings, type->honours, type->no_bearing | type->noted);
+        mw_first_unhonoured(settings, &type->honours, type->no_bearing | type->noted);
     if (refused)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s cannot be honoured by %s", refused->name,
                        type->name);
-    if (mw_first_unhonoured(settings, type->honours, type->no_bearing))
+    if (mw_first_unhonoured(settings, &type->honours, type->no_bearing))
         plan->setup.prompt.notes |= MW_NOTE_RAW_MODEL;
     if (type->adjust)
         MW_TRY(type->adjust(&plan->settings, &session->traits, error));
@@ -55,7 +55,7 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     plan->late = status == MW_ERROR_DEADLINE;
     if (!plan->late)
         MW_TRY(status);
-    MW_ALLOCATED(mw_idle_save(plan, request), error);
+    MW_ALLOCATED(mw_save_request(request, &plan->settings, &plan->saved), error);
     return MW_OK;
 }
 
@@ -90,12 +90,13 @@ void mw_plan_drop(mw_plan *plan) {
         plan->type->release_setup(plan->setup.own);
     free(plan->setup.own);
     free(plan->saved);
+    mw_constraints_release(&plan->setup.constraints);
     mw_prompt_release(&plan->setup.prompt);
     mw_settings_release(&plan->settings);
     free(plan);
 }
 
-size_t mw_slow_plans(const mw_pass *pass) {
+size_t mw_pass_busy_cores(const mw_pass *pass) {
     const double usual_seconds = 0.003;
     const mw_session *session = pass->session;
     size_t count = atomic_load(&session->setting_up);

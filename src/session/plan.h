@@ -6,8 +6,7 @@
 #include <stdatomic.h>
 
 #include "questions/question.h"
-
-typedef struct mw_saved_request mw_saved_request;
+#include "session/saved_request.h"
 
 typedef struct {
     atomic_size_t holders;
@@ -31,10 +30,5 @@ mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker a
                       mw_plan **plan, mw_error *error);
 /* Frees it once its jobs have let go too. */
 void mw_plan_drop(mw_plan *plan);
-/* How many other threads are making plans beside this pass, once that has taken unusually long. */
-size_t mw_slow_plans(const mw_pass *pass);
-/* Whether no request waits for this pass. It should then end at once when it is interrupted, and
- * push out no state that is in use. */
-bool mw_pass_is_idle(const mw_pass *pass);
 
 #endif

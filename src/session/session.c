@@ -87,10 +87,35 @@ void mw_session_clear(mw_session *session, bool engine_too) {
         session->engine.clear(session->engine.user);
 }
 
-mw_pass *mw_session_begin_pass(mw_session *session) {
+/* NULL also where the live jobs have only given up their turn. */
+static mw_pass *gather_pass(mw_session *session) {
     mw_session_place(session);
     mw_pass_gather(&session->pass);
     return session->pass.count ? &session->pass : NULL;
+}
+
+mw_pass *mw_session_begin_pass(mw_session *session) {
+    mw_pass *pass = gather_pass(session);
+    while (!pass && session->live)
+        pass = gather_pass(session);
+    return pass;
+}
+
+static void count_idle_pass(const mw_pass *pass) {
+    mw_idle *idle = &pass->session->idle;
+    idle->passes += pass->count > 0;
+    for (size_t i = 0; i < pass->count; i++) {
+        idle->rows += pass->queries[i].answered;
+        idle->tokens += pass->queries[i].tokens;
+    }
+}
+
+/* A cache is full most of its life, so idle work may take a small share from long unused rows. */
+static void trim_cache(mw_session *session) {
+    const uint64_t recent_requests = 32;
+    mw_cache *cache = &session->cache;
+    mw_cache_trim(cache, session->idle.is_running ? cache->limit / 8 : 0,
+                  cache->clock - MW_MIN(cache->clock, recent_requests));
 }
 
 void mw_session_end_pass(mw_session *session, const mw_error *failure) {
@@ -104,14 +129,14 @@ void mw_session_end_pass(mw_session *session, const mw_error *failure) {
             mw_job_advance(job);
     }
     if (mw_pass_is_idle(pass))
-        mw_idle_count(pass);
+        count_idle_pass(pass);
     pass->count = session->placed = 0;
-    mw_cache_trim(&session->cache);
+    trim_cache(session);
 }
 
 size_t mw_session_step(mw_session *session) {
     const mw_engine *engine = &session->engine;
-    mw_pass *pass = mw_session_begin_pass(session);
+    mw_pass *pass = gather_pass(session);
     mw_error error = {MW_ERROR_ENGINE, "the engine failed"};
     if (pass) {
         if (!engine->evaluate)

@@ -3,6 +3,7 @@
 #ifndef MW_SESSION_H
 #define MW_SESSION_H
 
+#include "base/pass_hints.h"
 #include "rows/cache.h"
 #include "session/plan.h"
 
@@ -24,7 +25,7 @@ struct mw_job {
     MW_ARRAY(mw_need)
     needs;           /* empty unless the job has a place; it cannot go on without the first */
     mw_tokens paths; /* of the needs */
-    mw_choices drawn;
+    mw_drawn drawn;
 };
 
 /* A query, and what has become of it. */
@@ -54,7 +55,8 @@ typedef struct {
 /* The time between keys. */
 typedef struct {
     mw_plan *plan;                 /* of the request that is still to be followed up, or NULL */
-    bool (*is_wanted)(void *user); /* while that is being done */
+    bool is_running;
+    bool (*is_wanted)(void *user); /* meanwhile */
     void *user;
     size_t passes, rows, tokens, helped_jobs; /* in all */
 } mw_idle;
@@ -71,6 +73,7 @@ struct mw_session {
     mw_idle idle;
     mw_session *drafter; /* a smaller model's, or NULL */
     bool drafter_shares_tokens;
+    bool (*draft)(void *job, mw_tokens *path, size_t most); /* with that model */
     mw_key empty_path;
     mw_job *oldest, *newest;
     size_t live;
@@ -94,6 +97,11 @@ static inline mw_workspace mw_session_workspace(mw_session *session, const mw_pl
                           .deadline = plan->deadline};
 }
 
+/* Rows that nobody has asked for yet must not push out those that are in use. */
+static inline mw_row_tier mw_session_tier(const mw_session *session) {
+    return session->idle.is_running ? MW_ROW_ON_PROBATION : MW_ROW_KEPT;
+}
+
 /* ---- job.c ---- */
 
 /* Starts one sample, from the request's `sample`, `on_text` and `user`. Jobs that start in a row
@@ -104,23 +112,13 @@ mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request 
 void mw_job_advance(mw_job *job);
 void mw_job_fail(mw_job *job, const mw_error *error);
 bool mw_job_is_interrupted(const mw_job *job);
-
-/* ---- idle.c ---- */
-
-/* Gives the plan a copy of its request, if idle work is to follow. False if memory is short. */
-bool mw_idle_save(mw_plan *plan, const mw_request *request);
 /* Makes this the plan that idle work follows up; NULL for none. */
 void mw_idle_follow(mw_session *session, mw_plan *plan);
-void mw_idle_count(const mw_pass *pass);
-/* The most rows of the next pass. */
-size_t mw_pass_room(const mw_session *session);
 
 /* ---- drafter.c ---- */
 
 /* The drafter must outlive the session, and is used by nobody else. */
 void mw_session_set_drafter(mw_session *session, mw_session *drafter);
-/* A workspace's `draft`. */
-bool mw_draft_with_model(void *job, mw_tokens *path, size_t most);
 
 /* ---- places.c ---- */
 

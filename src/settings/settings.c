@@ -17,11 +17,6 @@ static uint64_t bit_of(const mw_setting *number) {
 
 _Static_assert(offsetof(mw_settings, set) <= 64 * sizeof(double), "each number needs a bit");
 
-bool mw_was_set(const mw_settings *settings, const char *name) {
-    const mw_setting *number = find_number(name);
-    return number && settings->set & bit_of(number);
-}
-
 void mw_settings_reset(mw_settings *settings, unsigned groups) {
     const mw_setting *setting;
     for (size_t i = 0; (setting = mw_setting_at(i)) && mw_is_number(setting); i++)

@@ -6,8 +6,8 @@
 #include "settings/settings.h"
 
 static const mw_setting SETTINGS[] = {
-#define NUMBER(name, ...) {#name, offsetof(mw_settings, name), __VA_ARGS__},
-#define OTHER(name, field, ...) {#name, offsetof(mw_settings, field), __VA_ARGS__},
+#define OTHER(name, field, ...) {#name, offsetof(mw_settings, field), offsetof(mw_setting_set, name), __VA_ARGS__},
+#define NUMBER(name, ...) OTHER(name, name, __VA_ARGS__)
 #include "settings/table.inc"
 #undef NUMBER
 #undef OTHER
@@ -88,11 +88,11 @@ static bool is_given(const mw_settings *settings, const mw_setting *setting) {
     }
 }
 
-const mw_setting *mw_first_unhonoured(const mw_settings *settings, const char *honours,
+const mw_setting *mw_first_unhonoured(const mw_settings *settings, const mw_setting_set *honours,
                                       unsigned groups) {
     for (const mw_setting *setting = SETTINGS; setting < SETTINGS + MW_COUNT(SETTINGS); setting++)
         if (!(setting->group & groups) && is_given(settings, setting) &&
-            !mw_is_listed(honours, setting->name))
+            !mw_is_among(setting, honours))
             return setting;
     return NULL;
 }

@@ -36,9 +36,18 @@ typedef struct {
     double value;
 } mw_setting_word;
 
+/* Some of the settings, by name: {.top_k = 1, .seed = 1}. */
+typedef struct {
+#define NUMBER(name, ...) bool name;
+#define OTHER NUMBER
+#include "settings/table.inc"
+#undef NUMBER
+#undef OTHER
+} mw_setting_set;
+
 typedef struct {
     const char *name;
-    size_t offset; /* in mw_settings */
+    size_t offset, member; /* in mw_settings, and in an mw_setting_set */
     mw_setting_kind kind;
     mw_setting_group group;
     double initial, low, high;
@@ -54,6 +63,10 @@ typedef struct {
 const mw_setting *mw_setting_at(size_t index);
 const mw_setting *mw_setting_named(const char *name);
 
+static inline bool mw_is_among(const mw_setting *setting, const mw_setting_set *set) {
+    return *(const bool *)((const char *)set + setting->member);
+}
+
 static inline bool mw_is_number(const mw_setting *setting) {
     return setting->kind <= MW_SWITCH;
 }
@@ -64,9 +77,9 @@ typedef struct {
 } mw_wanted_value;
 mw_wanted_value mw_setting_wants(const mw_setting *setting);
 
-/* The first setting that is not at its default, not among the names in `honours`, and not in one
+/* The first setting that is not at its default, not among `honours`, and not in one
  * of the `groups`; or NULL. */
-const mw_setting *mw_first_unhonoured(const mw_settings *settings, const char *honours,
+const mw_setting *mw_first_unhonoured(const mw_settings *settings, const mw_setting_set *honours,
                                       unsigned groups);
 
 #endif

@@ -182,7 +182,7 @@ TEST(idle_work_pushes_out_no_row_in_use) {
     table t;
     open_repetitive(&t, 1, 0);
     mw_job_free(ask(&t, MW_INLINE, "ab c a", GHOST));
-    t.session->cache.limit = t.session->cache.used.bytes;
+    t.session->cache.limit = t.session->cache.kept.bytes;
     mw_session_idle(t.session, NULL, NULL);
     assert_true(t.session->idle.rows > 0);
     mw_job *job = ask(&t, MW_INLINE, "ab c a", GHOST);

@@ -1,21 +1,8 @@
 /* The tables of settings and of questions agree with each other. */
 #include "check.h"
 
-#include <stdio.h>
-
 #include "questions/question.h"
 #include "settings/table.h"
-
-TEST(questions_honour_only_settings_that_exist) {
-    const mw_question_type *type;
-    for (mw_question question = 0; (type = mw_question_type_of(question)); question++) {
-        char name[64];
-        int used;
-        for (const char *at = type->honours; sscanf(at, "%63s%n", name, &used) == 1; at += used)
-            if (!mw_setting_named(name))
-                fail_msg("%s honours '%s', which is no setting", type->name, name);
-    }
-}
 
 TEST(every_setting_is_honoured_by_some_question) {
     const mw_setting *setting;
@@ -23,7 +10,7 @@ TEST(every_setting_is_honoured_by_some_question) {
         const mw_question_type *type;
         bool honoured = false;
         for (mw_question question = 0; (type = mw_question_type_of(question)); question++)
-            honoured |= strstr(type->honours, setting->name) != NULL;
+            honoured |= mw_is_among(setting, &type->honours);
         if (!honoured)
             fail_msg("no question honours %s", setting->name);
     }
@@ -51,7 +38,6 @@ TEST(a_setting_is_honoured_noted_without_bearing_or_refused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(questions_honour_only_settings_that_exist),
         cmocka_unit_test(every_setting_is_honoured_by_some_question),
         cmocka_unit_test(a_setting_is_honoured_noted_without_bearing_or_refused),
     };

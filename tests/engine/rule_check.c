@@ -5,14 +5,14 @@
 
 #include "api.h"
 #include "engine/xgrammar/compiler.h"
-#include "rules/rules.h"
+#include "rules/constraints.h"
 #include "table.h"
 
 static mw_status judge(const json_t *line, const mw_workspace *work, json_t *allowed) {
     const json_t *texts = api_get(line, "texts");
-    mw_rules rules = {0};
+    mw_constraints rules = {0};
     mw_reader reader = {0};
-    mw_status status = mw_rules_build(&rules, work, (mw_text){"", 0});
+    mw_status status = mw_constraints_compile(&rules, work);
     if (status == MW_OK)
         status = mw_reader_open(&reader, &rules.recognizer, work->error);
     for (size_t i = 0; status == MW_OK && i < json_array_size(texts); i++) {
@@ -23,7 +23,7 @@ static mw_status judge(const json_t *line, const mw_workspace *work, json_t *all
         mw_reader_back_to(&reader, 0);
     }
     mw_reader_close(&reader);
-    mw_rules_release(&rules);
+    mw_constraints_release(&rules);
     return status;
 }
 
@@ -39,7 +39,7 @@ int main(void) {
         mw_workspace work = {t.vocab, settings, &engine, .error = &error};
         json_t *reply = json_pack("{s[]}", "allowed");
         if (api_read_settings(line, t.vocab, settings, &error) ||
-            mw_rules_translate(settings, &error) || judge(line, &work, api_get(reply, "allowed")))
+            mw_translate_rule(settings, &engine, &error) || judge(line, &work, api_get(reply, "allowed")))
             api_set_text(reply, "error", error.message);
         json_dumpf(reply, stdout, 0);
         putchar('\n');

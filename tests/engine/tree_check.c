@@ -50,7 +50,7 @@ static mw_status evaluate(void *user, mw_pass *pass, mw_error *error) {
     for (size_t i = 0; i < pass->count; i++)
         if (pass->queries[i].answered)
             compare(c, &pass->queries[i].query,
-                    mw_cache_find(&pass->session->cache, pass->queries[i].key));
+                    mw_cache_find(&pass->session->cache, pass->queries[i].key, MW_ROW_KEPT));
     c->shared_passes += pass->count > 1;
     return MW_OK;
 }

@@ -2,7 +2,6 @@
  * message, or it gives text that it allows when that is read again. */
 #include "support.h"
 
-#include "questions/complete/output.h"
 #include "session/session.h"
 
 static mw_status give(mw_settings *settings, uint8_t kind, const char *text, size_t length) {
@@ -24,13 +23,13 @@ static mw_status give(mw_settings *settings, uint8_t kind, const char *text, siz
 
 static void read_again(mw_job *job) {
     const mw_result *result = mw_job_result(job);
-    const mw_rules *rules = &((const mw_watch *)job->plan->setup.own)->rules;
+    const mw_constraints *rules = &job->plan->setup.constraints;
     mw_text text = {result->text, result->text_length};
     mw_reader reader = {0};
     if (rules->recognizer.start)
         REQUIRE(mw_reader_open(&reader, &rules->recognizer, NULL) == MW_OK);
     else
-        REQUIRE(mw_phrases_open(rules->shunned, &reader, NULL) == MW_OK);
+        REQUIRE(mw_phrases_open(rules->penalized, &reader, NULL) == MW_OK);
     REQUIRE(!reader.state || mw_reader_read(&reader, text));
     REQUIRE(!rules->recognizer.start || result->notes & MW_NOTE_CUT || mw_reader_may_end(&reader));
     mw_reader_close(&reader);

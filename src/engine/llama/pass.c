@@ -1,7 +1,7 @@
 /* Runs one pass through libllama. */
 #include "engine/llama/engine.h"
 
-#include "session/plan.h"
+#include "base/pass_hints.h"
 
 enum {
     NO_ROOM = 1,
@@ -56,7 +56,7 @@ static int32_t run_batch(mw_llama_engine *llama) {
     int32_t code;
     mw_rewriter_begin_batch(&llama->rewriter);
     do
-        code = mw_threads_process(&llama->threads, mw_slow_plans(llama->pass), llama->context,
+        code = mw_threads_process(&llama->threads, mw_pass_busy_cores(llama->pass), llama->context,
                                   llama->batch);
     while (code == NO_ROOM && mw_slots_evict(&llama->slots));
     return llama->rewriter.out_of_memory ? NO_MEMORY : code;

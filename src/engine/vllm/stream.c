@@ -23,18 +23,23 @@ static const char *unhonoured_bias(const mw_settings *settings) {
 }
 
 /* What a completion may have, in the cases below. Any other setting is refused. */
-static const char HONOURS[] =
-    "conditioning tolerance budget tail_bytes bos parse_special truncate timeout_ms cache_rows "
-    "choices regex json_schema grammar exact_rules match xtc_threshold dry_base "
-    "dry_allowed_length dry_penalty_last_n dry_sequence_breakers "
-    "fim_placement block draft ahead logit_bias suppress_tokens presence_penalty frequency_penalty "
-    "penalty_window penalize_prompt "
-    "temperature top_k top_p min_p typical_p epsilon_cutoff eta_cutoff temperature_last float64 "
-    "seed max_tokens min_tokens stop end_tokens ignore_eos min_confidence logprobs prompt_logprobs";
+/* clang-format off */
+static const mw_setting_set HONOURS = {
+    .conditioning = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .parse_special = 1,
+    .truncate = 1, .timeout_ms = 1, .cache_rows = 1, .choices = 1, .regex = 1, .json_schema = 1,
+    .grammar = 1, .exact_rules = 1, .match = 1, .xtc_threshold = 1, .dry_base = 1,
+    .dry_allowed_length = 1, .dry_penalty_last_n = 1, .dry_sequence_breakers = 1,
+    .fim_placement = 1, .block = 1, .draft = 1, .ahead = 1, .logit_bias = 1, .suppress_tokens = 1,
+    .presence_penalty = 1, .frequency_penalty = 1, .penalty_window = 1, .penalize_prompt = 1,
+    .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
+    .eta_cutoff = 1, .temperature_last = 1, .float64 = 1, .seed = 1, .max_tokens = 1,
+    .min_tokens = 1, .stop = 1, .end_tokens = 1, .ignore_eos = 1, .min_confidence = 1,
+    .logprobs = 1, .prompt_logprobs = 1};
+/* clang-format on */
 
 /* vLLM applies temperature, min-p, top-k and top-p in that order, and never shows its logits. */
 static const char *unhonoured(const mw_vllm *vllm, const mw_settings *s) {
-    const mw_setting *unlisted = mw_first_unhonoured(s, HONOURS, MW_LISTS);
+    const mw_setting *unlisted = mw_first_unhonoured(s, &HONOURS, MW_LISTS);
     if (unlisted)
         return unlisted->name;
     bool samples = !mw_takes_best(s);

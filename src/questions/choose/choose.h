@@ -6,24 +6,16 @@
 #include "search/weighing.h"
 
 typedef struct {
-    mw_rules rules;
-    mw_spellings spellings;
-} mw_choose_setup;
-
-typedef struct {
-    mw_search search;
-    const mw_choose_setup *setup;
-    mw_result *result;
-    size_t top;
     mw_weighing weighing;
+    mw_result *result;
     mw_suggestion *options;
     double *logprobs;
-} mw_chooser;
+} mw_list_answer;
 
-/* Its set-up is an mw_choose_setup, and its state an mw_chooser. */
-extern const mw_question_type mw_choose_question;
-/* Its `adjust`. */
-mw_status mw_translate_rules(mw_settings *settings, const mw_engine_traits *engine,
-                             mw_error *error);
+mw_status mw_list_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup);
+/* Gives the best `top` in order, or with 0 all options in the list's. */
+mw_status mw_list_answer_begin(mw_list_answer *answer, const mw_start *start, size_t top);
+mw_status mw_list_answer_run(mw_list_answer *answer);
+void mw_list_answer_release(mw_list_answer *answer);
 
 #endif

@@ -1,28 +1,9 @@
 #include "questions/choose/masking.h"
 
-static mw_status prepare(mw_masking *m) {
-    const mw_list *list = m->list;
-    const mw_matcher_state *trie = list->trie.at;
-    m->chances = calloc(mw_option_count(list), sizeof *m->chances);
-    m->only = calloc(list->trie.count, sizeof *m->only);
-    MW_ALLOCATED(m->chances && m->only, m->search.work->error);
-    for (size_t state = list->trie.count; state-- > 0;) {
-        uint32_t child = trie[state].child;
-        bool lone_child = child && !trie[child].sibling && list->option_at[state] == MW_NO_OPTION;
-        m->only[state] = lone_child ? m->only[child]
-                         : child    ? MW_NO_OPTION
-                                    : list->option_at[state];
-    }
-    for (size_t option = 0; option < mw_option_count(list); option++)
-        m->chances[option] = -INFINITY;
-    m->heaviest = -INFINITY;
-    return MW_OK;
-}
-
 /* The tokens share `depth` bytes, which lead to this state. */
 static bool list_allowed(mw_masking *m, const mw_node *node, mw_range tokens, size_t depth,
                          uint32_t state) {
-    const mw_vocab *vocab = m->search.work->vocab;
+    const mw_vocab *vocab = m->ahead.search.work->vocab;
     const mw_matcher_state *trie = m->list->trie.at;
     size_t exact = depth ? mw_range_exact_end(vocab, tokens, depth) : tokens.begin;
     for (size_t at = tokens.begin; at < exact; at++)
@@ -42,12 +23,12 @@ static void credit(mw_masking *m, size_t option, double weight) {
 }
 
 /* Past the cursor a node's whole weight goes to what is allowed, or to an option that may end
- * there.
- */
-static mw_status take_in(mw_masking *m, size_t index) {
-    mw_search *search = &m->search;
+ * there. */
+static mw_status take_in(void *goal, size_t index) {
+    mw_masking *m = goal;
+    mw_search *search = &m->ahead.search;
     mw_node node = search->nodes.at[index];
-    uint32_t state = m->states.at[index];
+    uint32_t state = (uint32_t)node.place;
     size_t typed = mw_typed_after(search, index), here = m->list->option_at[state];
     double allowed = -INFINITY, scale = 0;
     m->allowed.count = 0;
@@ -67,36 +48,45 @@ static mw_status take_in(mw_masking *m, size_t index) {
             credit(m, m->only[each->state], each->weight + scale);
             continue;
         }
-        MW_TRY(mw_search_add(search, index, each->token, each->weight + scale, true));
-        MW_ALLOCATED(MW_PUSH(&m->states, each->state), search->work->error);
+        MW_TRY(mw_search_extend(search, index, each->token, each->weight + scale, each->state));
     }
     return MW_OK;
 }
 
-/* Only nodes where options part need a row, so they are few, and are taken in order. */
-static bool is_wanted(const mw_masking *m, size_t node) {
-    const mw_search *search = &m->search;
-    return search->nodes.at[node].beyond && mw_search_can_open(search, node) &&
-           search->nodes.at[node].weight > m->heaviest + log(search->work->settings->tolerance);
+/* Only nodes where options part need a row, so they are few, and all are opened. */
+static mw_help helps(const void *goal, size_t index) {
+    const mw_masking *m = goal;
+    const mw_node *node = &m->ahead.search.nodes.at[index];
+    double least = m->heaviest + log(m->ahead.search.work->settings->tolerance);
+    return node->beyond && node->weight > least ? MW_NEEDED : MW_NO_HELP;
+}
+
+static const mw_goal GOAL = {.take_in = take_in, .helps = helps};
+
+mw_status mw_masking_begin(mw_masking *m) {
+    const mw_list *list = m->list;
+    const mw_matcher_state *trie = list->trie.at;
+    m->chances = calloc(mw_option_count(list), sizeof *m->chances);
+    m->only = calloc(list->trie.count, sizeof *m->only);
+    MW_ALLOCATED(m->chances && m->only, m->ahead.search.work->error);
+    for (size_t state = list->trie.count; state-- > 0;) {
+        uint32_t child = trie[state].child;
+        bool lone_child = child && !trie[child].sibling && list->option_at[state] == MW_NO_OPTION;
+        m->only[state] = lone_child ? m->only[child]
+                         : child    ? MW_NO_OPTION
+                                    : list->option_at[state];
+    }
+    for (size_t option = 0; option < mw_option_count(list); option++)
+        m->chances[option] = -INFINITY;
+    m->heaviest = -INFINITY;
+    return mw_lookahead_begin(&m->ahead, &GOAL, m);
 }
 
 mw_status mw_masking_run(mw_masking *m) {
-    mw_search *search = &m->search;
-    if (!m->only)
-        MW_TRY(prepare(m));
-    if (!m->next)
+    mw_search *search = &m->ahead.search;
+    if (!m->ahead.has_run)
         MW_TRY(mw_search_explore(search, search->work->settings->tolerance));
-    while (m->states.count < search->nodes.count) /* nodes inside the tail */
-        MW_ALLOCATED(MW_PUSH(&m->states, 0), search->work->error);
-    for (; m->next < search->nodes.count; m->next++) {
-        mw_status status = is_wanted(m, m->next) ? mw_search_open(search, m->next) : MW_OK;
-        for (size_t later = m->next; status == MW_RUNNING && later < search->nodes.count; later++)
-            if (is_wanted(m, later))
-                MW_TRY(mw_search_guess_node(search, later));
-        MW_TRY(status);
-        if (mw_cover_count(&search->nodes.at[m->next]))
-            MW_TRY(take_in(m, m->next));
-    }
+    MW_TRY(mw_lookahead_run(&m->ahead));
     size_t count = mw_option_count(m->list);
     double total = mw_logits_mass(search->list.kernels, (mw_logits){m->chances, count, true});
     for (size_t option = 0; option < count; option++)
@@ -105,9 +95,8 @@ mw_status mw_masking_run(mw_masking *m) {
 }
 
 void mw_masking_release(mw_masking *m) {
-    mw_search_release(&m->search);
+    mw_lookahead_release(&m->ahead);
     free(m->chances);
     free(m->only);
-    free(m->states.at);
     free(m->allowed.at);
 }

@@ -18,9 +18,9 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient) {
                           .whole =
                               result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
                           .block = settings->block != 0};
-    double sum = mw_completion_typed_logprob(c->completion);
-    size_t count;
-    const mw_step *steps = mw_completion_steps(c->completion, &count);
+    double sum = mw_typed_logprob(&c->generator);
+    size_t count = c->generator.sequence.steps.count;
+    const mw_step *steps = c->generator.sequence.steps.at;
     written.confident = c->text.count - cursor;
     for (size_t i = 0; i < count && cursor + steps[i].offset <= written.text.length; i++) {
         sum = lenient && i == 0 ? 0 : sum + steps[i].choice.logprob;
@@ -41,21 +41,22 @@ static bool on_text(void *user, const mw_chunk *chunk) {
     return !c->short_of_memory && find_ending(c, c->lenient).cause == MW_FINISH_NONE;
 }
 
+/* The loop does not cut at the threshold, since the ending's rules need to see the token that fails. */
 mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup, size_t rank) {
-    c->completion = calloc(1, mw_complete_question.state_size);
-    MW_ALLOCATED(c->completion && MW_RESERVE(&c->text, 1) &&
+    MW_ALLOCATED(MW_RESERVE(&c->text, 1) &&
                      MW_APPEND(&c->text, c->around->before.at, c->around->before.count),
                  c->work->error);
-    mw_start start = {
-        .work = c->work, .setup = setup, .result = &c->result, .on_text = on_text, .user = c};
-    MW_TRY(mw_complete_question.begin(c->completion, &start));
-    mw_completion_skip(c->completion, rank);
-    return MW_OK;
+    c->generator = (mw_generator){
+        .sequence = {c->work, &setup->prompt, &setup->constraints, &c->result},
+        .output = {on_text, c},
+        .skips = rank,
+        .one_line = !c->work->settings->block};
+    return mw_generator_begin(&c->generator);
 }
 
 mw_status mw_candidate_end(mw_candidate *c, mw_status status) {
-    if (!c->ended && c->completion)
-        status = mw_complete_question.end(c->completion, status, &c->result);
+    if (!c->ended)
+        status = mw_generator_end(&c->generator, status, &c->result);
     c->ended = true;
     return c->short_of_memory ? mw_no_memory(c->work->error) : status;
 }
@@ -63,7 +64,7 @@ mw_status mw_candidate_end(mw_candidate *c, mw_status status) {
 mw_status mw_candidate_run(mw_candidate *c) {
     if (c->ended)
         return MW_OK;
-    mw_status status = mw_complete_question.run(c->completion);
+    mw_status status = mw_generator_run(&c->generator);
     return status == MW_RUNNING ? status : mw_candidate_end(c, status);
 }
 
@@ -84,10 +85,10 @@ static bool add_with_line_ends(mw_bytes *text, mw_text all, size_t begin, size_t
 
 bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
     mw_ending ending = find_ending(c, lenient);
-    size_t cursor = c->around->before.count, count;
+    size_t cursor = c->around->before.count, count = c->generator.sequence.steps.count;
     mw_text all = {c->text.at + cursor, c->text.count - cursor};
-    const mw_step *steps = mw_completion_steps(c->completion, &count);
-    double sum = mw_completion_typed_logprob(c->completion);
+    const mw_step *steps = c->generator.sequence.steps.at;
+    double sum = mw_typed_logprob(&c->generator);
     for (size_t i = 0; i < count && steps[i].offset < ending.length; i++) {
         mw_step step = steps[i];
         size_t begin = step.offset, end = MW_MIN(begin + step.length, ending.length);
@@ -110,8 +111,6 @@ bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
 }
 
 void mw_candidate_release(mw_candidate *c) {
-    if (c->completion)
-        mw_complete_question.release(c->completion);
-    free(c->completion);
+    mw_generator_release(&c->generator);
     free(c->text.at);
 }

@@ -2,14 +2,15 @@
 #ifndef MW_CANDIDATE_H
 #define MW_CANDIDATE_H
 
-#include "questions/complete/complete.h"
+#include "generate/generator.h"
 #include "questions/inline/ending.h"
+#include "questions/question.h"
 
 typedef struct {
     mw_workspace *work;
     const mw_surroundings *around;
     bool lenient; /* its first token is let off the threshold, as an alternative's must be */
-    void *completion;
+    mw_generator generator;
     mw_result result;
     mw_bytes text; /* the surroundings' `before`, and then the new bytes */
     bool ended, short_of_memory;

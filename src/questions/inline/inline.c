@@ -10,11 +10,6 @@ enum {
 };
 
 typedef struct {
-    mw_watch watch; /* first, so that the generate loop can take this for its own set-up */
-    mw_surroundings around;
-} inline_setup;
-
-typedef struct {
     mw_workspace *work;
     mw_start start;
     mw_candidate candidates[MOST_CANDIDATES];
@@ -26,11 +21,11 @@ typedef struct {
 /* ---- Set-up ---- */
 
 static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, mw_error *error) {
-    if (!mw_was_set(settings, "min_confidence"))
+    if (!MW_WAS_SET(settings, min_confidence))
         settings->min_confidence = MW_INLINE_CONFIDENCE;
-    if (!mw_was_set(settings, "count"))
+    if (!MW_WAS_SET(settings, count))
         settings->count = 1;
-    if (!mw_was_set(settings, "max_tokens") && settings->block)
+    if (!MW_WAS_SET(settings, max_tokens) && settings->block)
         settings->max_tokens = 256;
     if (settings->count > MW_MAX_INLINE_COUNT)
         return mw_fail(error, MW_ERROR_ARGUMENT, "count must be at most %d for inline, got %.0f",
@@ -41,14 +36,13 @@ static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, m
     mw_settings_reset(settings, MW_DRAWS);
     if (!settings->min_confidence || settings->count > 1) /* no threshold will find the weights */
         settings->logprobs = fmax(settings->logprobs, 0);
-    if (engine->draws_tokens && !mw_was_set(settings, "ahead")) /* the machine is others' too */
+    if (engine->draws_tokens && !MW_WAS_SET(settings, ahead)) /* the machine is others' too */
         settings->ahead = false;
     settings->truncate = true;
     return MW_OK;
 }
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
-    inline_setup *own = setup->own;
     if (request->id_count)
         return mw_fail(work->error, MW_ERROR_ARGUMENT, "inline takes text, and no token ids");
     MW_TRY(mw_check_text(request->text, request->text_length, "the prompt", work->error));
@@ -57,30 +51,25 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     mw_text before = {request->text ? request->text : "", request->text_length};
     mw_text after = {request->suffix ? request->suffix : "", request->suffix_length};
     MW_TRY(mw_inline_prompt(work, request, &setup->prompt));
-    MW_TRY(mw_watch_build(&own->watch, work, &setup->prompt));
-    MW_ALLOCATED(mw_surroundings_read(&own->around, before, after), work->error);
-    own->watch.cuts_when_unsure = false; /* the ending's rules need to see the token that fails */
-    own->watch.one_line = !work->settings->block;
+    MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
+    MW_ALLOCATED(mw_surroundings_read(setup->own, before, after), work->error);
     return MW_OK;
 }
 
-static void release_setup(void *setup) {
-    inline_setup *own = setup;
-    mw_watch_release(&own->watch);
-    mw_surroundings_release(&own->around);
+static void release_setup(void *surroundings) {
+    mw_surroundings_release(surroundings);
 }
 
 /* ---- Running ---- */
 
 static mw_status begin(void *state, const mw_start *start) {
     inline_state *s = state;
-    const inline_setup *own = start->setup->own;
     size_t wanted = (size_t)start->work->settings->count;
     s->work = start->work;
     s->start = *start;
     while (s->count < (wanted > 1 ? wanted + 2 : 1)) {
         mw_candidate *c = &s->candidates[s->count];
-        *c = (mw_candidate){.work = s->work, .around = &own->around, .lenient = wanted > 1};
+        *c = (mw_candidate){.work = s->work, .around = start->setup->own, .lenient = wanted > 1};
         MW_TRY(mw_candidate_begin(c, start->setup, s->count++));
     }
     return MW_OK;
@@ -185,11 +174,10 @@ static void release(void *state) {
 
 const mw_question_type mw_inline_question = {
     .name = "inline",
-    .honours = MW_PROMPT_SETTINGS MW_EDIT_SETTINGS MW_PHRASE_SETTINGS
-    "max_tokens stop end_tokens min_confidence logprobs count block draft ahead",
+    .honours = {MW_PROMPT_SETTINGS, MW_EDIT_SETTINGS, MW_PHRASE_SETTINGS, .max_tokens = 1, .stop = 1, .end_tokens = 1, .min_confidence = 1, .logprobs = 1, .count = 1, .block = 1, .draft = 1, .ahead = 1},
     .no_bearing = MW_DRAWS,
     .takes_suffix = true,
-    .setup_size = sizeof(inline_setup),
+    .setup_size = sizeof(mw_surroundings),
     .state_size = sizeof(inline_state),
     .adjust = adjust,
     .set_up = set_up,

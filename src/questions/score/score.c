@@ -1,8 +1,9 @@
 /* The log-probability of a text: whole, or by word or byte. Scores add up, so a part's is its score
  * after all that comes before it. The parts share their rows, so the text is still read once. */
-#include "questions/score/whole.h"
+#include "questions/question.h"
 
 #include "base/limits.h"
+#include "questions/score/whole.h"
 #include "text/characters.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    mw_score_setup whole; /* first, as its steps expect */
+    mw_score_setup whole;
     mw_tokens ids;        /* the request's, if there are parts */
     mw_bytes text;        /* the prompt, and then what is scored */
     size_t cursor;
@@ -21,9 +22,8 @@ typedef struct {
     mw_score_state score; /* of the whole, or of the part in hand */
 
     size_t at, end; /* of that part in the text; equal between parts */
-    mw_setup setup;
+    mw_prompt prompt;
     mw_score_setup own;
-    mw_result result;
     mw_documents documents;
     mw_chain ahead;
     MW_ARRAY(mw_suggestion) parts;
@@ -37,7 +37,7 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
         return mw_fail(work->error, MW_ERROR_LIMIT,
                        "a score by word or byte takes at most %d bytes, with its prompt",
                        MW_MAX_PARTED_BYTES);
-    MW_TRY(mw_score_set_up(work, request, setup));
+    MW_TRY(mw_score_set_up(work, request, &setup->prompt, &own->whole));
     own->cursor = request->text_length;
     MW_ALLOCATED(!has_parts ||
                      (MW_APPEND(&own->ids, request->ids, request->id_count) &&
@@ -79,16 +79,14 @@ static size_t word_end(mw_text text, size_t at) {
 static void release_part(scoring *s) {
     mw_score_release(&s->score);
     mw_score_release_setup(&s->own);
-    mw_prompt_release(&s->setup.prompt);
+    mw_prompt_release(&s->prompt);
     s->score = (mw_score_state){0};
     s->own = (mw_score_setup){0};
-    s->setup = (mw_setup){.own = &s->own};
 }
 
 static mw_status begin_part(scoring *s, const scoring_setup *own) {
     mw_workspace work = *s->start.work;
     mw_text text = {own->text.at, own->text.count};
-    mw_start start = {s->start.work, &s->setup, .result = &s->result};
     s->end = work.settings->by == BY_WORD ? word_end(text, s->at) : s->at + 1;
     work.documents = &s->documents;
     release_part(s);
@@ -99,8 +97,8 @@ static mw_status begin_part(scoring *s, const scoring_setup *own) {
                                          .id_count = own->ids.count,
                                          .continuation = text.bytes + s->at,
                                          .continuation_length = s->end - s->at},
-                           &s->setup));
-    return mw_score_begin(&s->score, &start);
+                           &s->prompt, &s->own));
+    return mw_score_begin(&s->score, s->start.work, &s->prompt, &s->own);
 }
 
 /* The next parts will need the rows along the whole text's own tokens. */
@@ -118,16 +116,16 @@ static mw_status run_parts(scoring *s, const scoring_setup *own) {
     while (s->at < own->text.count) {
         if (s->at == s->end)
             MW_TRY(begin_part(s, own));
-        s->result.logprob = -INFINITY; /* nothing can follow text that is impossible */
+        s->score.logprob = -INFINITY; /* nothing can follow text that is impossible */
         mw_status status = result->logprob > -INFINITY ? mw_score_run(&s->score) : MW_OK;
         if (status != MW_OK)
             return status == MW_RUNNING ? ask_ahead(s, own) : status;
-        double logprob = s->result.logprob;
+        double logprob = s->score.logprob;
         mw_suggestion part = {own->text.at + s->at, s->end - s->at, exp(logprob), 1};
         MW_ALLOCATED(MW_PUSH(&s->parts, part) && MW_PUSH(&s->logprobs, logprob),
                      s->start.work->error);
         result->logprob += logprob;
-        result->unexplored = fmax(result->unexplored, s->result.unexplored);
+        result->unexplored = fmax(result->unexplored, s->score.unexplored);
         s->at = s->end;
     }
     result->suggestions = s->parts.at;
@@ -141,14 +139,21 @@ static mw_status run_parts(scoring *s, const scoring_setup *own) {
 static mw_status begin(void *state, const mw_start *start) {
     scoring *s = state;
     s->start = *start;
-    s->at = s->end = ((const scoring_setup *)start->setup->own)->cursor;
-    return start->work->settings->by ? MW_OK : mw_score_begin(&s->score, start);
+    const scoring_setup *own = start->setup->own;
+    s->at = s->end = own->cursor;
+    if (start->work->settings->by)
+        return MW_OK;
+    return mw_score_begin(&s->score, start->work, &start->setup->prompt, &own->whole);
 }
 
 static mw_status run(void *state) {
     scoring *s = state;
-    return s->start.work->settings->by ? run_parts(s, s->start.setup->own)
-                                       : mw_score_run(&s->score);
+    if (s->start.work->settings->by)
+        return run_parts(s, s->start.setup->own);
+    MW_TRY(mw_score_run(&s->score));
+    s->start.result->logprob = s->score.logprob;
+    s->start.result->unexplored = s->score.unexplored;
+    return MW_OK;
 }
 
 static void release(void *state) {
@@ -162,7 +167,7 @@ static void release(void *state) {
 
 const mw_question_type mw_score_question = {
     .name = "score",
-    .honours = MW_PROMPT_SETTINGS "by",
+    .honours = {MW_PROMPT_SETTINGS, .by = 1},
     .no_bearing = MW_DRAWS | MW_WRITES | MW_LISTS,
     .noted = MW_EDITS | MW_RULES,
     .setup_size = sizeof(scoring_setup),

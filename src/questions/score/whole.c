@@ -43,9 +43,8 @@ static mw_status choose_start(const mw_workspace *work, const mw_request *reques
     return MW_OK;
 }
 
-mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
-    mw_score_setup *own = setup->own;
-    mw_prompt *prompts[MW_SIDES] = {&setup->prompt, &own->joined};
+mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_prompt *prompt, mw_score_setup *own) {
+    mw_prompt *prompts[MW_SIDES] = {prompt, &own->joined};
     MW_TRY(mw_prompt_split(work, request->ids, request->id_count, request->text,
                            request->text_length, prompts[MW_BEFORE]));
     MW_TRY(split_joined(work, request, prompts[MW_AFTER]));
@@ -59,7 +58,7 @@ mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, m
     unsigned notes = own->joined.notes;
     if (notes & MW_NOTE_TRUNCATED)
         notes = (notes & ~(unsigned)MW_NOTE_TRUNCATED) | MW_NOTE_WINDOWED;
-    setup->prompt.notes |= notes;
+    prompt->notes |= notes;
     return MW_OK;
 }
 
@@ -71,17 +70,15 @@ void mw_score_release_setup(mw_score_setup *own) {
 
 /* ---- The job ---- */
 
-mw_status mw_score_begin(mw_score_state *s, const mw_start *start) {
-    const mw_score_setup *own = start->setup->own;
-    const mw_prompt *prompts[MW_SIDES] = {&start->setup->prompt, &own->joined};
-    s->result = start->result;
-    start->work->hides_bos = own->hides_bos;
+mw_status mw_score_begin(mw_score_state *s, mw_workspace *work, const mw_prompt *prompt, const mw_score_setup *own) {
+    const mw_prompt *prompts[MW_SIDES] = {prompt, &own->joined};
+    work->hides_bos = own->hides_bos;
     for (size_t i = 0; i < MW_SIDES; i++) {
         mw_score_side *side = &s->sides[i];
         side->chain =
             (mw_chain){.ids = own->trunks[i].at, .next = own->shared, .end = own->trunks[i].count};
         side->search =
-            (mw_search){.work = start->work, .prompt = prompts[i], .how.ask = MW_ASK_DRAW};
+            (mw_search){.work = work, .prompt = prompts[i], .how.ask = MW_ASK_DRAW};
         MW_TRY(mw_search_begin(&side->search));
     }
     return MW_OK;
@@ -103,17 +100,16 @@ static mw_status run_side(mw_score_side *side) {
 
 mw_status mw_score_run(mw_score_state *s) {
     mw_score_side *before = &s->sides[MW_BEFORE], *after = &s->sides[MW_AFTER];
-    mw_result *result = s->result;
     MW_TRY(run_side(before));
     mw_status status = run_side(after);
     /* Text that cannot follow is an answer, not a failure. */
     if (status != MW_OK && (status != MW_ERROR_DEAD_END || !after->search.nodes.at[0].opened))
         return status;
-    result->logprob = after->chain.logprob + side_totals(after).found -
+    s->logprob = after->chain.logprob + side_totals(after).found -
                       (before->chain.logprob + side_totals(before).found);
-    if (isnan(result->logprob) || result->logprob == INFINITY)
+    if (isnan(s->logprob) || s->logprob == INFINITY)
         return mw_search_dead_end(&before->search);
-    result->unexplored =
+    s->unexplored =
         fmax(mw_unexplored(side_totals(before)), mw_unexplored(side_totals(after)));
     return MW_OK;
 }

@@ -1,8 +1,7 @@
-/* The score of one text, in the steps of a question. A set-up's own part is an mw_score_setup. */
+/* The score of one text, in the steps of a question. */
 #ifndef MW_SCORE_WHOLE_H
 #define MW_SCORE_WHOLE_H
 
-#include "questions/question.h"
 #include "rows/chain.h"
 #include "search/search.h"
 
@@ -26,12 +25,12 @@ typedef struct {
 
 typedef struct {
     mw_score_side sides[MW_SIDES];
-    mw_result *result;
+    double logprob, unexplored; /* once it has run */
 } mw_score_state;
 
-mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup);
+mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_prompt *prompt, mw_score_setup *own);
 void mw_score_release_setup(mw_score_setup *own);
-mw_status mw_score_begin(mw_score_state *s, const mw_start *start);
+mw_status mw_score_begin(mw_score_state *s, mw_workspace *work, const mw_prompt *prompt, const mw_score_setup *own);
 mw_status mw_score_run(mw_score_state *s);
 void mw_score_release(mw_score_state *s);
 

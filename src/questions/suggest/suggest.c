@@ -3,9 +3,10 @@
 
 #include "base/limits.h"
 #include "questions/suggest/words.h"
+#include "search/lookahead.h"
 
 typedef struct {
-    mw_search search;
+    mw_lookahead ahead;
     mw_result *result;
     mw_words words;
     uint32_t ranked[MW_MAX_ALTERNATIVES];
@@ -19,15 +20,10 @@ enum {
     MAX_WAITING = 1 << 21
 };
 
-/* Nodes down to this share of the one that is needed are opened in its pass. The bar rises as rows
- * come, so lighter ones may never be needed. */
-#define LIGHTEST 0.1
-
 /* What stands between the ranking so far and a proof. */
 typedef struct {
     bool proven;
     double bar;     /* the last suggestion's lower bound; 0 while there are too few */
-    size_t node;    /* the heaviest node whose row would help */
     double through; /* the heaviest string whose expansion would */
 } proof_gap;
 
@@ -64,19 +60,11 @@ static double rival_bound(const mw_suggesting *s, uint32_t index, double bar) {
     return word->ended + word->unopened;
 }
 
-static void want_row(const mw_suggesting *s, mw_word *word, proof_gap *gap) {
-    const mw_node *nodes = s->words.search->nodes.at;
-    word->in_doubt = true;
-    if (word->heaviest != MW_NO_NODE &&
-        (gap->node == MW_NO_NODE || nodes[word->heaviest].weight > nodes[gap->node].weight))
-        gap->node = word->heaviest;
-}
-
 static proof_gap find_gap(mw_suggesting *s, const mw_settings *settings) {
     mw_words_survey(&s->words);
     rank_words(s, (size_t)settings->count);
     mw_word *all = s->words.words.at;
-    proof_gap gap = {.proven = true, .node = MW_NO_NODE};
+    proof_gap gap = {.proven = true};
     if (s->count == (size_t)settings->count)
         gap.bar = all[s->ranked[s->count - 1]].ended;
     for (size_t i = 0; i < s->count; i++) {
@@ -84,16 +72,18 @@ static proof_gap find_gap(mw_suggesting *s, const mw_settings *settings) {
         bool could_overtake = i > 0 && word->ended + word->unopened > all[s->ranked[i - 1]].ended;
         gap.proven &= !could_overtake;
         if (could_overtake || word->unopened > settings->tolerance)
-            want_row(s, word, &gap);
+            word->in_doubt = true;
     }
     for (uint32_t i = 0; i < s->words.words.count; i++) {
         if (rival_bound(s, i, gap.bar) <= gap.bar)
             continue;
         gap.proven = false;
-        want_row(s, &all[i], &gap);
+        all[i].in_doubt = true;
         if (!all[i].expanded)
             gap.through = fmax(gap.through, all[i].through);
     }
+    for (size_t i = s->words.words.count - 1; i > 0; i--)
+        all[all[i].parent].in_doubt |= all[i].in_doubt;
     return gap;
 }
 
@@ -107,12 +97,48 @@ static mw_status expand_rivals(mw_suggesting *s, double bar, double level) {
     return MW_OK;
 }
 
-static mw_status open_node(mw_words *words, size_t node, double least_guessed) {
-    mw_status status = mw_words_open(words, node);
-    if (status == MW_RUNNING)
-        MW_TRY(mw_words_guess(words, least_guessed));
-    return status;
+static mw_help helps(const void *goal, size_t node) {
+    const mw_words *words = &((const mw_suggesting *)goal)->words;
+    return words->words.at[words->search->nodes.at[node].place].in_doubt ? MW_MAY_HELP : MW_NO_HELP;
 }
+
+/* Strings are expanded down to the mass of the lightest node that would share the next pass. With
+ * no rows left, only a string that could enter the ranking is worth a look. */
+static double expansion_level(const mw_suggesting *s, double bar) {
+    const mw_search *search = &s->ahead.search;
+    double budget = search->work->settings->budget, heaviest = -INFINITY;
+    for (size_t node = 0; node < search->nodes.count; node++)
+        if (mw_search_can_open(search, node) && helps(s, node))
+            heaviest = fmax(heaviest, search->nodes.at[node].weight);
+    if (heaviest > -INFINITY)
+        return s->ahead.goal->lightest * exp(heaviest - s->words.unit);
+    return budget && (double)search->spent >= budget ? fmax(bar, 1e-3) : 0;
+}
+
+static mw_status survey(void *goal, bool *is_enough) {
+    mw_suggesting *s = goal;
+    for (;;) {
+        proof_gap gap = find_gap(s, s->ahead.search.work->settings);
+        double level = expansion_level(s, gap.bar);
+        s->result->proven = gap.proven;
+        *is_enough = s->words.waiting.count > MAX_WAITING;
+        if (*is_enough || gap.through <= 0 || gap.through < level)
+            return MW_OK;
+        MW_TRY(expand_rivals(s, gap.bar, fmax(level, gap.through / 2)));
+    }
+}
+
+static mw_status take_in(void *goal, size_t node) {
+    return mw_words_take_in(&((mw_suggesting *)goal)->words, node);
+}
+
+/* The bar rises as rows come, so lighter nodes may never be needed. */
+static const mw_goal GOAL = {.round_nodes = 12,
+                             .lightest = 0.1,
+                             .one_by_one = true,
+                             .take_in = take_in,
+                             .helps = helps,
+                             .survey = survey};
 
 static void report(mw_suggesting *s, mw_result *result) {
     const mw_word *all = s->words.words.at;
@@ -132,72 +158,42 @@ static void report(mw_suggesting *s, mw_result *result) {
 }
 
 static mw_status run(void *state) {
-    mw_suggesting *suggesting = state;
-    mw_search *search = &suggesting->search;
-    mw_result *result = suggesting->result;
-    const mw_settings *settings = search->work->settings;
-    mw_words *words = &suggesting->words;
-    if (!words->search) {
-        MW_TRY(mw_search_explore(search, settings->tolerance));
-        MW_TRY(mw_words_begin(words, search));
+    mw_suggesting *s = state;
+    mw_search *search = &s->ahead.search;
+    if (!s->words.search) {
+        MW_TRY(mw_search_explore(search, search->work->settings->tolerance));
+        MW_TRY(mw_words_begin(&s->words, search));
     }
-    for (;;) {
-        proof_gap gap = find_gap(suggesting, settings);
-        result->proven = gap.proven;
-        bool spent = settings->budget && (double)search->spent >= settings->budget;
-        /* With no rows left, only a string that could enter the ranking is worth a look. */
-        double level = spent ? fmax(gap.bar, 1e-3) : 0;
-        if (gap.node != MW_NO_NODE)
-            level = LIGHTEST * mw_words_node_mass(words, gap.node);
-        if (words->waiting.count > MAX_WAITING)
-            break;
-        if (gap.through > 0 && gap.through >= level)
-            MW_TRY(expand_rivals(suggesting, gap.bar, fmax(level, gap.through / 2)));
-        else if (gap.node != MW_NO_NODE)
-            MW_TRY(open_node(words, gap.node, level));
-        else
-            break;
-    }
-    report(suggesting, result);
-    mw_search_release(search);
+    MW_TRY(mw_lookahead_run(&s->ahead));
+    report(s, s->result);
+    mw_lookahead_release(&s->ahead);
     return MW_OK;
 }
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
     MW_TRY(mw_prompt_read(work, request, MW_MAX_SUGGESTION_BYTES, &setup->prompt));
-    return mw_prompt_build_rules(work, &setup->prompt, setup->own);
-}
-
-static void release_setup(void *rules) {
-    mw_rules_release(rules);
+    return mw_constraints_build(&setup->constraints, work, &setup->prompt);
 }
 
 static mw_status begin(void *state, const mw_start *start) {
     mw_suggesting *s = state;
     s->result = start->result;
-    s->search = (mw_search){.work = start->work,
-                            .prompt = &start->setup->prompt,
-                            .how.ask = MW_ASK_EACH,
-                            .goes_on = true,
-                            .beyond = MW_MAX_SUGGESTION_BYTES};
-    const mw_rules *rules = start->setup->own;
-    MW_TRY(mw_phrases_open(rules->shunned, &s->words.bans, start->work->error));
-    return mw_search_begin(&s->search);
+    s->ahead.search = (mw_search){.work = start->work, .prompt = &start->setup->prompt};
+    MW_TRY(mw_phrases_open(start->setup->constraints.penalized, &s->words.bans, start->work->error));
+    return mw_lookahead_begin(&s->ahead, &GOAL, s);
 }
 
 static void release(void *state) {
     mw_suggesting *s = state;
     mw_words_release(&s->words);
-    mw_search_release(&s->search);
+    mw_lookahead_release(&s->ahead);
 }
 
 const mw_question_type mw_suggest_question = {
     .name = "suggest",
-    .honours = MW_PROMPT_SETTINGS "count ban match",
+    .honours = {MW_PROMPT_SETTINGS, .count = 1, .ban = 1, .match = 1},
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS,
-    .setup_size = sizeof(mw_rules),
-    .release_setup = release_setup,
     .state_size = sizeof(mw_suggesting),
     .set_up = set_up,
     .begin = begin,

@@ -56,11 +56,9 @@ static mw_status settle_exact(mw_words *words, mw_node_tokens tokens, mw_range e
     }
     for (size_t at = exact.begin; at < exact.end; at++) {
         double mass = mass_of(words, tokens.node, (mw_range){at, at + 1});
-        if (mass <= 0)
-            continue;
-        MW_TRY(mw_search_add(search, tokens.node, search->work->vocab->sorted[at],
-                             log(mass) + words->unit, true));
-        MW_ALLOCATED(MW_PUSH(&words->places, word), search->work->error);
+        if (mass > 0)
+            MW_TRY(mw_search_extend(search, tokens.node, search->work->vocab->sorted[at],
+                                    log(mass) + words->unit, word));
     }
     return MW_OK;
 }
@@ -109,48 +107,28 @@ mw_status mw_words_expand(mw_words *words, uint32_t word) {
     return MW_OK;
 }
 
-static mw_status take_in(mw_words *words, size_t index) {
+mw_status mw_words_take_in(mw_words *words, size_t index) {
     mw_search *search = words->search;
-    while (words->places.count < search->nodes.count) /* nodes inside the tail */
-        MW_ALLOCATED(MW_PUSH(&words->places, 0), search->work->error);
     const mw_node *node = &search->nodes.at[index];
     size_t count = mw_cover_count(node);
-    if (!count)
-        return MW_OK;
     mw_weigh_doubles(search->list.kernels, node->raw, count, words->unit, 1, node->raw);
     for (size_t i = 1; i < count; i++)
         node->raw[i] += node->raw[i - 1];
     mw_node_tokens tokens = {index, mw_typed_after(search, index), 0, node->range};
-    return deliver(words, tokens, words->places.at[index]);
-}
-
-mw_status mw_words_open(mw_words *words, size_t node) {
-    MW_TRY(mw_search_open(words->search, node));
-    return take_in(words, node);
+    return deliver(words, tokens, (uint32_t)node->place);
 }
 
 mw_status mw_words_begin(mw_words *words, mw_search *search) {
     words->search = search;
     words->unit = mw_search_totals(search).found;
     MW_ALLOCATED(MW_PUSH(&words->words, ((mw_word){.expanded = true})), search->work->error);
-    for (size_t i = 0, count = search->nodes.count; i < count; i++)
-        if (search->nodes.at[i].opened)
-            MW_TRY(take_in(words, i));
     return MW_OK;
 }
 
 void mw_words_release(mw_words *words) {
     free(words->words.at);
     free(words->waiting.at);
-    free(words->places.at);
     mw_reader_close(&words->bans);
-    free(words->helpful.at);
-}
-
-static size_t heavier(const mw_search *search, size_t a, size_t b) {
-    if (a == MW_NO_NODE || b == MW_NO_NODE)
-        return MW_MIN(a, b);
-    return search->nodes.at[b].weight > search->nodes.at[a].weight ? b : a;
 }
 
 void mw_words_survey(mw_words *words) {
@@ -158,37 +136,11 @@ void mw_words_survey(mw_words *words) {
     mw_word *all = words->words.at;
     for (size_t i = 0; i < words->words.count; i++) {
         all[i].unopened = 0;
-        all[i].heaviest = MW_NO_NODE;
         all[i].in_doubt = false;
     }
-    for (size_t node = 0; node < search->nodes.count; node++) {
-        mw_word *place = &all[words->places.at[node]];
-        if (!search->nodes.at[node].opened)
-            place->unopened += mw_words_node_mass(words, node);
-        if (mw_search_can_open(search, node))
-            place->heaviest = heavier(search, place->heaviest, node);
-    }
-    for (size_t i = 1; i < words->words.count; i++) {
-        all[i].unopened += all[all[i].parent].unopened;
-        all[i].heaviest = heavier(search, all[all[i].parent].heaviest, all[i].heaviest);
-        all[i].unopened *= !all[i].banned;
-    }
-}
-
-mw_status mw_words_guess(mw_words *words, double least) {
-    const size_t most = 12;
-    mw_search *search = words->search;
-    mw_word *all = words->words.at;
-    for (size_t i = words->words.count - 1; i > 0; i--)
-        all[all[i].parent].in_doubt |= all[i].in_doubt;
-    mw_heap *helpful = &words->helpful;
-    helpful->count = 0;
     for (size_t node = 0; node < search->nodes.count; node++)
-        if (all[words->places.at[node]].in_doubt && mw_search_can_open(search, node) &&
-            mw_words_node_mass(words, node) >= least)
-            MW_ALLOCATED(mw_heap_push(helpful, search->nodes.at[node].weight, node),
-                         search->work->error);
-    for (size_t count = 0; count < most && helpful->count; count++, mw_heap_pop(helpful))
-        MW_TRY(mw_search_guess_node(search, helpful->at[0].item));
-    return MW_OK;
+        if (!search->nodes.at[node].opened)
+            all[search->nodes.at[node].place].unopened += mw_words_node_mass(words, node);
+    for (size_t i = 1; i < words->words.count; i++)
+        all[i].unopened = all[i].banned ? 0 : all[i].unopened + all[all[i].parent].unopened;
 }

@@ -3,6 +3,7 @@
 #ifndef MW_WORDS_H
 #define MW_WORDS_H
 
+#include "recognizers/phrases.h"
 #include "search/search.h"
 
 /* Tokens after one search node, whose first `depth` bytes lead to one string. */
@@ -23,29 +24,24 @@ typedef struct {
     /* Set by mw_words_survey: the mass of unopened nodes that spell a prefix of this string,
      * all of which might yet go to it. */
     double unopened;
-    size_t heaviest; /* that can be opened; or MW_NO_NODE */
     bool in_doubt;   /* cleared by the survey, for its caller: opening those nodes would help */
 } mw_word;
 
 typedef struct {
-    mw_search *search;
+    mw_search *search; /* a node's place is the string that it spells past the cursor */
     mw_reader bans; /* closed if there are none */
     double unit;
     MW_ARRAY(mw_word) words; /* the empty string first, and parents before children */
     MW_ARRAY(mw_node_tokens) waiting;
-    MW_ARRAY(uint32_t) places; /* for each search node, the string that it spells past the cursor */
-    mw_heap helpful;
 } mw_words;
 
-/* Takes in every node that the search has opened so far. */
+/* Call once the search has found the prompt's weight. */
 mw_status mw_words_begin(mw_words *words, mw_search *search);
 void mw_words_release(mw_words *words);
-/* Opens a node and takes it in. This turns the node's cover weights into running sums. */
-mw_status mw_words_open(mw_words *words, size_t node);
+/* This turns the node's cover weights into running sums. */
+mw_status mw_words_take_in(mw_words *words, size_t node);
 mw_status mw_words_expand(mw_words *words, uint32_t word);
 void mw_words_survey(mw_words *words);
-/* Asks ahead for the heaviest nodes that would help a string in doubt, down to this mass. */
-mw_status mw_words_guess(mw_words *words, double least);
 double mw_words_node_mass(const mw_words *words, size_t node);
 
 #endif

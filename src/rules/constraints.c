@@ -1,0 +1,118 @@
+#include "rules/constraints.h"
+
+#include "base/limits.h"
+#include "grammar/grammar.h"
+
+static mw_text text_of(mw_bytes bytes) {
+    return (mw_text){bytes.at, bytes.count};
+}
+
+static const char *rule_name(const mw_settings *settings) {
+    if (settings->regex.at)
+        return "regex";
+    return settings->json_schema.at ? "json_schema" : "grammar";
+}
+
+mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engine, mw_error *error) {
+    mw_bytes given = settings->grammar, *gbnf = &settings->grammar;
+    (void)engine;
+    *gbnf = (mw_bytes){0};
+    if (settings->regex.at)
+        return mw_grammar_from_regex(text_of(settings->regex), gbnf, error);
+    if (settings->json_schema.at)
+        return mw_grammar_from_schema(text_of(settings->json_schema), gbnf, error);
+    mw_status status = given.at ? mw_grammar_from_gbnf(text_of(given), gbnf, error) : MW_OK;
+    free(given.at);
+    return status;
+}
+
+static mw_status compile(mw_constraints *c, const mw_workspace *work) {
+    const mw_engine_traits *engine = work->engine;
+    const mw_bytes *gbnf = &work->settings->grammar;
+    if (!engine->compile)
+        return mw_fail(work->error, MW_ERROR_UNSUPPORTED,
+                       "%s needs XGrammar, and this midword was built without it",
+                       rule_name(work->settings));
+    mw_recognizer made = {0};
+    mw_error cause = {MW_ERROR_CALLBACK, "the compiler failed"};
+    mw_status status = engine->compile(engine->compiler, gbnf->at, gbnf->count, &made, &cause);
+    if (status != MW_OK)
+        return mw_fail(work->error, status, "%s: %s", rule_name(work->settings), cause.message);
+    c->recognizer = made;
+    c->compiled = true;
+    return mw_check_recognizer(&c->recognizer, &made, work->error);
+}
+
+static mw_status list_if_few(mw_constraints *c, const mw_workspace *work, bool may_be_few) {
+    mw_reader reader;
+    char first;
+    MW_TRY(mw_reader_open(&reader, &c->recognizer, work->error));
+    mw_status status = MW_OK;
+    if (!mw_reader_may_end(&reader) && !mw_reader_next_bytes(&reader, NULL, NULL, &first, 1))
+        status =
+            mw_fail(work->error, MW_ERROR_ARGUMENT, "%s allows no text", rule_name(work->settings));
+    if (status == MW_OK && may_be_few)
+        status = mw_list_gather(&c->list, &reader, work, false);
+    mw_reader_close(&reader);
+    return status;
+}
+
+mw_status mw_constraints_compile(mw_constraints *c, const mw_workspace *work) {
+    const mw_settings *settings = work->settings;
+    for (size_t i = 0; i < settings->choices.ends.count; i++)
+        MW_ALLOCATED(mw_strings_add(&c->list.texts, mw_string_at(&settings->choices, i)),
+                     work->error);
+    if (settings->choices.ends.count)
+        return mw_list_index(&c->list, work->error);
+    c->recognizer = settings->recognizer;
+    if (!settings->grammar.at)
+        return c->recognizer.start ? list_if_few(c, work, true) : MW_OK;
+    mw_grammar_size size;
+    MW_TRY(mw_grammar_measure(text_of(settings->grammar), rule_name(settings), &size, work->error));
+    if (work->engine->takes_grammars)
+        return MW_OK;
+    MW_TRY(compile(c, work));
+    if (!size.forces_little) /* XGrammar finds all that is forced at once, however long */
+        c->recognizer.forced = NULL;
+    return list_if_few(c, work, size.may_be_few);
+}
+
+/* As a chat does, or a prompt with the markers of filling in the middle. */
+static bool holds_control_token(const mw_vocab *vocab, const mw_prompt *prompt) {
+    for (size_t i = prompt->ids.at[0] == mw_vocab_bos(vocab); i < prompt->trunk; i++)
+        if (vocab->pieces[prompt->ids.at[i]].kind != MW_TOKEN_TEXT)
+            return true;
+    return false;
+}
+
+/* A ban or a phrase may begin in the prompt. */
+static bool build_phrases(mw_constraints *c, const mw_workspace *work, const mw_prompt *prompt) {
+    mw_bytes end = {0};
+    bool built = mw_prompt_spell_end(work->vocab, prompt, 2 * (size_t)MW_MAX_STRING_BYTES, &end) &&
+                 mw_phrases_new(work->settings, MW_PENALIZED, text_of(end), &c->penalized) &&
+                 mw_phrases_new(work->settings, MW_FAVOURED, text_of(end), &c->favoured);
+    free(end.at);
+    return built;
+}
+
+mw_status mw_constraints_build(mw_constraints *c, const mw_workspace *work,
+                               const mw_prompt *prompt) {
+    const mw_settings *settings = work->settings;
+    c->stops_read_names = settings->stops.ends.count &&
+                          (settings->parse_special || holds_control_token(work->vocab, prompt));
+    MW_ALLOCATED(mw_matcher_build(&c->stops, &settings->stops) &&
+                     (!mw_has_phrases(settings) || build_phrases(c, work, prompt)),
+                 work->error);
+    MW_TRY(mw_constraints_compile(c, work));
+    return mw_spellings_build(&c->spellings, work, prompt, &c->list);
+}
+
+void mw_constraints_release(mw_constraints *c) {
+    free(c->stops.at);
+    mw_phrases_free(c->penalized);
+    mw_phrases_free(c->favoured);
+    if (c->compiled && c->recognizer.close)
+        c->recognizer.close(c->recognizer.user);
+    mw_list_release(&c->list);
+    mw_spellings_release(&c->spellings);
+}

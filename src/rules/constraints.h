@@ -1,0 +1,30 @@
+/* All that a request's settings say of its text, made ready once for all its samples. */
+#ifndef MW_CONSTRAINTS_H
+#define MW_CONSTRAINTS_H
+
+#include "recognizers/phrases.h"
+#include "search/spellings.h"
+
+typedef struct {
+    mw_matcher stops;
+    bool stops_read_names;            /* control tokens spell their names to the stops */
+    mw_phrases *penalized, *favoured; /* NULL for none */
+    mw_recognizer recognizer;         /* without `start` if there is none, or the engine has it */
+    bool compiled;
+    mw_list list; /* the choices, or all that the recognizer allows if that is little */
+    mw_spellings spellings;
+} mw_constraints;
+
+/* What every question that weighs or writes text under rules honours. */
+#define MW_PHRASE_SETTINGS .ban = 1, .phrase_bias = 1, .match = 1
+#define MW_LIST_SETTINGS .choices = 1, .regex = 1, .json_schema = 1, .grammar = 1, .recognizer = 1
+
+/* A question's `adjust`: checks a regex or a schema, and puts its translation in `grammar`. */
+mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engine, mw_error *error);
+mw_status mw_constraints_build(mw_constraints *constraints, const mw_workspace *work,
+                               const mw_prompt *prompt);
+/* Only the recognizer and the list, which do not depend on the prompt. */
+mw_status mw_constraints_compile(mw_constraints *constraints, const mw_workspace *work);
+void mw_constraints_release(mw_constraints *constraints);
+
+#endif

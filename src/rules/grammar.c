@@ -1,0 +1,232 @@
+/* A recognizer says which texts are valid: a pattern, a schema, a grammar or the caller's own.
+ * Where it leaves no choice, text is forced. Where a JSON string can end in only a few ways, one is
+ * drawn from their list. Elsewhere the tokens that it refuses are masked. */
+#include "rules/options.h"
+#include "text/utf8.h"
+
+enum {
+    MOST_FORCED = 1024 /* bytes at a time, since a rule may force text without end */
+};
+
+typedef struct {
+    mw_reader reader;
+    uint32_t *mask;
+    bool has_mask, has_forced; /* where the reader stands */
+
+    size_t scanned; /* of the text, for `json` */
+    mw_in_json json;
+    bool has_listed; /* in this string */
+    mw_list list;
+    mw_spellings spellings;
+    mw_weighing weighing;
+} grammar;
+
+static bool applies(const mw_sequence *s) {
+    return s->constraints->recognizer.start && !mw_option_count(&s->constraints->list);
+}
+
+static mw_status begin(void *state, mw_sequence *s) {
+    grammar *g = state;
+    s->result->ruling = s->masks_late ? MW_RULE_EXACT : MW_RULE_MASKED;
+    g->mask = malloc(mw_mask_words(s->work->vocab->size) * sizeof *g->mask);
+    MW_ALLOCATED(g->mask, s->work->error);
+    return mw_reader_open(&g->reader, &s->constraints->recognizer, s->work->error);
+}
+
+static void release(void *state) {
+    grammar *g = state;
+    mw_reader_close(&g->reader);
+    free(g->mask);
+    mw_weighing_release(&g->weighing);
+    mw_spellings_release(&g->spellings);
+    mw_list_release(&g->list);
+}
+
+static mw_status follow(void *state, mw_sequence *s) {
+    grammar *g = state;
+    if (g->reader.length != s->text.count)
+        g->has_mask = g->has_forced = false;
+    if (!mw_catch_up(&g->reader, s))
+        return mw_fail(s->work->error, MW_ERROR_CALLBACK,
+                       "the recognizer refused text that it had taken before");
+    s->progress.is_valid &= mw_reader_may_end(&g->reader);
+    return MW_OK;
+}
+
+static size_t accept(void *state, mw_text text) {
+    return mw_reader_reach(&((grammar *)state)->reader, text);
+}
+
+/* ---- Masks ---- */
+
+/* It holds the tokens that would go on with the text, so never an end token. */
+static void make_mask(grammar *g, const mw_workspace *work, bool by_steps) {
+    const mw_tokens *ends = &work->settings->end_tokens;
+    mw_reader_mask(&g->reader, work->vocab, by_steps, g->mask);
+    for (size_t i = 0; !work->settings->ignore_eos && i < ends->count; i++)
+        mw_mask_remove(g->mask, (size_t)ends->at[i]);
+    g->has_mask = true;
+}
+
+static const uint32_t *mask_of(grammar *g, const mw_workspace *work) {
+    if (!g->has_mask)
+        make_mask(g, work, false);
+    return g->mask;
+}
+
+static bool can_go_on(grammar *g, const mw_workspace *work) {
+    const uint32_t *mask = mask_of(g, work);
+    uint32_t any = 0;
+    for (size_t word = 0; word < mw_mask_words(work->vocab->size); word++)
+        any |= mask[word];
+    return any;
+}
+
+/* All tokens that would end the text become one, so that cut-offs weigh ending as a whole. The
+ * likeliest of them carries their sum. */
+static void merge_endings(const mw_workspace *work, const uint32_t *mask, mw_logits logits) {
+    double top = -INFINITY, sum = 0;
+    size_t best = 0;
+    bool refuses_text = false;
+    for (size_t id = 0; id < logits.count; id++) {
+        double logit = mw_logit(logits, id);
+        if (mw_mask_has(mask, id) || logit == -INFINITY)
+            continue;
+        bool is_text = mw_spelled_length(work->vocab, (mw_token)id) > 0;
+        refuses_text = refuses_text || (is_text && !mw_is_end(work, (mw_token)id));
+        if (logit > top && (is_text || mw_is_end(work, (mw_token)id))) {
+            top = logit;
+            best = id;
+        }
+    }
+    for (size_t id = 0; refuses_text && id < logits.count; id++) {
+        if (mw_mask_has(mask, id))
+            continue;
+        sum += top < INFINITY ? exp(mw_logit(logits, id) - top) : 1;
+        mw_set_logit(logits, id, -INFINITY);
+    }
+    if (refuses_text)
+        mw_set_logit(logits, best, top + log(sum));
+}
+
+static void mask_row(const uint32_t *mask, mw_logits logits) {
+    for (size_t first = 0; first < logits.count; first += 32)
+        for (size_t id = first; ~mask[first / 32] && id < MW_MIN(first + 32, logits.count); id++)
+            if (!mw_mask_has(mask, id))
+                mw_set_logit(logits, id, -INFINITY);
+}
+
+typedef struct {
+    const mw_workspace *work;
+    mw_next_tokens covers;
+} masking;
+
+static void mask_cover(void *user, size_t place, bool allowed) {
+    const masking *m = user;
+    mw_token token = m->work->vocab->sorted[place];
+    bool passes_cursor = mw_spelled_length(m->work->vocab, token) > m->covers.typed;
+    if (!allowed || (passes_cursor && mw_is_end(m->work, token)))
+        mw_set_logit(m->covers.weights, place - m->covers.range.begin, -INFINITY);
+}
+
+static void apply_mask(grammar *g, const mw_workspace *work, mw_next_tokens next) {
+    if (next.typed)
+        mw_reader_scan(&g->reader, work->vocab, next.range, next.typed, mask_cover,
+                       &(masking){work, next});
+    else
+        mask_row(mask_of(g, work), next.weights);
+}
+
+static mw_status edit(void *state, mw_sequence *s, mw_next_tokens *next) {
+    if (s->progress.may_end && !next->typed)
+        merge_endings(s->work, mask_of(state, s->work), next->weights);
+    if (!s->progress.may_end && !s->masks_late)
+        apply_mask(state, s->work, *next);
+    return MW_OK;
+}
+
+static mw_status penalize(void *state, mw_sequence *s, mw_next_tokens *next) {
+    if (!s->progress.may_end && s->masks_late)
+        apply_mask(state, s->work, *next);
+    return MW_OK;
+}
+
+/* A recognizer's own mask is only a short cut, so a token's bytes are read before it is taken. */
+static mw_status judge(void *state, mw_sequence *s, const mw_addition *addition,
+                       mw_verdict *verdict) {
+    grammar *g = state;
+    mw_choice choice = addition->choice;
+    mw_text text = mw_new_text(s->work->vocab, choice.token, choice.typed);
+    bool is_read = mw_reader_read(&g->reader, text);
+    char next;
+    verdict->is_last |= is_read && s->row_users && mw_reader_may_end(&g->reader) &&
+                        !mw_reader_next_bytes(&g->reader, NULL, NULL, &next, 1);
+    mw_reader_back_to(&g->reader, s->text.count);
+    if (choice.typed) /* covers are masked by steps */
+        return MW_OK;
+    bool in_mask = mw_mask_has(mask_of(g, s->work), (size_t)choice.token);
+    if (in_mask && !is_read) {
+        make_mask(g, s->work, true);
+        verdict->redraw = true;
+    } else if (!in_mask && !s->progress.may_end) {
+        verdict->in_row = -INFINITY;
+    }
+    return MW_OK;
+}
+
+/* ---- Forced text ---- */
+
+static bool enters_string(grammar *g, const mw_sequence *s) {
+    for (; g->scanned < s->text.count; g->scanned++) {
+        g->json = mw_in_json_after(g->json, s->text.at[g->scanned]);
+        g->has_listed &= g->json.inside;
+    }
+    return g->json.inside && !g->json.escaped && !g->has_listed;
+}
+
+static mw_status force(grammar *g, mw_sequence *s) {
+    char bytes[MOST_FORCED];
+    size_t count = mw_reader_read_forced(&g->reader, bytes, sizeof bytes);
+    count -= mw_utf8_unfinished(bytes, count);
+    mw_reader_back_to(&g->reader, s->text.count + count);
+    g->has_mask &= !count;
+    if (count)
+        MW_TRY(mw_force(s, (mw_text){bytes, count}));
+    g->has_forced = true;
+    if (!s->work->settings->json_schema.at || !enters_string(g, s))
+        return MW_OK;
+    g->has_listed = true;
+    MW_TRY(mw_list_gather(&g->list, &g->reader, s->work, true));
+    s->needs_split |= mw_option_count(&g->list) > 0;
+    return MW_OK;
+}
+
+static mw_status force_rest_of_string(grammar *g, mw_sequence *s) {
+    if (!g->spellings.lengths.count)
+        MW_TRY(mw_spellings_build(&g->spellings, s->work, &s->split, &g->list));
+    MW_TRY(mw_force_option(&g->weighing, s, &s->split, &g->list, &g->spellings));
+    mw_spellings_release(&g->spellings);
+    mw_list_release(&g->list);
+    return MW_OK;
+}
+
+static mw_status prepare(void *state, mw_sequence *s) {
+    grammar *g = state;
+    if (mw_option_count(&g->list) && mw_room(s))
+        MW_TRY(force_rest_of_string(g, s));
+    if (!g->has_forced && !s->row_users)
+        MW_TRY(force(g, s));
+    s->is_complete |= s->progress.is_valid && (s->is_stuck || !can_go_on(g, s->work));
+    return MW_OK;
+}
+
+const mw_rule mw_grammar_rule = {.state_size = sizeof(grammar),
+                                 .applies = applies,
+                                 .begin = begin,
+                                 .release = release,
+                                 .follow = follow,
+                                 .prepare = prepare,
+                                 .edit = edit,
+                                 .penalize = penalize,
+                                 .accept = accept,
+                                 .judge = judge};

@@ -1,0 +1,31 @@
+#include "session/saved_request.h"
+
+static mw_text copy_to(char **room, mw_text text) {
+    mw_text copy = {*room, text.length};
+    mw_copy(*room, text.bytes, text.length);
+    *room += text.length;
+    return copy;
+}
+
+bool mw_save_request(const mw_request *request, const mw_settings *settings, mw_saved_request **copy) {
+    /* The caller's own functions may be gone once the job is. */
+    if (request->question != MW_INLINE || !settings->ahead || !settings->cache_rows ||
+        settings->hook)
+        return true;
+    size_t count = request->snippet_count, bytes = request->text_length + request->suffix_length;
+    for (size_t i = 0; i < count; i++)
+        bytes += request->snippets[i].filename.length + request->snippets[i].text.length;
+    mw_saved_request *saved = malloc(sizeof *saved + count * sizeof(mw_snippet) + bytes);
+    if (!saved)
+        return false;
+    char *room = (char *)&saved->snippets[count];
+    saved->before = copy_to(&room, (mw_text){request->text, request->text_length});
+    saved->after = copy_to(&room, (mw_text){request->suffix, request->suffix_length});
+    saved->snippet_count = count;
+    for (size_t i = 0; i < count; i++) {
+        saved->snippets[i].filename = copy_to(&room, request->snippets[i].filename);
+        saved->snippets[i].text = copy_to(&room, request->snippets[i].text);
+    }
+    *copy = saved;
+    return true;
+}
