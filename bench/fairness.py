@@ -100,3 +100,33 @@ def crowding() -> None:
     few, many = computed(80), computed(800)
     print(f"32 samples of 80 tokens compute {few}, and of 800 compute {many}: ", end="")
     print(f"{many / few:.2f} times as many (target 11)")
+
+
+ENDLESS: dict[str, Record] = {
+    "a grammar with no finite text": {"grammar": 'root ::= "a" root'},
+    "a schema that requires itself": {
+        "json_schema": {"type": "object", "properties": {"a": {"$ref": "#"}}, "required": ["a"]}
+    },
+    "(a{10000}){10000}": {"regex": "(a{10000}){10000}"},
+    "up to 200 words": {"regex": r"([A-Za-z]+ ?){1,200}\."},
+    "an enum of 10,000": {"json_schema": {"enum": [f"name{n}" for n in range(10000)]}},
+}
+
+
+def endless() -> None:
+    """Rules that never end, or take long to set up; in one-token passes."""
+    with running(MIDWORD, "serve", "-m", gguf()) as port:
+        post(port, {"prompt": "a", "regex": "b+"})  # XGrammar reads the vocabulary, once
+        plain = {"prompt": "Once", "n_predict": 64, "ignore_eos": True, "draft": 0}
+        one_pass = seconds(post, port, plain) / 64
+        for name, rule in ENDLESS.items():
+            body = json.dumps({"prompt": "It is", "n_predict": 16} | rule).encode()
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as heavy:
+                start, waits = time.perf_counter(), []
+                heavy.request("POST", "/completion", body)
+                while not waits or not select.select([heavy.sock], [], [], one_pass)[0]:
+                    waits.append(one_token(port))
+                taken = time.perf_counter() - start
+                end = "answered" if heavy.getresponse().status == 200 else "refused"
+            print(f"{name}: {end} within {taken / one_pass:.0f} passes (target 100); ", end="")
+            print(f"others wait {max(waits) / one_pass:.1f} at most (target 10)")

@@ -80,6 +80,16 @@ def identifiers() -> None:
         print(f"{method}: the true name in {right} of {CUTS}")
 
 
+def exact_rules() -> None:
+    line: Record = {"prompt": "Her age is ", "regex": r"\d+ years", "n": 128, "seed": 1}
+    load = seconds(ask, "complete", [{"prompt": "a", "regex": "b"}], "-m", gguf())
+    masked, exact = (
+        seconds(ask, "complete", [line | {"exact_rules": on}], "-m", gguf()) - load
+        for on in (False, True)
+    )
+    print(f"128 samples: {exact:.1f} s, {exact / masked:.1f} times as long as by masking")
+
+
 def surprisal() -> None:
     line: Record = {"prompt": "", "text": passages(1, 2000)[2]}
     load = seconds(in_turn, "score", [line | {"text": "a"}])

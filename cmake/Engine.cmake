@@ -91,7 +91,8 @@ if(MW_XGRAMMAR)
   mw_build_pinned_xgrammar()
   list(APPEND system_libraries $<BUILD_INTERFACE:${MW_XGRAMMAR_LIBRARY}>)
   set_source_files_properties(src/engine/xgrammar/compiler.cpp PROPERTIES COMPILE_OPTIONS
-    "-isystem${MW_XGRAMMAR_SOURCE}/include;-isystem${MW_XGRAMMAR_SOURCE}/3rdparty/dlpack/include")
+    "-isystem${MW_XGRAMMAR_SOURCE}/include;-isystem${MW_XGRAMMAR_SOURCE}/3rdparty/dlpack/include"
+    COMPILE_DEFINITIONS xgrammar=mw_xg)
   add_compile_definitions(MW_WITH_XGRAMMAR)
 else()
   list(FILTER engine_sources EXCLUDE REGEX "/xgrammar/compiler\\.cpp$")

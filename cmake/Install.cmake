@@ -53,7 +53,12 @@ if(MW_ENGINE)
   endif()
   # As flags and not as Requires.private, which would make every user install their headers.
   string(REGEX REPLACE " (lib)?" " -l" flags " ${MW_PC_REQUIRES}")
-  string(APPEND MW_PC_PRIVATE "${flags} -lstdc++ -lpthread")
+  set(cxx_library -lstdc++)
+  if(APPLE) # ggml's own back ends for it need these
+    set(cxx_library -lc++)
+    set(MW_FRAMEWORKS "-framework Accelerate -framework Foundation -framework Metal -framework MetalKit")
+  endif()
+  string(APPEND MW_PC_PRIVATE "${flags} ${cxx_library} -lpthread ${MW_FRAMEWORKS}")
   mw_install_pc(midword)
 endif()
 set(MW_PC_PRIVATE "")

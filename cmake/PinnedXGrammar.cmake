@@ -8,7 +8,7 @@ set(MW_XGRAMMAR_SHA256 87b466bca2475e29bb0323abc62c6c33cbcbcff47e5fb800a3e2099ac
 function(mw_build_pinned_xgrammar)
   set(name xgrammar-${MW_XGRAMMAR_VERSION})
   set(source ${MW_DEPS_DIR}/${name})
-  set(build ${MW_DEPS_DIR}/${name}-build)
+  set(build ${MW_DEPS_DIR}/${name}-library)
   file(MAKE_DIRECTORY ${MW_DEPS_DIR})
   file(LOCK ${MW_DEPS_DIR}/lock GUARD FUNCTION)
   if(NOT EXISTS ${source})

@@ -33,12 +33,31 @@ package file - command -v file
 END
 }
 
-missing=$(table | while read -r job debian formula present; do
-    case " $* " in *" $job "*) ;; *) continue ;; esac
-    eval "$present" </dev/null >/dev/null 2>&1 && continue
-    if [ "$(uname)" = Darwin ]; then name=$formula; else name=$debian; fi
-    [ "$name" = - ] || printf ' %s' "$name"
-done)
+# A function, since macOS's bash 3.2 cannot parse a `case` inside $( ).
+list_missing() {
+    table | while read -r job debian formula present; do
+        case " $* " in *" $job "*) ;; *) continue ;; esac
+        eval "$present" </dev/null >/dev/null 2>&1 && continue
+        if [ "$(uname)" = Darwin ]; then name=$formula; else name=$debian; fi
+        [ "$name" = - ] || printf ' %s' "$name"
+    done
+}
+
+# Other systems name their packages in other ways, so this names the software.
+describe() {
+    for name; do
+        case $name in
+        g++) echo "a C++ compiler" ;;
+        libcurl4-*) echo "libcurl, with its headers" ;;
+        libssl-dev) echo "OpenSSL, with its headers" ;;
+        lib*-dev) echo "${name%-dev}, with its headers" ;;
+        python3-*) echo "Python 3, with ${name#python3-}" ;;
+        *) echo "$name" ;;
+        esac
+    done
+}
+
+missing=$(list_missing "$@")
 [ -n "$missing" ] || exit 0
 
 if [ "$(uname)" = Darwin ]; then
@@ -51,10 +70,15 @@ else
     command="${sudo}apt-get update -qq && ${sudo}env DEBIAN_FRONTEND=noninteractive"
     command="$command apt-get install -qq -y --no-install-recommends$missing"
 fi
+if ! command -v $tool >/dev/null; then
+    echo "Install these with your system's package manager, and try again:" >&2
+    describe $missing | while read -r line; do echo "    $line" >&2; done
+    exit 1
+fi
 echo "Some system packages are missing. This installs them:" >&2
 echo "    $command" >&2
 logs=${MIDWORD_LOGS:-${0%/*}/../.deps}
-if ! command -v $tool >/dev/null || ! "${0%/*}/logged.sh" "$logs/packages.log" "" sh -c "$command"; then
+if ! "${0%/*}/logged.sh" "$logs/packages.log" "" sh -c "$command"; then
     echo "Run that, or install the same packages another way, and try again." >&2
     exit 1
 fi

@@ -3,10 +3,11 @@ cmake_minimum_required(VERSION 3.18)
 project(midword_xgrammar CXX)
 file(GLOB_RECURSE sources ${SOURCE}/cpp/*.cc)
 list(FILTER sources EXCLUDE REGEX "/tvm_ffi/|/support/logging\\.cc$")
-add_library(midword_xgrammar STATIC ${sources})
+add_library(midword_xgrammar STATIC ${sources} quiet.cpp)
 target_include_directories(midword_xgrammar PRIVATE ${SOURCE}/include ${SOURCE}/3rdparty/picojson
                            ${SOURCE}/3rdparty/dlpack/include)
-target_compile_definitions(midword_xgrammar PRIVATE NDEBUG XGRAMMAR_ENABLE_CPPTRACE=0
+# In a namespace of our own, it cannot clash with a copy that a host program links.
+target_compile_definitions(midword_xgrammar PRIVATE xgrammar=mw_xg NDEBUG XGRAMMAR_ENABLE_CPPTRACE=0
                            XGRAMMAR_ENABLE_INTERNAL_CHECK=0 XGRAMMAR_LOG_CUSTOMIZE=1)
 set_target_properties(midword_xgrammar PROPERTIES CXX_STANDARD 17 POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden)

@@ -22,6 +22,7 @@ typedef struct {
     MW_ARRAY(mw_snippet) snippets;
     json_t *extra; /* holds the snippets' text */
     size_t samples;
+    bool has_negative_seed;
     json_t *notes; /* for each of its answers; NULL until there is one */
     mw_plan *plan; /* once a scheduler has prepared it */
 } api_call;
@@ -67,6 +68,8 @@ mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice);
 bool api_is_shown(const mw_result *result, const mw_step *step);
 /* Whether an MW_INLINE call asks for several. */
 bool api_wants_alternatives(const api_call *call);
+/* As the request wrote it. */
+json_t *api_seed(const api_call *call, const mw_result *result);
 const char *api_finish_reason(const mw_result *result);
 const char *api_finish_cause(mw_finish finish);
 /* Sets `search`, `cost` and any `notes`. */

@@ -9,6 +9,7 @@ mw_status api_read_call(const mw_model *model, mw_question question, const json_
     mw_settings_set_seed(call->settings, mw_random_seed());
     call->settings->temperature = api_implies_sampling(fields);
     MW_TRY(api_read_settings(fields, mw_model_vocab(model), call->settings, error));
+    call->has_negative_seed = json_number_value(api_get(fields, "seed")) < 0;
     MW_TRY(api_get_whole(fields, "n", 1, API_MAX_SAMPLES, &samples, error));
     bool draws = !(mw_question_type_of(question)->no_bearing & MW_DRAWS);
     call->samples = draws ? (size_t)samples : 1;

@@ -1,15 +1,22 @@
 #include "json.h"
 
+#include <errno.h>
+#include <float.h>
 #include <stdio.h>
 
 #include "text/utf8.h"
 
 static const char BASE64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
+/* Starts a packed part. It is never part of UTF-8, so no text of a request or an answer does. */
+#define PACKED '\xFF'
+
 enum {
     MAX_DEPTH = 32,
     MAX_VALUES = 1 << 20
 };
+
+static const char NEED_ALL_DIGITS[] = "seed json_schema schema parameters json guided_json";
 
 /* Jansson would build hundreds of bytes for each `{},` of a hostile text before we saw it. */
 static mw_status check_shape(const char *text, size_t length, mw_error *error) {
@@ -30,6 +37,67 @@ static mw_status check_shape(const char *text, size_t length, mw_error *error) {
     return MW_OK;
 }
 
+static size_t number_length(mw_text text) {
+    size_t length = 0;
+    while (length < text.length && text.bytes[length] && strchr("+-.0123456789eE", text.bytes[length]))
+        length++;
+    return length;
+}
+
+static bool is_large_integer(mw_text number) {
+    char digits[24] = "";
+    for (size_t i = number.bytes[0] == '-'; i < number.length; i++)
+        if (number.bytes[i] < '0' || number.bytes[i] > '9')
+            return false;
+    memcpy(digits, number.bytes, MW_MIN(number.length, sizeof digits - 1));
+    errno = 0;
+    return strtoll(digits, NULL, 10) && errno == ERANGE;
+}
+
+/* Turns each whole number that Jansson cannot hold into a string: the mark, and then its digits. */
+static bool quote_large_integers(mw_text text, const char *mark, mw_bytes *out) {
+    bool stored = true, quoted = false;
+    for (size_t at = 0, length; stored && at < text.length; at += length) {
+        mw_text rest = {text.bytes + at, text.length - at};
+        size_t number = quoted ? 0 : number_length(rest);
+        bool is_large = number && is_large_integer((mw_text){rest.bytes, number});
+        length = number ? number : MW_MIN(1U + (*rest.bytes == '\\'), rest.length);
+        quoted ^= *rest.bytes == '"';
+        stored = (!is_large || (MW_PUSH(out, '"') && MW_APPEND(out, mark, strlen(mark)))) &&
+                 MW_APPEND(out, rest.bytes, length) && (!is_large || MW_PUSH(out, '"'));
+    }
+    return stored;
+}
+
+/* Takes the value, and gives what replaces it. */
+static json_t *unquote(json_t *value, const char *mark, bool keeps_digits) {
+    const char *name, *text = json_string_value(value);
+    json_t *part;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_set_new(value, i, unquote(json_incref(json_array_get(value, i)), mark, keeps_digits));
+    json_object_foreach (value, name, part) {
+        bool needs_digits = keeps_digits || mw_is_listed(NEED_ALL_DIGITS, name);
+        json_object_set_new(value, name, unquote(json_incref(part), mark, needs_digits));
+    }
+    if (!text || strncmp(text, mark, strlen(mark)) != 0)
+        return value;
+    part = keeps_digits ? api_digits(text + strlen(mark))
+                        : json_real(fmax(fmin(strtod(text + strlen(mark), NULL), DBL_MAX), -DBL_MAX));
+    json_decref(value);
+    return part;
+}
+
+static json_t *load_with_large_integers(mw_text text, json_error_t *cause) {
+    char mark[24]; /* random, so that no string of the request starts with it */
+    snprintf(mark, sizeof mark, "%llx#", (unsigned long long)mw_random_seed());
+    mw_bytes quoted = {0};
+    json_t *parsed = quote_large_integers(text, mark, &quoted)
+                         ? json_loadb(quoted.at, quoted.count, JSON_ALLOW_NUL, cause)
+                         : NULL;
+    free(quoted.at);
+    return unquote(parsed, mark, false);
+}
+
 mw_status api_parse(const char *text, size_t length, json_t **object, mw_error *error) {
     *object = NULL;
     if (length >= 2 &&
@@ -41,8 +109,7 @@ mw_status api_parse(const char *text, size_t length, json_t **object, mw_error *
     json_t *parsed =
         json_loadb(text + mark, length - mark, JSON_ALLOW_NUL | JSON_DECODE_ANY, &cause);
     if (!parsed && json_error_code(&cause) == json_error_numeric_overflow)
-        parsed = json_loadb(text + mark, length - mark, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL,
-                            &cause);
+        parsed = load_with_large_integers((mw_text){text + mark, length - mark}, &cause);
     if (!parsed)
         return mw_fail(error, MW_ERROR_ARGUMENT, "not valid UTF-8 JSON at column %d: %s",
                        cause.column, cause.text);
@@ -204,65 +271,99 @@ json_t *api_byte_values(const char *bytes, size_t length) {
 
 /* ---- Writing ---- */
 
-/* Starts a packed part. It is never part of UTF-8, so no text of an answer does. */
-#define PACKED '\xFF'
+json_t *api_digits(const char *digits) {
+    mw_bytes text = {0};
+    bool stored = MW_PUSH(&text, PACKED) && MW_APPEND(&text, digits, strlen(digits));
+    json_t *packed = stored ? json_stringn_nocheck(text.at, text.count) : NULL;
+    free(text.at);
+    return packed;
+}
+
+const char *api_get_digits(const json_t *value) {
+    const char *text = json_string_value(value);
+    return text ? text + (*text == PACKED) : NULL;
+}
 
 static int append_text(const char *text, size_t size, void *out) {
     return MW_APPEND((mw_bytes *)out, text, size) ? 0 : -1;
 }
 
-static bool write_leaf(const json_t *value, mw_bytes *out) {
-    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+typedef struct {
+    mw_bytes text;
+    bool is_exact; /* reals read back as they are, where 15 digits would not */
+} writer;
+
+/* The fewest that lose nothing: with 17, 0.1 would be a minimum that 0.1 is under. */
+static int digits_for(double real) {
+    char text[32];
+    for (int digits = 15; digits < 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, real);
+        if (strtod(text, NULL) == real)
+            return digits;
+    }
+    return 17;
+}
+
+static bool write_leaf(const json_t *value, writer *w) {
+    int digits = w->is_exact && json_is_real(value) ? digits_for(json_real_value(value)) : 15;
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
     const char *text = json_string_value(value);
     if (text && text[0] == PACKED)
-        return MW_APPEND(out, text + 1, json_string_length(value) - 1);
-    return json_dump_callback(value, append_text, out, flags) == 0;
+        return MW_APPEND(&w->text, text + 1, json_string_length(value) - 1);
+    return json_dump_callback(value, append_text, &w->text, flags) == 0;
 }
 
-static bool write_value(json_t *value, mw_bytes *out);
+static bool write_value(json_t *value, writer *w);
 
-static bool write_array(const json_t *array, mw_bytes *out) {
-    bool written = MW_PUSH(out, '[');
+static bool write_array(const json_t *array, writer *w) {
+    bool written = MW_PUSH(&w->text, '[');
     for (size_t i = 0; written && i < json_array_size(array); i++)
-        written = (i == 0 || MW_PUSH(out, ',')) && write_value(json_array_get(array, i), out);
-    return written && MW_PUSH(out, ']');
+        written = (i == 0 || MW_PUSH(&w->text, ',')) && write_value(json_array_get(array, i), w);
+    return written && MW_PUSH(&w->text, ']');
 }
 
-static bool write_object(json_t *object, mw_bytes *out) {
-    bool written = MW_PUSH(out, '{');
-    size_t start = out->count;
+static bool write_object(json_t *object, writer *w) {
+    bool written = MW_PUSH(&w->text, '{');
+    size_t start = w->text.count;
     const char *name;
     json_t *value;
     json_object_foreach (object, name, value) {
         json_t *key = json_string_nocheck(name);
-        written = written && (out->count == start || MW_PUSH(out, ',')) && write_leaf(key, out) &&
-                  MW_PUSH(out, ':') && write_value(value, out);
+        written = written && (w->text.count == start || MW_PUSH(&w->text, ',')) &&
+                  write_leaf(key, w) && MW_PUSH(&w->text, ':') && write_value(value, w);
         json_decref(key);
     }
-    return written && MW_PUSH(out, '}');
+    return written && MW_PUSH(&w->text, '}');
 }
 
-static bool write_value(json_t *value, mw_bytes *out) {
+static bool write_value(json_t *value, writer *w) {
     if (json_is_array(value))
-        return write_array(value, out);
-    return json_is_object(value) ? write_object(value, out) : write_leaf(value, out);
+        return write_array(value, w);
+    return json_is_object(value) ? write_object(value, w) : write_leaf(value, w);
 }
 
 json_t *api_pack(json_t *value) {
-    mw_bytes text = {0};
-    bool written = MW_PUSH(&text, PACKED) && write_value(value, &text);
-    json_t *packed = written ? json_stringn_nocheck(text.at, text.count) : NULL;
+    writer w = {0};
+    bool written = MW_PUSH(&w.text, PACKED) && write_value(value, &w);
+    json_t *packed = written ? json_stringn_nocheck(w.text.at, w.text.count) : NULL;
     json_decref(value);
-    free(text.at);
+    free(w.text.at);
     return packed;
 }
 
-char *api_dump(json_t *value) {
-    mw_bytes text = {0};
-    if (!write_value(value, &text) || !MW_PUSH(&text, '\0')) {
-        free(text.at);
-        text.at = NULL;
+static char *dump(json_t *value, writer w) {
+    if (!write_value(value, &w) || !MW_PUSH(&w.text, '\0')) {
+        free(w.text.at);
+        w.text.at = NULL;
     }
     json_decref(value);
-    return text.at;
+    return w.text.at;
+}
+
+char *api_dump(json_t *value) {
+    return dump(value, (writer){0});
+}
+
+char *api_dump_exactly(json_t *value) {
+    return dump(value, (writer){.is_exact = true});
 }

@@ -7,7 +7,8 @@
 #include "base/base.h"
 #include "midword/midword.h"
 
-/* A JSON object. Whole numbers past 2^63, such as some clients' seeds, are read as reals. */
+/* A JSON object. A whole number past 2^63 keeps its digits in a seed or a schema, as api_digits
+ * does, and elsewhere becomes a real. */
 mw_status api_parse(const char *text, size_t length, json_t **object, mw_error *error);
 /* NULL if the field is absent or null. */
 json_t *api_get(const json_t *object, const char *name);
@@ -49,7 +50,13 @@ static inline void api_set_text(json_t *object, const char *name, const char *te
 /* Takes a finished part of a large answer, and gives a stand-in that holds it as text, in a tenth
  * of the memory. Only api_dump may write an answer with such parts. */
 json_t *api_pack(json_t *value);
+/* Such a stand-in for a whole number of any size. */
+json_t *api_digits(const char *digits);
+/* The text of that stand-in, or of a string; otherwise NULL. */
+const char *api_get_digits(const json_t *value);
 /* Compact and on one line, as llama.vim needs. Takes the value; NULL if memory is short. */
 char *api_dump(json_t *value);
+/* The same, with as many digits as each real needs. */
+char *api_dump_exactly(json_t *value);
 
 #endif

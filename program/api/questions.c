@@ -6,6 +6,12 @@ mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice) {
     return (mw_text){piece.bytes + choice.typed, piece.length - choice.typed};
 }
 
+json_t *api_seed(const api_call *call, const mw_result *result) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%llu", (unsigned long long)result->seed);
+    return call->has_negative_seed ? json_integer((json_int_t)result->seed) : api_digits(digits);
+}
+
 const char *api_finish_reason(const mw_result *result) {
     mw_finish finish = result->finish;
     bool cut = !finish || finish == MW_FINISH_LENGTH || finish == MW_FINISH_DEADLINE;
@@ -83,7 +89,7 @@ static void add_completion(json_t *answer, const mw_vocab *vocab, const api_call
     api_set_bytes(answer, "text", result->text, result->text_length);
     api_set_text(answer, "finish_reason", api_finish_reason(result));
     api_set_text(answer, "finish_cause", api_finish_cause(result->finish));
-    api_set_count(answer, "seed", result->seed);
+    api_set(answer, "seed", api_seed(call, result));
     api_set(answer, "tokens", tokens);
     while (count && !api_is_shown(result, &result->steps[count - 1]))
         count--;

@@ -25,7 +25,7 @@ static mw_status read_number(reading *r, const mw_setting *setting, const json_t
 
 /* Digits in a string carry all 64 bits through JSON libraries that cannot. */
 static mw_status read_seed(reading *r, const json_t *value) {
-    const char *digits = json_string_value(value);
+    const char *digits = api_get_digits(value);
     double real = json_number_value(value);
     uint64_t seed = (uint64_t)json_integer_value(value);
     bool whole = json_is_integer(value);
@@ -113,27 +113,13 @@ static mw_status read_phrases(reading *r, json_t *phrases) {
                                  r->error);
 }
 
-/* With the fewest digits that lose nothing: with 17, 0.1 would be a minimum that 0.1 is under. */
-static char *dump_schema(const json_t *schema) {
-    for (int digits = 15;; digits++) {
-        char *text =
-            json_dumps(schema, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
-        json_t *again = text ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
-        bool same = json_equal(schema, again);
-        json_decref(again);
-        if (same || !text || digits == 17)
-            return text;
-        free(text);
-    }
-}
-
-static mw_status read_rule(reading *r, const char *name, const json_t *value) {
+static mw_status read_rule(reading *r, const char *name, json_t *value) {
     if (json_is_string(value))
         return mw_settings_set_rule(r->settings, name, json_string_value(value),
                                     json_string_length(value), r->error);
     if (strcmp(name, "json_schema") != 0)
         return api_wrong_type(name, "a string", r->error);
-    char *text = dump_schema(value);
+    char *text = api_dump_exactly(json_incref(value));
     MW_ALLOCATED(text, r->error);
     mw_status status = mw_settings_set_rule(r->settings, name, text, strlen(text), r->error);
     free(text);

@@ -106,7 +106,7 @@ static const char *finish_cause(const sample *s) {
 
 void add_own_fields(json_t *object, const sample *s) {
     api_set_text(object, "finish_cause", finish_cause(s));
-    api_set_count(object, "seed", result_of(s)->seed);
+    api_set(object, "seed", api_seed(s->run->call, result_of(s)));
     if (s->owner->prompt_logprobs >= 0)
         api_set(object, "prompt_logprobs", prompt_logprobs(s));
     api_add_search(object, s->run->call, result_of(s));

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 
-class Crossing(threading.local):
+class CallbackState(threading.local):
     error: BaseException | None = None
     interrupt: Callable[[], Any] | None = None
     catching = False
@@ -22,7 +22,7 @@ class Crossing(threading.local):
             interrupt()
 
 
-crossing = Crossing()
+pending = CallbackState()
 
 
 def guarded(
@@ -36,14 +36,14 @@ def guarded(
     def callback(_: Any, *arguments: Any) -> Any:
         try:
             if interruptible:
-                crossing.catching = True
-                crossing.deliver()
+                pending.catching = True
+                pending.deliver()
             return function(*arguments)
         except BaseException as error:
-            crossing.error = crossing.error or error
+            pending.error = pending.error or error
             return on_error
         finally:
-            crossing.catching = False
+            pending.catching = False
 
     return callback
 
@@ -55,23 +55,23 @@ def calling_c() -> Iterator[None]:
     holds = callable(handler) and threading.current_thread() is threading.main_thread()
 
     def hold(*arguments: Any) -> None:
-        crossing.interrupt = lambda: handler(*arguments)
-        if crossing.catching:
-            crossing.deliver()
+        pending.interrupt = lambda: handler(*arguments)
+        if pending.catching:
+            pending.deliver()
 
-    outer = crossing.error, crossing.catching
-    crossing.error, crossing.catching = None, False
+    outer = pending.error, pending.catching
+    pending.error, pending.catching = None, False
     if holds:
         signal.signal(signal.SIGINT, hold)
     try:
         yield
     except Exception as reported:
-        crossing.error = crossing.error or reported
+        pending.error = pending.error or reported
     finally:
-        error = crossing.error
-        crossing.error, crossing.catching = outer
+        error = pending.error
+        pending.error, pending.catching = outer
         if holds:
             signal.signal(signal.SIGINT, handler)
-    crossing.deliver()
+    pending.deliver()
     if error:
         raise error

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import _library as c
-from ._callbacks import calling_c, crossing, guarded
+from ._callbacks import calling_c, pending, guarded
 from ._library import library
 from ._vocabulary import Vocabulary
 
@@ -37,7 +37,7 @@ class NativeModel:
             for key, value in options.items()
             if value is not None
         }
-        progress = c.Loading(guarded(lambda *_: not crossing.error, False, interruptible=True))
+        progress = c.Loading(guarded(lambda *_: not pending.error, False, interruptible=True))
         described = c.sized(c.ModelOptions, progress=progress, **given)
         with calling_c():
             arguments = map(ctypes.byref, (described, self.handle))

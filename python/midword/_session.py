@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library as c
-from ._callbacks import calling_c, crossing, guarded
+from ._callbacks import calling_c, pending, guarded
 from ._engine import Engine, Paths
 from ._grammar import Compiler
 from ._library import library
@@ -175,7 +175,7 @@ class Session:
         self, shape: tuple[int, int], first: int, mask: int, settings: Settings
     ) -> NDArray[np.int64]:
         ids = np.empty(shape, np.int32)
-        progress = c.Progress(guarded(lambda *_: not crossing.error, False, interruptible=True))
+        progress = c.Progress(guarded(lambda *_: not pending.error, False, interruptible=True))
         plan = c.sized(c.Sequences, first=first, mask=mask, progress=progress)
         plan.count, plan.length, plan.settings = *shape, settings.handle
         with self.turn():

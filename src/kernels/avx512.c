@@ -27,9 +27,7 @@ INLINE vi splat_word(uint32_t word) {
 
 INLINE vi load_once(const void *words) {
     vi loaded = *(const vi *)words;
-#ifdef __AVX512F__ /* not when emulated */
     __asm__("" : "+v"(loaded));
-#endif
     return loaded;
 }
 

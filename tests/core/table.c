@@ -182,6 +182,8 @@ mw_settings *settings_from(const char *text) {
             status = mw_settings_add_ban(settings, value, strlen(value), NULL);
         else if (!strcmp(name, "choices"))
             status = mw_settings_add_choice(settings, value, strlen(value), NULL);
+        else if (mw_is_listed("regex grammar json_schema", name))
+            status = mw_settings_set_rule(settings, name, value, strlen(value), NULL);
         else if (!strcmp(name, "phrase"))
             status =
                 mw_settings_add_phrase_bias(settings, value, strcspn(value, ":"),

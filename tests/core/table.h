@@ -39,8 +39,8 @@ void table_random_text(uint64_t seed, size_t most, char *text);
 void table_logprobs(const table *t, const mw_token *path, size_t length, double *logprobs);
 mw_token table_id(const table *t, const char *name);
 
-/* From "name=value name=value"; also takes seed, stop, ban, choices and phrase=TEXT:BIAS, where ~
- * is a space. NULL if one is refused. */
+/* From "name=value name=value"; also takes seed, stop, ban, choices, a rule and phrase=TEXT:BIAS,
+ * where ~ is a space. NULL if one is refused. */
 mw_settings *settings_from(const char *text);
 
 #endif

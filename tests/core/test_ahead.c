@@ -191,6 +191,28 @@ TEST(idle_work_pushes_out_no_row_in_use) {
     table_close(&t);
 }
 
+static bool count_calls(void *calls, uint64_t sample, size_t step, double *noise, size_t count) {
+    (void)sample, (void)step;
+    ++*(size_t *)calls;
+    return memset(noise, 0, count * sizeof *noise);
+}
+
+TEST(idle_work_calls_nothing_of_a_job_that_has_ended) {
+    table t;
+    size_t calls = 0;
+    mw_settings *settings = settings_from(GHOST " temperature=1");
+    mw_request request = mw_request_for(MW_INLINE, "ab c a");
+    mw_settings_set_noise(settings, count_calls, &calls);
+    request.settings = settings;
+    open_repetitive(&t, 1, 0);
+    mw_job_free(run_request(&t, &request));
+    mw_settings_free(settings);
+    size_t during = calls;
+    mw_session_idle(t.session, NULL, NULL);
+    assert_true(during > 0 && calls == during);
+    table_close(&t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(drafts_save_passes_and_change_no_answer),
@@ -200,6 +222,7 @@ int main(void) {
         cmocka_unit_test(idle_work_yields_goes_on_and_ends),
         cmocka_unit_test(idle_work_finishes_what_a_cancelled_request_left),
         cmocka_unit_test(idle_work_pushes_out_no_row_in_use),
+        cmocka_unit_test(idle_work_calls_nothing_of_a_job_that_has_ended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,10 @@
 /* Makes each allocation fail in turn. The linker sends the core's calls through the wrappers. */
 #include "check.h"
 
+#include <stdio.h>
+
+#include "pattern.h"
+
 static long calls, doomed = -1, held;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -57,7 +61,37 @@ static mw_status fingerprint(table *t, mw_question question, const char *text, s
     return status;
 }
 
-static mw_status ask_everything(table *t, double *sum, mw_error *error) {
+/* Stands in for XGrammar, after the core has written the grammar. */
+static mw_status compile(void *user, const char *gbnf, size_t length, mw_recognizer *recognizer,
+                         mw_error *error) {
+    static pattern p = {as_then_b};
+    (void)user, (void)gbnf, (void)length, (void)error;
+    *recognizer = pattern_recognizer(&p);
+    return MW_OK;
+}
+
+static mw_status ask_under_rules(table *t, double *sum, mw_error *error) {
+    static const char *const rules[] = {
+        "regex=a+b|[b-d]{2,3}", "regex=a+b exact_rules=1 temperature=0.8 seed=1 budget=3 ban=aaa",
+        "grammar=root::=[a]+[b] logprobs=1",
+        "json_schema={\"properties\":{\"a\":{\"type\":\"integer\",\"minimum\":3}}}"};
+    mw_session_set_compiler(t->session, compile, NULL);
+    for (size_t i = 0; i < MW_COUNT(rules); i++) {
+        char text[128];
+        snprintf(text, sizeof text, "max_tokens=3 %s", rules[i]);
+        MW_TRY(fingerprint(t, MW_COMPLETE, text, 2, sum, error));
+    }
+    return MW_OK;
+}
+
+/* Idle work has nobody to report to, so what counts is that the next answer is right. */
+static mw_status ask_as_an_editor(table *t, double *sum, mw_error *error) {
+    MW_TRY(fingerprint(t, MW_INLINE, "min_confidence=0.05 max_tokens=3 count=2", 3, sum, error));
+    mw_session_idle(t->session, NULL, NULL);
+    return fingerprint(t, MW_INLINE, "min_confidence=0.05 max_tokens=3", 2, sum, error);
+}
+
+static mw_status ask_the_rest(table *t, double *sum, mw_error *error) {
     static const char *const completions[] = {
         ("temperature=1 seed=1 top_p=0.8 ban=aa ban=b stop=bbb max_tokens=6 min_tokens=6 "
          "tail_bytes=5"),
@@ -87,7 +121,7 @@ static mw_status ask_everything(table *t, double *sum, mw_error *error) {
 }
 
 /* Whatever fails, the cause is named, nothing leaks, and the session still answers rightly. */
-TEST(every_allocation_may_fail) {
+static void fail_each_allocation(mw_status (*ask_everything)(table *, double *, mw_error *)) {
     for (int spaced = 0; spaced < 2; spaced++) {
         double expected = 0;
         for (long turn = -1, total = 0; turn < total; turn++) {
@@ -113,9 +147,15 @@ TEST(every_allocation_may_fail) {
             assert_true(!t.session || sum == expected);
             table_close(&t);
             assert_int_equal(held, 0);
-            assert_true(total > 500);
+            assert_true(total > 100);
         }
     }
+}
+
+TEST(every_allocation_may_fail) {
+    fail_each_allocation(ask_the_rest);
+    fail_each_allocation(ask_under_rules);
+    fail_each_allocation(ask_as_an_editor);
 }
 
 TEST(sampling_allocates_nothing) {

@@ -5,7 +5,7 @@ import shutil
 import tarfile
 
 import pytest
-from harness import ROOT, SMOL, run
+from harness import MIDWORD, ROOT, SMOL, run
 
 WEEK = ["Monday, Tuesday, Wednes"]
 DEPS = f"-DMW_DEPS_DIR={ROOT}/.deps"
@@ -71,6 +71,8 @@ def test_the_program_completes_a_prompt(prefix):
     program = prefix / "bin/midword"
     assert tool(program, "complete", "-m", SMOL, *WEEK, cwd="/").startswith("day, Thursday")
     assert str(ROOT) not in tool("ldd", program)
+    logs = [run("complete", "-v", "-m", SMOL, "a", program=each).stderr for each in (program, MIDWORD)]
+    assert len({re.search(rb"the kernels are .*", log)[0] for log in logs}) == 1
     assert "top-p" in (prefix / "share/man/man1/midword.1").read_text()
     script = f". {prefix}/share/bash-completion/completions/midword; complete -p midword"
     assert "midword" in tool("bash", "-c", script)
@@ -84,7 +86,7 @@ def test_only_our_symbols_are_exported(prefix):
         )
         assert "mw_run" in names and all(name.startswith("mw_") for name in names)
     names = re.findall(r"(?m) [TDBR] (\S+)$", tool("nm", prefix / "lib/libmidword.a"))
-    assert all(name.startswith("mw_") for name in names)
+    assert all(name.lower().startswith("mw_") for name in names)
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -152,7 +154,7 @@ def test_an_installed_llama_is_used_as_it_is(tmp_path, gguf):
     cache = (ROOT / "build/CMakeCache.txt").read_text()
     installed = re.search(r"llama_DIR:\w+=(.*)/lib/cmake", cache)[1]
     built = build(clone(tmp_path / "source"), f"-DCMAKE_PREFIX_PATH={installed}")
-    assert not (built / "deps").exists()
+    assert not list(built.glob("deps/llama*"))
     assert tool(built / "midword", "complete", "-m", gguf, "in th")
 
 

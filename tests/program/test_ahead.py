@@ -27,8 +27,13 @@ def test_idle_work_answers_the_next_key_ends_by_itself_and_has_a_switch(model):
         assert eager.metric("idle_helped_total") > 0 == lazy.metric("idle_passes_total")
         settle(eager)
         spent = eager.metric("idle_tokens_total")
-        assert 0 < spent < 200 and eager.metric("awake") == 0
+        assert 0 < spent < 200
+        eager.call("/v1/inline", KEY)  # all that follows this key has been computed already
+        settle(eager)
         assert eager.metric("idle_tokens_total") == spent
+        eager.call("/v1/inline", KEY | {"prompt": "the other in"})
+        settle(eager)
+        assert eager.metric("idle_tokens_total") > spent
 
 
 def test_idle_work_finishes_a_prompt_whose_request_timed_out(model):

@@ -6,19 +6,11 @@ import re
 import pytest
 from harness import BUILD, ROOT, run
 
-FOLDERS = [
-    *"base text grammar settings sample rows rules search questions session hub import".split(),
-    *"engine/llama engine/vllm engine/xgrammar chat model".split(),
-]
-ORDER = [
-    "include",
-    *(f"src/{name}" for name in FOLDERS),
-    "api",
-    "scheduler",
-    "server",
-    "lsp",
-    "cli",
-]
+LIBRARY = """base text grammar settings sample rows recognizers search rules generate questions session
+hub import kernels engine/llama engine/vllm engine/xgrammar chat model""".split()
+PROGRAM = [f"program/{name}" for name in "api scheduler server lsp cli".split()]
+ORDER = ["include", *(f"src/{name}" for name in LIBRARY), *PROGRAM]
+SOURCES = [path for top in ("src", "program") for path in (ROOT / top).rglob("*.[ch]*")]
 
 
 def folder_of(path):
@@ -27,27 +19,34 @@ def folder_of(path):
 
 
 def included_by(path):
-    places = [path.parent, *(ROOT / name for name in ("src", "include", *ORDER[-5:]))]
+    places = [path.parent, *(ROOT / name for name in ("src", "include", *PROGRAM))]
     for name in re.findall(r'(?m)^#include "(.*)"', path.read_text()):
         yield from [place / name for place in places if (place / name).exists()][:1]
 
 
+USES = [(path, used) for path in SOURCES for used in included_by(path)]
+
+
 def test_a_folder_uses_only_those_before_it():
-    sources = [p for top in ("src", *ORDER[-5:]) for p in (ROOT / top).rglob("*.[ch]*")]
-    uses = [(path, used) for path in sources for used in included_by(path)]
-    assert len(uses) > 200
-    rank = {path: ORDER.index(folder_of(path)) for pair in uses for path in pair}
-    assert [(path, used) for path, used in uses if rank[used] > rank[path]] == []
+    assert len(USES) > 200
+    rank = {path: ORDER.index(folder_of(path)) for pair in USES for path in pair}
+    assert [(path, used) for path, used in USES if rank[used] > rank[path]] == []
+
+
+def test_an_engine_knows_nothing_of_sessions_or_questions():
+    pairs = {(folder_of(path), folder_of(used)) for path, used in USES}
+    inside = {used for folder, used in pairs if folder.startswith("src/engine")}
+    assert inside and not inside & {f"src/{name}" for name in LIBRARY[6:12]}
 
 
 def symbols(path, *flags):
     return set(run("-gj", *flags, path, program="nm").stdout.decode().split())
 
 
-@pytest.mark.parametrize("folder", ["cli", "lsp", "src/engine/vllm"])
-def test_files_call_each_other_in_no_circle(folder):
-    objects = {path.name: path for path in BUILD.glob(f"CMakeFiles/*.dir/{folder}/*.o")}
-    assert len(objects) > 4
+def test_files_call_each_other_in_no_circle():
+    built = {str(path).partition(".dir/")[2][:-2]: path for path in BUILD.glob("CMakeFiles/**/*.o")}
+    objects = {name: path for name, path in built.items() if (ROOT / name).is_file()}
+    assert {folder_of(ROOT / name) for name in objects} >= set(ORDER[1:])
     wanted = {name: symbols(path, "-u") for name, path in objects.items()}
     homes = {symbol: name for name in objects for symbol in symbols(objects[name]) - wanted[name]}
     calls = {name: {homes[s] for s in wanted[name] if s in homes} for name in objects}

@@ -1,28 +1,63 @@
 """The Makefile's front door."""
 
+import re
 import shutil
 
 import pytest
-from harness import ROOT, run
+from harness import BUILD, ROOT, run
 
 
-@pytest.mark.parametrize("apt_works", [True, False])
-def test_missing_packages_are_named_before_they_are_installed(tmp_path, apt_works):
+def need(folder, job, fakes, shell="sh"):
+    """Runs the script on a system that has nothing but a shell's basics and these commands."""
     for name in "sh cat env uname id mkdir dirname mktemp tee tail rm".split():
-        (tmp_path / name).symlink_to(shutil.which(name))
-    fakes = {"sudo": '"$@"', **dict.fromkeys(["apt-get", "brew"], 'echo "ran $*"')}
-    for name, script in fakes.items() if apt_works else []:
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
-    env = {"PATH": tmp_path, "MIDWORD_LOGS": tmp_path}
-    done = run("lint", program=ROOT / "scripts/need.sh", env=env, check=False)
-    _, command, *rest = done.stderr.decode().splitlines()
-    assert "install" in command and "clang-format" in command
-    assert done.returncode == (not apt_works)
-    if apt_works:
-        assert not rest and "ran install" in (tmp_path / "packages.log").read_text()
-    else:
+        (folder / name).symlink_to(shutil.which(name))
+    for name, script in fakes.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    env = {"PATH": folder, "MIDWORD_LOGS": folder}
+    done = run(ROOT / "scripts/need.sh", job, program=shutil.which(shell), env=env, check=False)
+    return done.returncode, done.stderr.decode().splitlines()
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_missing_packages_are_named_before_they_are_installed(tmp_path, status):
+    manager = f'echo "ran $*"; exit {status}'
+    fakes = {"sudo": '"$@"', "apt-get": manager, "brew": manager}
+    failed, (_, command, *rest) = need(tmp_path, "lint", fakes)
+    assert "install" in command and "clang-format" in command and failed == status
+    if status:
         assert "try again" in rest[-1]
+    else:
+        assert not rest and "ran install" in (tmp_path / "packages.log").read_text()
+
+
+def test_a_system_without_apt_or_brew_is_told_what_it_lacks(tmp_path):
+    failed, lines = need(tmp_path, "build", {}, "bash")
+    assert failed and "    cmake" in lines and any("jansson" in line for line in lines)
+    assert not re.search("apt|brew|-dev", "".join(lines))
+
+
+def test_scripts_have_no_case_inside_a_substitution():
+    """macOS's bash 3.2 takes the bracket of a pattern for the end of the substitution."""
+    for script in [*ROOT.glob("scripts/*.sh"), *ROOT.glob("tests/**/*.sh")]:
+        text = re.sub(r"(?m)^\s*#.*", "", script.read_text())
+        assert not re.search(r"\$\((?:[^()]|\([^()]*\))*?\bcase\b", text), script
+
+
+def test_a_static_link_on_macos_gets_apples_frameworks(tmp_path):
+    apple = tmp_path / "apple.cmake"
+    apple.write_text("set(APPLE ON)\n")
+    options = [f"-DCMAKE_PROJECT_INCLUDE={apple}", f"-DMW_DEPS_DIR={ROOT}/.deps"]
+    run("-S", ROOT, "-B", tmp_path, *options, program="cmake")
+    flags = (tmp_path / "midword.pc").read_text()
+    assert "-framework Accelerate" in flags and "-framework Metal" in flags and "-lc++" in flags
+
+
+@pytest.mark.linked
+def test_the_static_library_defines_only_our_names():
+    listed = run("--defined-only", BUILD / "libmidword.a", program="nm").stdout.decode()
+    names = re.findall(r"(?m) [TDBR] _?(\S+)$", listed)
+    assert "mw_run" in names and [name for name in names if name[:3].lower() != "mw_"] == []
 
 
 @pytest.mark.parametrize("status", [0, 3])

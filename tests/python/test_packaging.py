@@ -9,6 +9,7 @@ import venv
 import pytest
 import tiny
 from harness import ROOT, SMOL, run
+from imports import pull
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WEEK = f"""import midword
@@ -47,6 +48,7 @@ midword.Completer(lambda paths: [[0.0, 0]] * len(paths), vocabulary).complete("a
 
 
 def test_the_full_wheel_runs_a_gguf_file_with_numpy_alone(tmp_path, gguf):
+    wide = pull(tiny.write(tmp_path / "wide", head_dim=64), env={"XDG_CACHE_HOME": tmp_path})
     venv.create(tmp_path / "env", with_pip=True)
     python = {"program": tmp_path / "env/bin/python", "cwd": tmp_path, "timeout": 1800}
     env = {"MIDWORD_FULL": 1, "CMAKE_ARGS": f"-DMW_DEPS_DIR={ROOT / '.deps'}"}
@@ -60,6 +62,12 @@ def test_the_full_wheel_runs_a_gguf_file_with_numpy_alone(tmp_path, gguf):
 c = midword.Completer({gguf!r})
 print(c.complete([0, 9], max_tokens=4).tokens, c.complete("the th", regex="e end").text)"""
     assert run("-c", code, **python).stdout.decode() == f"{tiny.greedy([0, 9], 4)} e end\n"
+    code = f"""import midword
+for kernels in None, "ggml":
+    print(midword.Completer({str(wide)!r}, kernels=kernels).model.kernels)"""
+    log = run("complete", "-v", "-m", wide, "a").stderr.decode()
+    default, off = run("-c", code, **python).stdout.decode().splitlines()
+    assert f"the kernels are {default}\n" in log and off == "ggml"
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if python_in(p)], ids=lambda page: page.name)

@@ -6,14 +6,6 @@
 
 #include <xgrammar/matcher.h>
 
-/* XGrammar would print these. Its warnings are about its converters, which we do not use. */
-namespace xgrammar {
-[[noreturn]] void LogFatalImpl(const std::string &, int, const std::string &message) {
-    throw std::runtime_error(message);
-}
-void LogMessageImpl(const std::string &, int, int, const std::string &) {}
-} // namespace xgrammar
-
 struct mw_xgrammar {
     const mw_vocab *vocab;
     std::once_flag once;
