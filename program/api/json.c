@@ -39,7 +39,8 @@ static mw_status check_shape(const char *text, size_t length, mw_error *error) {
 
 static size_t number_length(mw_text text) {
     size_t length = 0;
-    while (length < text.length && text.bytes[length] && strchr("+-.0123456789eE", text.bytes[length]))
+    while (length < text.length && text.bytes[length] &&
+           strchr("+-.0123456789eE", text.bytes[length]))
         length++;
     return length;
 }
@@ -74,15 +75,17 @@ static json_t *unquote(json_t *value, const char *mark, bool keeps_digits) {
     const char *name, *text = json_string_value(value);
     json_t *part;
     for (size_t i = 0; i < json_array_size(value); i++)
-        json_array_set_new(value, i, unquote(json_incref(json_array_get(value, i)), mark, keeps_digits));
+        json_array_set_new(value, i,
+                           unquote(json_incref(json_array_get(value, i)), mark, keeps_digits));
     json_object_foreach (value, name, part) {
         bool needs_digits = keeps_digits || mw_is_listed(NEED_ALL_DIGITS, name);
         json_object_set_new(value, name, unquote(json_incref(part), mark, needs_digits));
     }
     if (!text || strncmp(text, mark, strlen(mark)) != 0)
         return value;
-    part = keeps_digits ? api_digits(text + strlen(mark))
-                        : json_real(fmax(fmin(strtod(text + strlen(mark), NULL), DBL_MAX), -DBL_MAX));
+    part = keeps_digits
+               ? api_digits(text + strlen(mark))
+               : json_real(fmax(fmin(strtod(text + strlen(mark), NULL), DBL_MAX), -DBL_MAX));
     json_decref(value);
     return part;
 }

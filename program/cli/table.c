@@ -122,7 +122,8 @@ bool is_kind(const command *c, const char *kind) {
 
 bool has_flag(const command *c, const flag *f) {
     if (!f->kinds)
-        return mw_is_among(mw_setting_named(f->field), c->settings ? c->settings : &mw_question_type_of(c->question)->honours);
+        return mw_is_among(mw_setting_named(f->field),
+                           c->settings ? c->settings : &mw_question_type_of(c->question)->honours);
     for (const char *at = f->kinds; *at; at += strspn(at, " ")) {
         char kind[16];
         size_t length = strcspn(at, " ");

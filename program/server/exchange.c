@@ -172,7 +172,8 @@ static bool is_in_request(const exchange *x, const mw_setting *setting) {
                                         "grammar",        "response_format", "structured_outputs",
                                         "guided_choice",  "guided_regex",    "guided_json",
                                         "guided_grammar", "tool_choice"};
-    for (size_t i = 0; mw_is_among(setting, &(mw_setting_set){MW_LIST_SETTINGS}) && i < MW_COUNT(rules); i++)
+    for (size_t i = 0;
+         mw_is_among(setting, &(mw_setting_set){MW_LIST_SETTINGS}) && i < MW_COUNT(rules); i++)
         if (api_get(x->fields, rules[i]))
             return true;
     for (size_t i = 0; i < MW_COUNT(others); i++)

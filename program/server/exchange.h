@@ -33,6 +33,7 @@ typedef struct {
     void (*stream)(sample *s, const mw_chunk *chunk);
     void (*end_stream)(exchange *x);
     bool openai; /* which shape errors have */
+    bool is_chat;
 } protocol;
 
 struct exchange {

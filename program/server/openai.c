@@ -64,7 +64,7 @@ static json_t *usage(const exchange *x) {
 }
 
 json_t *openai_envelope(const exchange *x, json_t *choices, bool with_usage) {
-    bool chat = x->protocol == &OPENAI_CHAT;
+    bool chat = x->protocol->is_chat;
     char id[32];
     snprintf(id, sizeof id, "%scmpl-%014llx", chat ? "chat" : "", (unsigned long long)x->id);
     const char *chat_object = x->streams ? "chat.completion.chunk" : "chat.completion";

@@ -165,5 +165,6 @@ const protocol OPENAI_CHAT = {.read = read_request,
                               .reply = reply,
                               .stream = stream,
                               .end_stream = openai_end_stream,
-                              .openai = true};
+                              .openai = true,
+                              .is_chat = true};
 const protocol APPLY_TEMPLATE = {.read = read_for_template, .reply = apply_template};

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import _library as c
-from ._callbacks import calling_c, pending, guarded
+from ._callbacks import calling_c, guarded, pending
 from ._library import library
 from ._vocabulary import Vocabulary
 

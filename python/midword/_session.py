@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library as c
-from ._callbacks import calling_c, pending, guarded
+from ._callbacks import calling_c, guarded, pending
 from ._engine import Engine, Paths
 from ._grammar import Compiler
 from ._library import library

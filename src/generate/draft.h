@@ -18,7 +18,8 @@ typedef struct {
     mw_bytes text;  /* of the draft */
 } mw_drafter;
 
-/* Guesses as long as each token is likely enough to pay for a row, and leaves the text unfinished. */
+/* Guesses as long as each token is likely enough to pay for a row, and leaves the text unfinished.
+ */
 mw_status mw_ask_for_draft(mw_drafter *drafter, mw_sequence *s, bool one_line);
 /* Lets later completions draft from the path's last `count` tokens. */
 void mw_draft_remember(const mw_workspace *work, const mw_tokens *path, size_t count);

@@ -23,26 +23,7 @@ static const char COMMON_RULES[] =
     "\"u\" [dD] [89abAB] hex hex \"\\\\u\" [dD] [c-fC-F] hex hex\n"
     "hex ::= [0-9a-fA-F]";
 
-void mw_write_subschema(mw_translation *t, const mw_json *schema) {
-    if (!schema) {
-        mw_write(&t->out, "value");
-        return;
-    }
-    size_t number = (size_t)(schema - t->tree.values);
-    mw_write(&t->out, "schema%zu", number);
-    if (!t->wanted[number])
-        t->queue[t->queued++] = number;
-    t->wanted[number] = true;
-}
-
 /* ---- Listed values ---- */
-
-void mw_write_json_string(mw_translation *t, mw_text text) {
-    mw_write_character(&t->out, '"');
-    for (size_t at = 0; at < text.length; at += mw_character_at(text, at).length)
-        mw_write_json_character(&t->out, mw_character_at(text, at).code);
-    mw_write_character(&t->out, '"');
-}
 
 static void write_value(mw_translation *t, const mw_json *value) {
     bool is_object = value->type == MW_JSON_OBJECT;

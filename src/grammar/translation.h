@@ -39,7 +39,7 @@ bool mw_is_written(const mw_json *schema, const mw_json *property);
 /* Whether it is plain that no value fits both. */
 bool mw_are_disjoint(const mw_translation *t, const mw_json *a, const mw_json *b);
 
-/* ---- schema.c ---- */
+/* ---- translation.c ---- */
 
 /* Writes the name of the subschema's rule, and sees that it will exist. NULL is any value. */
 void mw_write_subschema(mw_translation *t, const mw_json *schema);

@@ -55,7 +55,8 @@ static mw_status begin(void *state, const mw_start *start) {
     e->search =
         (mw_search){.work = start->work, .prompt = &start->setup->prompt, .how.ask = MW_ASK_EACH};
     if (mw_rule_count(start->work->settings)) {
-        e->masking = (mw_masking){.ahead.search = e->search, .list = &start->setup->constraints.list};
+        e->masking =
+            (mw_masking){.ahead.search = e->search, .list = &start->setup->constraints.list};
         MW_TRY(mw_masking_begin(&e->masking));
         MW_TRY(mw_list_answer_begin(&e->list, start, 0)); /* here `count` is of covers */
     }

@@ -6,9 +6,9 @@
 
 /* What a request's samples share. It is made once, on any thread, and then only read. */
 typedef struct {
-    mw_prompt prompt; /* the one that results show */
+    mw_prompt prompt;           /* the one that results show */
     mw_constraints constraints; /* if the question builds them */
-    void *own;        /* the question's, of `setup_size` zeroed bytes */
+    void *own;                  /* the question's, of `setup_size` zeroed bytes */
 } mw_setup;
 
 /* What one job starts from. All of it outlives the job's state. */

@@ -111,7 +111,8 @@ static bool gather_from(gathering *g, size_t from, mw_in_json at, size_t forks) 
     return true;
 }
 
-mw_status mw_list_gather(mw_list *list, mw_reader *reader, const mw_workspace *work, bool in_string) {
+mw_status mw_list_gather(mw_list *list, mw_reader *reader, const mw_workspace *work,
+                         bool in_string) {
     gathering g = {.reader = reader,
                    .work = work,
                    .bits = malloc(mw_mask_words(work->vocab->size) * sizeof(uint32_t)),

@@ -21,7 +21,8 @@ static inline size_t mw_option_count(const mw_list *list) {
 mw_status mw_list_index(mw_list *list, mw_error *error);
 /* Makes the list of all that the reader allows from here, or with `in_string` of all the ways to
  * finish a JSON string. It stays empty if those are more than MW_MAX_LISTED. */
-mw_status mw_list_gather(mw_list *list, mw_reader *reader, const mw_workspace *work, bool in_string);
+mw_status mw_list_gather(mw_list *list, mw_reader *reader, const mw_workspace *work,
+                         bool in_string);
 void mw_list_release(mw_list *list);
 
 /* A text counts for the longest option that it starts with. One that ends in a word must be

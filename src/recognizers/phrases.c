@@ -166,14 +166,16 @@ static bool gather_all(gathered *all, const mw_settings *settings, mw_phrase_kin
 }
 
 /* The most that the phrases inside any one phrase add up to, itself included. */
-static double largest_sum(const mw_matcher *matcher, const double *biases, const mw_strings *texts) {
+static double largest_sum(const mw_matcher *matcher, const double *biases,
+                          const mw_strings *texts) {
     double largest = 0;
     for (size_t i = 0; i < texts->ends.count; i++) {
         mw_text text = mw_string_at(texts, i);
         double sum = 0;
         for (uint32_t at = 0, state = 0; at < text.length; at++) {
             state = mw_matcher_extend(matcher, state, text.bytes[at]);
-            for (uint32_t end = state; matcher->at[end].match_length; end = matcher->at[end].fallback)
+            for (uint32_t end = state; matcher->at[end].match_length;
+                 end = matcher->at[end].fallback)
                 sum += biases[end];
         }
         largest = fmax(largest, sum);

@@ -102,7 +102,8 @@ static mw_cached *allocate(size_t bytes) {
     return (mw_cached *)memory;
 }
 
-mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide, mw_row_tier tier) {
+mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide,
+                              mw_row_tier tier) {
     size_t bytes = sizeof(mw_cached) + count * (wide ? sizeof(double) : sizeof(float));
     if (cache->count == cache->bucket_count && !grow_buckets(cache))
         return NULL;

@@ -1,5 +1,5 @@
-/* Rows by token path, dropping the least recently used. Rows on probation go before any other, until
- * someone finds them who is not on probation. */
+/* Rows by token path, dropping the least recently used. Rows on probation go before any other,
+ * until someone finds them who is not on probation. */
 #ifndef MW_CACHE_H
 #define MW_CACHE_H
 
@@ -31,7 +31,8 @@ typedef enum {
 mw_model_row *mw_cache_find(mw_cache *cache, mw_key key, mw_row_tier tier);
 /* Room for a row of `count` logits; NULL if memory is short. No row goes before the next trim, so
  * that the jobs that asked for a pass can read all of it. */
-mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide, mw_row_tier tier);
+mw_model_row *mw_cache_insert(mw_cache *cache, mw_key key, size_t count, bool wide,
+                              mw_row_tier tier);
 /* Rows on probation may take up to `share` bytes from those not used since `stale` on the clock. */
 void mw_cache_trim(mw_cache *cache, size_t share, uint64_t stale);
 void mw_cache_clear(mw_cache *cache);

@@ -44,7 +44,7 @@ typedef struct {
     /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */
     bool (*draft)(void *owner, mw_tokens *path, size_t most);
     mw_drawn *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
-    bool hides_bos;    /* paths start with BOS, but the model sees it only before a first token */
+    bool hides_bos;  /* paths start with BOS, but the model sees it only before a first token */
 } mw_workspace;
 
 /* MW_ERROR_CANCELLED or MW_ERROR_DEADLINE if the work should end. */

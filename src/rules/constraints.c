@@ -13,7 +13,8 @@ static const char *rule_name(const mw_settings *settings) {
     return settings->json_schema.at ? "json_schema" : "grammar";
 }
 
-mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engine, mw_error *error) {
+mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engine,
+                            mw_error *error) {
     mw_bytes given = settings->grammar, *gbnf = &settings->grammar;
     (void)engine;
     *gbnf = (mw_bytes){0};

@@ -36,7 +36,8 @@ mw_tried mw_tried_from(const mw_kernels *kernels, mw_key before, mw_logits logit
 bool mw_correct_trail(mw_corrections *corrections, double *kept) {
     while (corrections->trail.count) {
         mw_tried tried = corrections->trail.at[--corrections->trail.count];
-        if (!MW_PUSH(&corrections->known, ((mw_correction){tried.before, tried.token, *kept, false})))
+        if (!MW_PUSH(&corrections->known,
+                     ((mw_correction){tried.before, tried.token, *kept, false})))
             return false;
         *kept = mw_log_add(tried.others, tried.own + *kept);
     }

@@ -22,7 +22,7 @@ typedef struct {
     mw_reader reader;
     size_t raised_search; /* the sequence's `restarts` when its covers were raised */
 
-    mw_prompt path; /* borrows the sequence's, and has no tail */
+    mw_prompt path;     /* borrows the sequence's, and has no tail */
     mw_lookahead ahead; /* a node's place is its opener's index plus 1 */
     MW_ARRAY(opener) openers;
     size_t room;

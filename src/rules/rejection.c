@@ -1,6 +1,7 @@
 /* exact_rules, by adaptive rejection sampling. The cursor stays the only checkpoint, and a grammar
  * masks a row only once it has caused a dead end. So every dead end corrects the whole path to it,
- * and the first attempt that gets through is a draw from the model given that all the text is valid.
+ * and the first attempt that gets through is a draw from the model given that all the text is
+ * valid.
  *
  * Corrections are exact only at temperature 1 without cut-offs. So this rule applies those settings
  * itself, before all other rules, and leaves the loop with settings that draw in proportion. */

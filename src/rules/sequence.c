@@ -21,9 +21,8 @@ mw_status mw_sequence_restart_search(mw_sequence *s) {
 
 mw_status mw_sequence_begin(mw_sequence *s, const mw_rule *const rules[MW_RULE_KINDS]) {
     mw_error *error = s->work->error;
-    MW_ALLOCATED(MW_RESERVE(&s->text, 1) &&
-                     MW_APPEND(&s->path, s->prompt->ids.at, s->prompt->trunk),
-                 error);
+    MW_ALLOCATED(
+        MW_RESERVE(&s->text, 1) && MW_APPEND(&s->path, s->prompt->ids.at, s->prompt->trunk), error);
     MW_TRY(mw_sequence_restart_search(s));
     s->key = s->search.nodes.at[0].key;
     s->typed = s->prompt->tail.count;
@@ -86,8 +85,11 @@ bool mw_writes_nothing(const mw_sequence *s, mw_choice choice) {
 
 mw_addition mw_preview(const mw_sequence *s, mw_choice choice, bool is_forced) {
     if (!is_forced && mw_writes_nothing(s, choice))
-        return (mw_addition){choice, {"", 0}, s->spelled,
-                             .finish = mw_is_end(s->work, choice.token) ? MW_FINISH_END : MW_FINISH_RULE};
+        return (mw_addition){choice,
+                             {"", 0},
+                             s->spelled,
+                             .finish =
+                                 mw_is_end(s->work, choice.token) ? MW_FINISH_END : MW_FINISH_RULE};
     mw_text text = mw_new_text(s->work->vocab, choice.token, choice.typed);
     mw_addition addition = {choice, text, .kept = s->spelled + text.length};
     mw_rules_cut(s, &addition);

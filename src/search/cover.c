@@ -92,8 +92,8 @@ static mw_status choose_from_list(mw_cover_draw *draw, mw_search *search, double
 static mw_status choose_by_race(mw_cover_draw *draw, mw_search *search, uint64_t stream) {
     for (; draw->rejections < MAX_REJECTIONS; draw->rejections++) {
         if (!draw->judging)
-            MW_TRY(mw_race_run(&draw->race, search, mw_mix(stream, draw->rejections),
-                               &draw->cover));
+            MW_TRY(
+                mw_race_run(&draw->race, search, mw_mix(stream, draw->rejections), &draw->cover));
         draw->judging = true;
         bool kept = true;
         if (mw_has_cutoffs(search->work->settings))

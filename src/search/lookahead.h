@@ -3,7 +3,8 @@
  * highest bound are opened, a pass at a time, until the goal has enough or the budget is spent.
  *
  * The bound on all that a node could give is its weight, plus what the settings can add to a cover
- * if it has yet to reach the cursor, plus what they can add to the tokens that matter after that. */
+ * if it has yet to reach the cursor, plus what they can add to the tokens that matter after that.
+ */
 #ifndef MW_LOOKAHEAD_H
 #define MW_LOOKAHEAD_H
 
@@ -18,7 +19,7 @@ typedef enum {
 typedef struct {
     size_t round_nodes; /* that share a pass */
     double lightest;    /* a node under this share of the best waits, and may never be needed */
-    bool one_by_one;    /* survey after each node; the round's others only have their rows fetched */
+    bool one_by_one; /* survey after each node; the round's others only have their rows fetched */
 
     /* Reads an opened node's covers. Those that need a row of their own go to mw_search_extend. */
     mw_status (*take_in)(void *goal, size_t node);

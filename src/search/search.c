@@ -69,18 +69,6 @@ void mw_search_release(mw_search *search) {
     memset(search, 0, sizeof *search);
 }
 
-bool mw_tokens_along(const mw_vocab *vocab, const char *rest, size_t length, mw_tokens *ids,
-                     mw_range *range) {
-    *range = mw_whole_vocab(vocab);
-    for (size_t depth = 1; depth <= length && range->begin < range->end; depth++) {
-        *range = mw_range_narrow(vocab, *range, depth - 1, (unsigned char)rest[depth - 1]);
-        size_t exact = mw_range_exact_end(vocab, *range, depth) - range->begin;
-        if (!MW_APPEND(ids, vocab->sorted + range->begin, exact))
-            return false;
-    }
-    return true;
-}
-
 static mw_status add_node(mw_search *search, size_t parent, mw_token token, double weight) {
     const mw_prompt *prompt = search->prompt;
     mw_error *error = search->work->error;
@@ -123,7 +111,8 @@ const mw_tokens *mw_search_path(mw_search *search, size_t node) {
 bool mw_search_can_open(const mw_search *search, size_t node) {
     const mw_node *wanted = &search->nodes.at[node];
     double budget = search->work->settings->budget;
-    return !wanted->opened && !search->is_closed && (wanted->own || !budget || (double)search->spent < budget) &&
+    return !wanted->opened && !search->is_closed &&
+           (wanted->own || !budget || (double)search->spent < budget) &&
            search->prompt->trunk + wanted->depth <= search->work->engine->context;
 }
 
@@ -201,8 +190,7 @@ static mw_status add_covers(mw_search *search, size_t index, mw_range range, mw_
     return search->on_open ? search->on_open(search->user, search) : MW_OK;
 }
 
-/* Splits a node's weight into children, covers, and dead weight. */
-static mw_status split_node(mw_search *search, size_t index, mw_need need, mw_model_row *row) {
+mw_status mw_search_split(mw_search *search, size_t index, mw_need need, mw_model_row *row) {
     const mw_vocab *vocab = search->work->vocab;
     mw_tokens *children = &search->scratch;
     mw_range range;
@@ -234,18 +222,6 @@ static mw_status split_node(mw_search *search, size_t index, mw_need need, mw_mo
     return add_covers(search, index, range, row);
 }
 
-mw_status mw_search_open(mw_search *search, size_t node) {
-    const mw_workspace *work = search->work;
-    mw_search_path(search, node);
-    mw_need need =
-        mw_search_need(search, search->nodes.at[node].key, search->nodes.at[node].offset);
-    mw_model_row *row;
-    mw_status status = mw_fetch(work, &need, &row);
-    if (status == MW_RUNNING)
-        MW_TRY(mw_search_guess(search, node));
-    return status == MW_OK ? split_node(search, node, need, row) : status;
-}
-
 size_t mw_search_heaviest(mw_search *search, double level) {
     for (mw_heap *frontier = &search->frontier; frontier->count; mw_heap_pop(frontier)) {
         mw_heap_entry top = frontier->at[0];
@@ -275,48 +251,6 @@ double mw_unexplored(mw_totals totals) {
     if (totals.unopened == -INFINITY)
         return 0;
     return exp(totals.unopened - mw_log_add(totals.found, totals.unopened));
-}
-
-/* Opens the heaviest node. If that takes a pass, so would the next ones, and they go along. */
-static mw_status open_toward(mw_search *search, size_t node, double tolerance) {
-    mw_status status = mw_search_open(search, node);
-    if (status != MW_RUNNING)
-        return status;
-    if (node == 0)
-        MW_TRY(mw_search_guess_first_steps(search));
-    /* Some of the node itself is likely to be covers, which would let more be left. */
-    double hoped = mw_log_add(mw_search_totals(search).found, search->nodes.at[node].weight - 3);
-    MW_TRY(mw_search_guess_heaviest(search, hoped + log(tolerance)));
-    return MW_RUNNING;
-}
-
-static bool is_within(mw_totals totals, double tolerance) {
-    return totals.found > -INFINITY && mw_unexplored(totals) <= tolerance;
-}
-
-mw_status mw_search_explore(mw_search *search, double tolerance) {
-    for (size_t node; (node = mw_search_heaviest(search, -INFINITY)) != MW_NO_NODE;) {
-        if (tolerance > 0 && is_within(mw_search_totals(search), tolerance))
-            break;
-        MW_TRY(open_toward(search, node, tolerance));
-    }
-    return mw_search_totals(search).found > -INFINITY ? MW_OK : mw_search_dead_end(search);
-}
-
-mw_status mw_search_compare(mw_search *search, double level, double tolerance, double *total) {
-    for (;;) {
-        mw_totals totals = mw_search_totals(search);
-        size_t node = mw_search_heaviest(search, -INFINITY);
-        bool ended = node == MW_NO_NODE || is_within(totals, tolerance);
-        *total = mw_log_add(totals.found, totals.unopened);
-        if (*total <= level || totals.found > level)
-            return MW_OK;
-        if (ended) {
-            *total = totals.found;
-            return MW_OK;
-        }
-        MW_TRY(open_toward(search, node, fmax(expm1(level - totals.found), tolerance)));
-    }
 }
 
 mw_status mw_search_dead_end(const mw_search *search) {

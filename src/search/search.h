@@ -59,10 +59,6 @@ struct mw_search {
 mw_status mw_search_begin(mw_search *search);
 void mw_search_release(mw_search *search);
 
-/* The tokens that spell a proper prefix of `rest` and then those that spell all of it, appended to
- * `ids`; and the range that starts with all of it. */
-bool mw_tokens_along(const mw_vocab *vocab, const char *rest, size_t length, mw_tokens *ids,
-                     mw_range *range);
 /* Adds a node past the cursor. */
 mw_status mw_search_extend(mw_search *search, size_t parent, mw_token token, double weight,
                            size_t place);
@@ -70,6 +66,9 @@ mw_status mw_search_extend(mw_search *search, size_t parent, mw_token token, dou
 const mw_tokens *mw_search_path(mw_search *search, size_t node);
 
 bool mw_search_can_open(const mw_search *search, size_t node);
+/* Splits a node's weight into children, covers, and dead weight. */
+mw_status mw_search_split(mw_search *search, size_t index, mw_need need, mw_model_row *row);
+/* Fetches its row first. */
 mw_status mw_search_open(mw_search *search, size_t node);
 /* The heaviest node that can still be opened, or MW_NO_NODE. Heavier ones count as skipped if they
  * weigh over `level`. */

@@ -37,8 +37,8 @@ mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
         text.count = 0;
         if (MW_RESERVE(&text, 1) && MW_APPEND(&text, prompt->tail.at, prompt->tail.count) &&
             MW_APPEND(&text, own.bytes, own.length))
-            status = add_path(spellings, work, root, (mw_text){text.at, text.count}, prompt->tail.count,
-                              !mw_is_settled(mw_list_judge(list, own, false)));
+            status = add_path(spellings, work, root, (mw_text){text.at, text.count},
+                              prompt->tail.count, !mw_is_settled(mw_list_judge(list, own, false)));
         else
             status = mw_no_memory(work->error);
     }

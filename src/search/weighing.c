@@ -31,7 +31,8 @@ static void credit(mw_weighing *w, size_t option, size_t node, mw_range part) {
 
 static mw_status add_nodes(mw_weighing *w, size_t parent, mw_range tokens, mw_standing standing) {
     mw_search *search = &w->ahead.search;
-    MW_ALLOCATED(tokens.begin == tokens.end || MW_PUSH(&w->standings, standing), search->work->error);
+    MW_ALLOCATED(tokens.begin == tokens.end || MW_PUSH(&w->standings, standing),
+                 search->work->error);
     for (size_t at = tokens.begin; at < tokens.end; at++) {
         double weight = mass_of(search, parent, (mw_range){at, at + 1});
         if (weight > -INFINITY)
@@ -92,8 +93,8 @@ static void bound_gains(mw_weighing *w) {
     const mw_matcher_state *trie = w->list->trie.at;
     double by_byte[257], continuing = 0;
     size_t history = search->prompt->trunk + search->prompt->tail.count + MW_MAX_STRING_BYTES;
-    mw_edit_gains(search->work->settings, search->work->vocab, history,
-                  search->work->sampler->copy, by_byte);
+    mw_edit_gains(search->work->settings, search->work->vocab, history, search->work->sampler->copy,
+                  by_byte);
     for (size_t byte = 0; byte <= 256; byte++) {
         if (byte < 256 && mw_is_continuation((char)byte))
             continuing = fmax(continuing, by_byte[byte]);
@@ -186,7 +187,8 @@ static bool is_weighed_enough(const mw_weighing *w) {
     if (w->top)
         return w->proven;
     return w->totals.found > -INFINITY &&
-           w->totals.unopened + lead <= w->totals.found + log(w->ahead.search.work->settings->tolerance);
+           w->totals.unopened + lead <=
+               w->totals.found + log(w->ahead.search.work->settings->tolerance);
 }
 
 /* ---- The goal ---- */
@@ -217,7 +219,8 @@ static mw_help helps(const void *goal, size_t node) {
 
 static mw_status guess(void *goal) {
     mw_weighing *w = goal;
-    for (size_t i = 0, room = w->ahead.search.work->engine->max_rows; i < w->ahead.round.count; i++) {
+    for (size_t i = 0, room = w->ahead.search.work->engine->max_rows; i < w->ahead.round.count;
+         i++) {
         size_t node = w->ahead.round.at[i].item;
         mw_range paths = mw_spellings_through(w->spellings, &w->ahead.search.nodes.at[node]);
         if (w->every_path || paths.end - paths.begin <= FEW_OPTIONS)
@@ -226,7 +229,13 @@ static mw_status guess(void *goal) {
     return MW_OK;
 }
 
-static const mw_goal GOAL = {.round_nodes = 16, .lightest = 0.05, .take_in = take_in, .survey = survey, .helps = helps, .gain = gain, .guess = guess};
+static const mw_goal GOAL = {.round_nodes = 16,
+                             .lightest = 0.05,
+                             .take_in = take_in,
+                             .survey = survey,
+                             .helps = helps,
+                             .gain = gain,
+                             .guess = guess};
 
 mw_status mw_weighing_run(mw_weighing *w) {
     MW_TRY(mw_lookahead_run(&w->ahead));
@@ -272,7 +281,8 @@ static bool needs_all_weights(const mw_settings *settings) {
     return !mw_takes_best(settings) && (mw_has_cutoffs(settings) || mw_needs_whole_list(settings));
 }
 
-/* The option with the highest weight - T log(-log U), for uniform U, is a draw at temperature T. So only the options that could win it are weighed. */
+/* The option with the highest weight - T log(-log U), for uniform U, is a draw at temperature T. So
+ * only the options that could win it are weighed. */
 void mw_weighing_prepare_draw(mw_weighing *w, uint64_t stream) {
     const mw_settings *settings = w->ahead.search.work->settings;
     mw_random random = {stream, 0};

@@ -38,14 +38,14 @@ static mw_status start_after(idle_run *run, mw_text typed) {
                      MW_APPEND(&run->text, typed.bytes, typed.length),
                  NULL);
     return start(run, &(mw_request){.size = sizeof(mw_request),
-                                  .question = MW_INLINE,
-                                  .text = run->text.at,
-                                  .text_length = run->text.count,
-                                  .settings = &run->settings,
-                                  .suffix = saved->after.bytes,
-                                  .suffix_length = saved->after.length,
-                                  .snippets = saved->snippets,
-                                  .snippet_count = saved->snippet_count});
+                                    .question = MW_INLINE,
+                                    .text = run->text.at,
+                                    .text_length = run->text.count,
+                                    .settings = &run->settings,
+                                    .suffix = saved->after.bytes,
+                                    .suffix_length = saved->after.length,
+                                    .snippets = saved->snippets,
+                                    .snippet_count = saved->snippet_count});
 }
 
 /* On the very prompt that the answer had. It needs no finer tolerance than the least key. */
@@ -57,12 +57,12 @@ static mw_status start_next_byte(idle_run *run) {
     settings.budget = NEXT_BYTE_BUDGET;
     settings.bos = 0;
     return start(run, &(mw_request){.size = sizeof(mw_request),
-                                  .question = MW_NEXT_BYTE,
-                                  .ids = prompt->ids.at,
-                                  .id_count = prompt->trunk,
-                                  .text = prompt->tail.at,
-                                  .text_length = prompt->tail.count,
-                                  .settings = &settings});
+                                    .question = MW_NEXT_BYTE,
+                                    .ids = prompt->ids.at,
+                                    .id_count = prompt->trunk,
+                                    .text = prompt->tail.at,
+                                    .text_length = prompt->tail.count,
+                                    .settings = &settings});
 }
 
 static mw_status wait_for(idle_run *run, const mw_job *job) {
@@ -121,7 +121,8 @@ bool mw_session_idle(mw_session *session, bool (*is_wanted)(void *user), void *u
     idle->is_wanted = is_wanted;
     idle->user = user;
     idle->is_running = true;
-    mw_status status = work_ahead(&run); /* a failure only ends it: the request will report its own */
+    mw_status status =
+        work_ahead(&run); /* a failure only ends it: the request will report its own */
     while (run.count)
         mw_job_free(run.jobs[--run.count]);
     free(run.text.at);

@@ -1,8 +1,6 @@
 /* One call to the engine: its queries, and their answers. */
 #include "session/session.h"
 
-#include "search/search.h"
-
 /* Spells out the narrow question: a node's prefix tokens and range, or one id among all. */
 static bool name_tokens(const mw_vocab *vocab, const mw_need *need, mw_pass_entry *entry) {
     mw_range range = mw_whole_vocab(vocab);
@@ -44,7 +42,8 @@ static void add_query(mw_pass *pass, mw_job *job, const mw_need *need) {
         mw_describe(&entry->error, MW_ERROR_MEMORY, "out of memory");
 }
 
-/* Between keys, a pass gains little past twice its fixed cost in rows, and the likeliest key waits. */
+/* Between keys, a pass gains little past twice its fixed cost in rows, and the likeliest key waits.
+ */
 static size_t most_rows(const mw_session *session) {
     size_t most = session->engine.max_rows;
     double few = fmax(2 * session->engine.pass_cost, 1);
@@ -116,8 +115,9 @@ static mw_status store_row(mw_session *session, mw_pass_entry *entry, mw_row row
     MW_TRY(mw_check_row(row, &entry->error));
     if (entry->query.ask == MW_ASK_TOKEN)
         return mw_fail(&entry->error, MW_ERROR_ENGINE, "the engine gave a row for a token");
-    mw_model_row *stored = mw_cache_insert(&session->cache, entry->key, session->vocab->size,
-                                           row.type == MW_F64, entry->once ? MW_ROW_ONCE : mw_session_tier(session));
+    mw_model_row *stored =
+        mw_cache_insert(&session->cache, entry->key, session->vocab->size, row.type == MW_F64,
+                        entry->once ? MW_ROW_ONCE : mw_session_tier(session));
     MW_ALLOCATED(stored, &entry->error);
     mw_logits_fill(stored->logits, row);
     stored->top = mw_logits_max(&session->sampler->kernels, stored->logits);

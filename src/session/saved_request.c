@@ -7,7 +7,8 @@ static mw_text copy_to(char **room, mw_text text) {
     return copy;
 }
 
-bool mw_save_request(const mw_request *request, const mw_settings *settings, mw_saved_request **copy) {
+bool mw_save_request(const mw_request *request, const mw_settings *settings,
+                     mw_saved_request **copy) {
     /* The caller's own functions may be gone once the job is. */
     if (request->question != MW_INLINE || !settings->ahead || !settings->cache_rows ||
         settings->hook)

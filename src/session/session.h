@@ -54,7 +54,7 @@ typedef struct {
 
 /* The time between keys. */
 typedef struct {
-    mw_plan *plan;                 /* of the request that is still to be followed up, or NULL */
+    mw_plan *plan; /* of the request that is still to be followed up, or NULL */
     bool is_running;
     bool (*is_wanted)(void *user); /* meanwhile */
     void *user;

@@ -35,7 +35,8 @@ struct mw_settings {
 void mw_settings_init(mw_settings *settings);
 /* Gives the numbers of these groups their defaults again. */
 void mw_settings_reset(mw_settings *settings, unsigned groups);
-#define MW_WAS_SET(settings, number) ((settings)->set >> offsetof(mw_settings, number) / sizeof(double) & 1)
+#define MW_WAS_SET(settings, number)                                                               \
+    ((settings)->set >> offsetof(mw_settings, number) / sizeof(double) & 1)
 /* On failure `to` still needs releasing. */
 bool mw_settings_copy(mw_settings *to, const mw_settings *from);
 void mw_settings_release(mw_settings *settings);

@@ -6,7 +6,8 @@
 #include "settings/settings.h"
 
 static const mw_setting SETTINGS[] = {
-#define OTHER(name, field, ...) {#name, offsetof(mw_settings, field), offsetof(mw_setting_set, name), __VA_ARGS__},
+#define OTHER(name, field, ...)                                                                    \
+    {#name, offsetof(mw_settings, field), offsetof(mw_setting_set, name), __VA_ARGS__},
 #define NUMBER(name, ...) OTHER(name, name, __VA_ARGS__)
 #include "settings/table.inc"
 #undef NUMBER

@@ -47,6 +47,10 @@ size_t mw_range_exact_end(const mw_vocab *vocab, mw_range range, size_t depth);
 mw_range mw_range_first_group(const mw_vocab *vocab, mw_range range, size_t depth,
                               unsigned char *byte);
 mw_range mw_range_starting(const mw_vocab *vocab, const char *prefix, size_t length);
+/* The tokens that spell a proper prefix of `rest` and then those that spell all of it, appended to
+ * `ids`; and the range that starts with all of it. */
+bool mw_tokens_along(const mw_vocab *vocab, const char *rest, size_t length, mw_tokens *ids,
+                     mw_range *range);
 
 bool mw_append_spelling(const mw_vocab *vocab, const mw_token *ids, size_t count, mw_bytes *text);
 mw_status mw_check_ids(const mw_token *ids, size_t count, size_t vocab_size, const char *what,

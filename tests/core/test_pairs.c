@@ -38,10 +38,10 @@ typedef struct {
 
 typedef MW_ARRAY(draft) drafts;
 
-/* [ac][ab][ab]*, which forces nothing. */
+/* [ac][ab][ab]+, which forces nothing. */
 static bool fits_pattern(const char *text, bool whole) {
     size_t length = strlen(text);
-    return (!whole || length >= 2) &&
+    return (!whole || length >= 3) &&
            (!length || (strchr("ac", *text) && strspn(text + 1, "ab") == length - 1));
 }
 
@@ -96,14 +96,16 @@ static draft with_token(const recipe *r, draft d, mw_token id) {
 
 static bool may_end(const recipe *r, const draft *d) {
     return (!(r->has & MIN_TOKENS) || d->steps >= MAX_TOKENS) &&
-           (!(r->has & (PATTERN | EXACT_PATTERN)) || fits_pattern(d->text + strlen(r->prompt), true));
+           (!(r->has & (PATTERN | EXACT_PATTERN)) ||
+            fits_pattern(d->text + strlen(r->prompt), true));
 }
 
 /* Whether the token adds its bytes to the text. Any other would end it. */
 static bool goes_on(const recipe *r, const draft *d, mw_token id) {
     return is_typed(r, d, id) ||
-           (!is_end(r, id) && (!(r->has & (PATTERN | EXACT_PATTERN)) ||
-                               fits_pattern(with_token(r, *d, id).text + strlen(r->prompt), false)));
+           (!is_end(r, id) &&
+            (!(r->has & (PATTERN | EXACT_PATTERN)) ||
+             fits_pattern(with_token(r, *d, id).text + strlen(r->prompt), false)));
 }
 
 /* The model's log-probabilities, with the bias and the penalty. Typed text is left alone. */
@@ -238,7 +240,8 @@ static void weigh_texts(const recipe *r, draft d, tally *all) {
 
 /* ---- Choices ---- */
 
-/* Bias and penalties multiply a spelling's weight, and nothing is normalized on the way. */
+/* Bias and penalties multiply a spelling's weight, and nothing is normalized on the way. A token
+ * that spells a part of a choice is no end token. */
 static double spellings_of(const recipe *r, const draft *d, const char *text) {
     double row[TABLE_TOKENS], weight = 0;
     recipe endless = *r;
@@ -246,8 +249,7 @@ static double spellings_of(const recipe *r, const draft *d, const char *text) {
     edited_row(&endless, d, row);
     for (mw_token id = TABLE_EOS + 1; id < (mw_token)r->t.size; id++) {
         draft next = with_token(r, *d, id);
-        if (row[id] > -INFINITY && !strncmp(next.text, text, strlen(next.text)) &&
-            (!is_end(r, id) || is_typed(r, d, id)))
+        if (row[id] > -INFINITY && !strncmp(next.text, text, strlen(next.text)))
             weight += exp(row[id]) * (strcmp(next.text, text) ? spellings_of(r, &next, text) : 1);
     }
     return weight;
@@ -273,7 +275,9 @@ static void weigh_choices(const recipe *r, draft start, tally *all) {
 
 /* Whether draws under the first set of features fit the truth for the second. */
 static bool fits(unsigned drawn, unsigned expected, const char *prompt) {
-    recipe r = {{.tokens = "a|b|c|ab|bb|ca|aa|.", .seed = expected, .adds_bos = true}, expected, prompt};
+    recipe r = {{.tokens = "a|b|c|ab|bb|ca|aa|.", .seed = expected, .adds_bos = true},
+                expected,
+                .prompt = prompt};
     r.banned = phrases_edit_rows(&r) ? "c" : "ba";
     r.disfavoured = phrases_edit_rows(&r) ? "a" : "ab";
     draft start = {{TABLE_BOS}, 1, .typed = strlen(prompt), .weight = 1};
@@ -290,7 +294,8 @@ static bool fits(unsigned drawn, unsigned expected, const char *prompt) {
 TEST(every_pair_draws_by_its_definition) {
     size_t failures = 0;
     for (unsigned first = 1; first <= CHOICES; first *= 2)
-        for (unsigned second = 1; second <= first && (second < PATTERN || second == first); second *= 2)
+        for (unsigned second = 1; second <= first && (second < PATTERN || second == first);
+             second *= 2)
             for (size_t is_cut = 0; is_cut < 2; is_cut++) {
                 unsigned both = first | second;
                 /* Going back over a tempered row has no closed form. */
@@ -304,7 +309,8 @@ TEST(every_pair_draws_by_its_definition) {
 
 TEST(the_check_notices_any_one_that_is_left_out) {
     for (unsigned feature = 1; feature <= EXACT_PATTERN; feature *= 2)
-        assert_false(fits(feature == EXACT_PATTERN ? PATTERN : 0, feature, ""));
+        if (fits(feature == EXACT_PATTERN ? PATTERN : 0, feature, ""))
+            fail_msg("%u makes no difference", feature);
 }
 
 int main(void) {

@@ -39,7 +39,8 @@ int main(void) {
         mw_workspace work = {t.vocab, settings, &engine, .error = &error};
         json_t *reply = json_pack("{s[]}", "allowed");
         if (api_read_settings(line, t.vocab, settings, &error) ||
-            mw_translate_rule(settings, &engine, &error) || judge(line, &work, api_get(reply, "allowed")))
+            mw_translate_rule(settings, &engine, &error) ||
+            judge(line, &work, api_get(reply, "allowed")))
             api_set_text(reply, "error", error.message);
         json_dumpf(reply, stdout, 0);
         putchar('\n');

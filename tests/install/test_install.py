@@ -71,7 +71,9 @@ def test_the_program_completes_a_prompt(prefix):
     program = prefix / "bin/midword"
     assert tool(program, "complete", "-m", SMOL, *WEEK, cwd="/").startswith("day, Thursday")
     assert str(ROOT) not in tool("ldd", program)
-    logs = [run("complete", "-v", "-m", SMOL, "a", program=each).stderr for each in (program, MIDWORD)]
+    logs = [
+        run("complete", "-v", "-m", SMOL, "a", program=each).stderr for each in (program, MIDWORD)
+    ]
     assert len({re.search(rb"the kernels are .*", log)[0] for log in logs}) == 1
     assert "top-p" in (prefix / "share/man/man1/midword.1").read_text()
     script = f". {prefix}/share/bash-completion/completions/midword; complete -p midword"

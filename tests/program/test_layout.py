@@ -3,7 +3,6 @@
 import graphlib
 import re
 
-import pytest
 from harness import BUILD, ROOT, run
 
 LIBRARY = """base text grammar settings sample rows recognizers search rules generate questions session

@@ -12,13 +12,24 @@ from lsp_client import Editor, at
 
 RULES = [
     {"regex": pattern}
-    for pattern in (r"[^a-z]{1,129}", r"[a-z]+ [0-9]+", r"\d*", r"(th|in)+ end", r"t{3}é?", "a|ab|b")
+    for pattern in (
+        r"[^a-z]{1,129}",
+        r"[a-z]+ [0-9]+",
+        r"\d*",
+        r"(th|in)+ end",
+        r"t{3}é?",
+        "a|ab|b",
+    )
 ] + [
     {"json_schema": schema}
     for schema in (
         {"type": "integer", "minimum": 7, "maximum": 700},
         {"type": "array", "items": {"enum": ["the", "tin", 3]}, "maxItems": 2},
-        {"type": "object", "properties": {"t": {"type": "string", "maxLength": 3}}, "required": ["t"]},
+        {
+            "type": "object",
+            "properties": {"t": {"type": "string", "maxLength": 3}},
+            "required": ["t"],
+        },
     )
 ]
 SETTINGS = [
@@ -73,7 +84,9 @@ def test_min_tokens_holds_wherever_the_rule_can_go_on(model, more):
 def test_the_biases_of_phrases_that_end_together_add(model):
     def share(biases):
         line = {"prompt": "a", "choices": [" in tin", " the"], "phrase_bias": biases}
-        return [reply["text"] for reply in batch("complete", [line | {"n": 200, "seed": 1}], *model)]
+        return [
+            reply["text"] for reply in batch("complete", [line | {"n": 200, "seed": 1}], *model)
+        ]
 
     plain = answer("choose", *model, "a", " in tin", " the")["choices"]
     even = plain[1]["logprob"] - plain[0]["logprob"]
@@ -86,7 +99,9 @@ def test_the_word_menu_honours_bans(model):
         with Editor(*model, options=options) as editor:
             editor.until(lambda message: "ready" in str(message))
             editor.open("in the th")
-            return [item["label"] for item in editor.call("textDocument/completion", at(0, 9))["items"]]
+            return [
+                item["label"] for item in editor.call("textDocument/completion", at(0, 9))["items"]
+            ]
 
     letter = menu()[0][2]
     words = menu(ban=[letter])
@@ -175,7 +190,10 @@ def test_endless_forced_text_stops_for_a_time_out_a_client_and_a_signal(model):
 def test_grammars_are_compiled_and_used_by_many_clients_at_once(model):
     with Server(*model) as server:
         rules = RULES[1:] * 2
-        sent = [server.send("/completion", {"prompt": "a", "seed": 1, "n_predict": 8} | r) for r in rules]
+        sent = [
+            server.send("/completion", {"prompt": "a", "seed": 1, "n_predict": 8} | r)
+            for r in rules
+        ]
         replies = [json.load(connection.getresponse()) for connection in sent]
         eventually(lambda: server.metric("awake") == 0)
     texts = [reply["content"] for reply in replies]

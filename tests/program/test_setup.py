@@ -46,7 +46,7 @@ def test_scripts_have_no_case_inside_a_substitution():
 
 def test_a_static_link_on_macos_gets_apples_frameworks(tmp_path):
     apple = tmp_path / "apple.cmake"
-    apple.write_text("set(APPLE ON)\n")
+    apple.write_text("set(APPLE ON)\nset(ACCELERATE_FRAMEWORK Accelerate CACHE STRING found)\n")
     options = [f"-DCMAKE_PROJECT_INCLUDE={apple}", f"-DMW_DEPS_DIR={ROOT}/.deps"]
     run("-S", ROOT, "-B", tmp_path, *options, program="cmake")
     flags = (tmp_path / "midword.pc").read_text()

@@ -120,10 +120,10 @@ paths:
       summary: The model and the defaults
       responses:
         "200":
-          description: llama-server's fields, and whether the model can fill in the middle
+          description: llama-server's fields, whether the model can fill in the middle, and the kernels in use
           content:
             application/json:
-              schema: {required: [default_generation_settings, total_slots, model_path, build_info, fill_in_the_middle]}
+              schema: {required: [default_generation_settings, total_slots, model_path, build_info, fill_in_the_middle, kernels]}
         default: *error
   /health: &health
     get:

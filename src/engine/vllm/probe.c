@@ -1,7 +1,6 @@
 /* Checks at start-up what would otherwise be assumed of the server. */
 #include "engine/vllm/parts.h"
 
-#include "search/search.h"
 #include "text/encode.h"
 
 typedef struct {

@@ -78,7 +78,8 @@ void mw_list_answer_release(mw_list_answer *c) {
 
 static mw_status begin(void *answer, const mw_start *start) {
     const mw_settings *settings = start->work->settings;
-    return mw_list_answer_begin(answer, start, MW_WAS_SET(settings, count) ? (size_t)settings->count : 0);
+    return mw_list_answer_begin(answer, start,
+                                MW_WAS_SET(settings, count) ? (size_t)settings->count : 0);
 }
 
 static mw_status run(void *answer) {

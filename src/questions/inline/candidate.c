@@ -41,16 +41,17 @@ static bool on_text(void *user, const mw_chunk *chunk) {
     return !c->short_of_memory && find_ending(c, c->lenient).cause == MW_FINISH_NONE;
 }
 
-/* The loop does not cut at the threshold, since the ending's rules need to see the token that fails. */
+/* The loop does not cut at the threshold, since the ending's rules need to see the token that
+ * fails. */
 mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup, size_t rank) {
     MW_ALLOCATED(MW_RESERVE(&c->text, 1) &&
                      MW_APPEND(&c->text, c->around->before.at, c->around->before.count),
                  c->work->error);
-    c->generator = (mw_generator){
-        .sequence = {c->work, &setup->prompt, &setup->constraints, &c->result},
-        .output = {on_text, c},
-        .skips = rank,
-        .one_line = !c->work->settings->block};
+    c->generator =
+        (mw_generator){.sequence = {c->work, &setup->prompt, &setup->constraints, &c->result},
+                       .output = {on_text, c},
+                       .skips = rank,
+                       .one_line = !c->work->settings->block};
     return mw_generator_begin(&c->generator);
 }
 

@@ -174,7 +174,9 @@ static void release(void *state) {
 
 const mw_question_type mw_inline_question = {
     .name = "inline",
-    .honours = {MW_PROMPT_SETTINGS, MW_EDIT_SETTINGS, MW_PHRASE_SETTINGS, .max_tokens = 1, .stop = 1, .end_tokens = 1, .min_confidence = 1, .logprobs = 1, .count = 1, .block = 1, .draft = 1, .ahead = 1},
+    .honours = {MW_PROMPT_SETTINGS, MW_EDIT_SETTINGS, MW_PHRASE_SETTINGS, .max_tokens = 1,
+                .stop = 1, .end_tokens = 1, .min_confidence = 1, .logprobs = 1, .count = 1,
+                .block = 1, .draft = 1, .ahead = 1},
     .no_bearing = MW_DRAWS,
     .takes_suffix = true,
     .setup_size = sizeof(mw_surroundings),

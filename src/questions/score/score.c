@@ -12,8 +12,8 @@ enum {
 
 typedef struct {
     mw_score_setup whole;
-    mw_tokens ids;        /* the request's, if there are parts */
-    mw_bytes text;        /* the prompt, and then what is scored */
+    mw_tokens ids; /* the request's, if there are parts */
+    mw_bytes text; /* the prompt, and then what is scored */
     size_t cursor;
 } scoring_setup;
 

@@ -43,7 +43,8 @@ static mw_status choose_start(const mw_workspace *work, const mw_request *reques
     return MW_OK;
 }
 
-mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_prompt *prompt, mw_score_setup *own) {
+mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_prompt *prompt,
+                          mw_score_setup *own) {
     mw_prompt *prompts[MW_SIDES] = {prompt, &own->joined};
     MW_TRY(mw_prompt_split(work, request->ids, request->id_count, request->text,
                            request->text_length, prompts[MW_BEFORE]));
@@ -70,15 +71,15 @@ void mw_score_release_setup(mw_score_setup *own) {
 
 /* ---- The job ---- */
 
-mw_status mw_score_begin(mw_score_state *s, mw_workspace *work, const mw_prompt *prompt, const mw_score_setup *own) {
+mw_status mw_score_begin(mw_score_state *s, mw_workspace *work, const mw_prompt *prompt,
+                         const mw_score_setup *own) {
     const mw_prompt *prompts[MW_SIDES] = {prompt, &own->joined};
     work->hides_bos = own->hides_bos;
     for (size_t i = 0; i < MW_SIDES; i++) {
         mw_score_side *side = &s->sides[i];
         side->chain =
             (mw_chain){.ids = own->trunks[i].at, .next = own->shared, .end = own->trunks[i].count};
-        side->search =
-            (mw_search){.work = work, .prompt = prompts[i], .how.ask = MW_ASK_DRAW};
+        side->search = (mw_search){.work = work, .prompt = prompts[i], .how.ask = MW_ASK_DRAW};
         MW_TRY(mw_search_begin(&side->search));
     }
     return MW_OK;
@@ -106,11 +107,10 @@ mw_status mw_score_run(mw_score_state *s) {
     if (status != MW_OK && (status != MW_ERROR_DEAD_END || !after->search.nodes.at[0].opened))
         return status;
     s->logprob = after->chain.logprob + side_totals(after).found -
-                      (before->chain.logprob + side_totals(before).found);
+                 (before->chain.logprob + side_totals(before).found);
     if (isnan(s->logprob) || s->logprob == INFINITY)
         return mw_search_dead_end(&before->search);
-    s->unexplored =
-        fmax(mw_unexplored(side_totals(before)), mw_unexplored(side_totals(after)));
+    s->unexplored = fmax(mw_unexplored(side_totals(before)), mw_unexplored(side_totals(after)));
     return MW_OK;
 }
 

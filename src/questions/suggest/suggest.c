@@ -179,7 +179,8 @@ static mw_status begin(void *state, const mw_start *start) {
     mw_suggesting *s = state;
     s->result = start->result;
     s->ahead.search = (mw_search){.work = start->work, .prompt = &start->setup->prompt};
-    MW_TRY(mw_phrases_open(start->setup->constraints.penalized, &s->words.bans, start->work->error));
+    MW_TRY(
+        mw_phrases_open(start->setup->constraints.penalized, &s->words.bans, start->work->error));
     return mw_lookahead_begin(&s->ahead, &GOAL, s);
 }
 

@@ -24,12 +24,12 @@ typedef struct {
     /* Set by mw_words_survey: the mass of unopened nodes that spell a prefix of this string,
      * all of which might yet go to it. */
     double unopened;
-    bool in_doubt;   /* cleared by the survey, for its caller: opening those nodes would help */
+    bool in_doubt; /* cleared by the survey, for its caller: opening those nodes would help */
 } mw_word;
 
 typedef struct {
     mw_search *search; /* a node's place is the string that it spells past the cursor */
-    mw_reader bans; /* closed if there are none */
+    mw_reader bans;    /* closed if there are none */
     double unit;
     MW_ARRAY(mw_word) words; /* the empty string first, and parents before children */
     MW_ARRAY(mw_node_tokens) waiting;
