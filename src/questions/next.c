@@ -79,35 +79,19 @@ static mw_status take_steps(const mw_workspace *work, const mw_prompt *from, con
     return MW_OK;
 }
 
-static mw_status set_up_byte(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
-    return mw_prompt_read(work, request, 0, &setup->prompt);
-}
-
-static mw_status set_up_token(const mw_workspace *work, const mw_request *request,
-                              mw_setup *setup) {
+static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
     MW_TRY(mw_prompt_read(work, request, 0, &setup->prompt));
-    return take_steps(work, &setup->prompt, request->path, request->path_length, setup->own);
+    if (request->question == MW_NEXT_BYTE)
+        return MW_OK;
+    return take_steps(work, &setup->prompt, request->path, request->path_length, &setup->further);
 }
 
-static void release_steps(void *prompt) {
-    mw_prompt_release(prompt);
-}
-
-static mw_status begin_byte(void *state, const mw_start *start) {
+static mw_status begin(void *state, const mw_start *start) {
     next_state *next = state;
+    bool bytes = !start->setup->further.trunk;
     next->result = start->result;
-    next->search = (mw_search){.work = start->work,
-                               .prompt = &start->setup->prompt,
-                               .how.ask = MW_ASK_SPLIT,
-                               .past_cursor = true};
-    return mw_search_begin(&next->search);
-}
-
-static mw_status begin_token(void *state, const mw_start *start) {
-    next_state *next = state;
-    next->result = start->result;
-    next->search =
-        (mw_search){.work = start->work, .prompt = start->setup->own, .how.ask = MW_ASK_EACH};
+    next->search = (mw_search){start->work, bytes ? &start->setup->prompt : &start->setup->further,
+                               .how.ask = bytes ? MW_ASK_SPLIT : MW_ASK_EACH, .past_cursor = bytes};
     return mw_search_begin(&next->search);
 }
 
@@ -136,28 +120,14 @@ static void release(void *state) {
     free(next->probabilities);
 }
 
-const mw_question_type mw_next_byte_question = {
+const mw_question_type mw_next_question = {
     .name = "next",
     .honours = {MW_PROMPT_SETTINGS, .count = 1},
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS | MW_RULES,
     .state_size = sizeof(next_state),
-    .set_up = set_up_byte,
-    .begin = begin_byte,
-    .run = run,
-    .release = release,
-};
-
-const mw_question_type mw_next_token_question = {
-    .name = "next",
-    .honours = {MW_PROMPT_SETTINGS, .count = 1},
-    .no_bearing = MW_DRAWS | MW_WRITES,
-    .noted = MW_EDITS | MW_RULES,
-    .setup_size = sizeof(mw_prompt),
-    .state_size = sizeof(next_state),
-    .set_up = set_up_token,
-    .release_setup = release_steps,
-    .begin = begin_token,
+    .set_up = set_up,
+    .begin = begin,
     .run = run,
     .release = release,
 };

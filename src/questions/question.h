@@ -7,6 +7,7 @@
 /* What a request's samples share. It is made once, on any thread, and then only read. */
 typedef struct {
     mw_prompt prompt;           /* the one that results show */
+    mw_prompt further;          /* for a question that goes on from it to a longer one */
     mw_constraints constraints; /* if the question builds them */
     void *own;                  /* the question's, of `setup_size` zeroed bytes */
 } mw_setup;

@@ -201,12 +201,8 @@ static bool build_matcher(mw_phrases *phrases, const gathered *all, size_t way) 
 }
 
 static bool build(mw_phrases *phrases, const gathered *all, mw_text before) {
-    phrases->recognizer = (mw_recognizer){.user = phrases,
-                                          .start = start,
-                                          .step = step,
-                                          .back = back,
-                                          .may_end = may_end,
-                                          .release = release};
+    phrases->recognizer =
+        (mw_recognizer){0, phrases, start, step, back, may_end, .release = release};
     if (!build_matcher(phrases, all, BYTES) || !build_matcher(phrases, all, WORDS))
         return false;
     place *at = &phrases->start;
@@ -276,8 +272,6 @@ double mw_phrases_cut_bias(const mw_reader *reader, size_t length) {
 
 double mw_phrases_weigh(mw_reader *reader, mw_text text) {
     size_t length = reader->length;
-    if (!reader->state)
-        return 0;
     double bias = -mw_phrases_bias(reader);
     if (mw_reader_read(reader, text))
         bias += mw_phrases_bias(reader) + mw_phrases_cut_bias(reader, reader->length);
@@ -289,11 +283,11 @@ double mw_phrases_weigh(mw_reader *reader, mw_text text) {
 
 bool mw_phrases_are_pending(const mw_reader *reader) {
     const trail *t = reader->state;
-    return t && is_pending(t->phrases, last_place(t));
+    return is_pending(t->phrases, last_place(t));
 }
 
 void mw_phrases_pass_boundary(mw_reader *reader) {
-    if (reader->state && !mw_phrases_are_pending(reader))
+    if (!mw_phrases_are_pending(reader))
         last_place(reader->state)->since = 0;
 }
 

@@ -255,3 +255,8 @@ size_t mw_draw_by_weight(const double *weights, size_t count, double total, mw_r
         i = mw_find_by_weight(weights, count, mw_uniform(random) * total);
     return i;
 }
+
+int32_t mw_candidates_draw(mw_candidates *list, const mw_settings *settings, mw_random *random) {
+    mw_candidates_temper(list, settings);
+    return list->ids[mw_draw_by_weight(list->weights, list->count, list->total, random)];
+}

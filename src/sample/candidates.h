@@ -42,7 +42,10 @@ void mw_candidates_rank(mw_candidates *list, size_t k);
 void mw_candidates_cut(mw_candidates *list, const mw_settings *settings);
 /* Leaves the weights with which the settings draw. */
 void mw_candidates_temper(mw_candidates *list, const mw_settings *settings);
-/* After that: the log-probability of each of `count` ids, and -INFINITY for those not listed. */
+/* That, and draws an id by them. */
+int32_t mw_candidates_draw(mw_candidates *list, const mw_settings *settings, mw_random *random);
+/* After tempering: the log-probability of each of `count` ids, and -INFINITY for those not listed.
+ */
 void mw_candidates_spread(const mw_candidates *list, const mw_settings *settings, double *logprobs,
                           size_t count);
 

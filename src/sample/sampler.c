@@ -135,11 +135,10 @@ mw_status mw_sampler_pick(mw_sampler *sampler, const mw_settings *settings, mw_l
     list_kept(sampler, settings, logits);
     if (settings->infill && !mw_infill_cut(list, token_text, chance.vocab))
         return MW_OK;
-    mw_candidates_temper(list, settings);
-    size_t chosen = chance.noise.data ? gumbel_max(list, settings, chance.noise)
-                                      : mw_draw_by_weight(list->weights, list->count, list->total,
-                                                          &chance.random);
-    *token = list->ids[chosen];
+    if (chance.noise.data)
+        mw_candidates_temper(list, settings);
+    *token = chance.noise.data ? list->ids[gumbel_max(list, settings, chance.noise)]
+                               : mw_candidates_draw(list, settings, &chance.random);
     return MW_OK;
 }
 

@@ -1,7 +1,6 @@
 #include "search/cover.h"
 
 #include "sample/infill.h"
-#include "search/verdict.h"
 
 /* After this many, the kept set is so small that finding all of it is quicker. */
 enum {
@@ -82,10 +81,9 @@ static mw_status choose_from_list(mw_cover_draw *draw, mw_search *search, double
     mw_candidates_cut(list, settings);
     if (settings->infill && !mw_infill_cut(list, cover_text, search))
         return MW_OK;
-    mw_candidates_temper(list, settings);
-    mw_random random = {mw_mix(stream, search->nodes.at[0].key.plain), 0};
-    size_t chosen = mw_draw_by_weight(list->weights, list->count, list->total, &random);
-    draw->cover = mw_search_listed(search, list->ids[chosen]);
+    stream = mw_mix(stream, search->nodes.at[0].key.plain);
+    draw->cover =
+        mw_search_listed(search, mw_candidates_draw(list, settings, &(mw_random){stream, 0}));
     return MW_OK;
 }
 

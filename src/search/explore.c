@@ -26,31 +26,17 @@ static mw_status open_toward(mw_search *search, size_t node, double tolerance) {
     return MW_RUNNING;
 }
 
-static bool is_within(mw_totals totals, double tolerance) {
-    return totals.found > -INFINITY && mw_unexplored(totals) <= tolerance;
-}
-
-mw_status mw_search_explore(mw_search *search, double tolerance) {
-    for (size_t node; (node = mw_search_heaviest(search, -INFINITY)) != MW_NO_NODE;) {
-        if (tolerance > 0 && is_within(mw_search_totals(search), tolerance))
-            break;
-        MW_TRY(open_toward(search, node, tolerance));
-    }
-    return mw_search_totals(search).found > -INFINITY ? MW_OK : mw_search_dead_end(search);
-}
-
 mw_status mw_search_compare(mw_search *search, double level, double tolerance, double *total) {
     for (;;) {
         mw_totals totals = mw_search_totals(search);
         size_t node = mw_search_heaviest(search, -INFINITY);
-        bool ended = node == MW_NO_NODE || is_within(totals, tolerance);
         *total = mw_log_add(totals.found, totals.unopened);
         if (*total <= level || totals.found > level)
             return MW_OK;
-        if (ended) {
-            *total = totals.found;
-            return MW_OK;
-        }
-        MW_TRY(open_toward(search, node, fmax(expm1(level - totals.found), tolerance)));
+        *total = totals.found;
+        bool is_within = tolerance && *total > -INFINITY && mw_unexplored(totals) <= tolerance;
+        if (node == MW_NO_NODE || is_within)
+            return *total > -INFINITY ? MW_OK : mw_search_dead_end(search);
+        MW_TRY(open_toward(search, node, fmax(expm1(level - *total), tolerance)));
     }
 }

@@ -105,29 +105,16 @@ mw_status mw_search_guess_node(mw_search *search, size_t node) {
     return mw_ask_ahead(search->work, &need);
 }
 
-/* The heaviest that can be opened, and that comes after `last` in the frontier's order. */
-static size_t next_heaviest(const mw_search *search, size_t last) {
-    const mw_node *nodes = search->nodes.at;
-    size_t best = MW_NO_NODE;
-    for (size_t i = 0; i < search->nodes.count; i++) {
-        bool later = nodes[i].weight < nodes[last].weight ||
-                     (nodes[i].weight == nodes[last].weight && i > last);
-        if (later && !nodes[i].beyond && mw_search_can_open(search, i) &&
-            (best == MW_NO_NODE || nodes[i].weight > nodes[best].weight))
-            best = i;
-    }
-    return best;
-}
-
 mw_status mw_search_guess_heaviest(mw_search *search, double left) {
-    size_t node = mw_search_heaviest(search, -INFINITY);
+    mw_heap *frontier = &search->frontier;
     double unopened = mw_search_totals(search).unopened, rest = 1;
-    for (size_t count = 1; count < MOST_NODES; count++) {
-        rest -= exp(search->nodes.at[node].weight - unopened);
-        node = next_heaviest(search, node);
-        if (node == MW_NO_NODE || rest <= exp(left - unopened))
-            break;
-        MW_TRY(mw_search_guess_node(search, node));
+    mw_heap_sort(frontier);
+    for (size_t i = 0, count = 0; i < frontier->count && count < MOST_NODES; i++) {
+        if (!mw_search_can_open(search, frontier->at[i].item))
+            continue;
+        if (count++ && rest > exp(left - unopened))
+            MW_TRY(mw_search_guess_node(search, frontier->at[i].item));
+        rest -= exp(frontier->at[i].key - unopened);
     }
     return MW_OK;
 }

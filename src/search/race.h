@@ -12,5 +12,6 @@ typedef struct {
 
 /* `stream` fixes the randomness, and must stay the same until there is a winner. */
 mw_status mw_race_run(mw_race *race, mw_search *search, uint64_t stream, mw_cover *winner);
+mw_status mw_cover_is_kept(mw_search *search, mw_cover cover, bool *kept);
 
 #endif

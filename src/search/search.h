@@ -73,11 +73,14 @@ mw_status mw_search_open(mw_search *search, size_t node);
 /* The heaviest node that can still be opened, or MW_NO_NODE. Heavier ones count as skipped if they
  * weigh over `level`. */
 size_t mw_search_heaviest(mw_search *search, double level);
-/* Opens nodes, best first, until the unexplored share is at most `tolerance`. */
-mw_status mw_search_explore(mw_search *search, double tolerance);
-/* The same, but only until it is sure on which side of `level` the covers' total weight lies. That
- * total is then at most `*total`, which is on the same side. */
+/* Opens nodes, best first, until the unexplored share is at most `tolerance`, or it is sure on
+ * which side of `level` the covers' total weight lies. That is then at most `*total`, on the same
+ * side. */
 mw_status mw_search_compare(mw_search *search, double level, double tolerance, double *total);
+
+static inline mw_status mw_search_explore(mw_search *search, double tolerance) {
+    return mw_search_compare(search, NAN, tolerance, &(double){0});
+}
 
 typedef struct {
     double found, unopened;

@@ -302,9 +302,6 @@ mw_status mw_weighing_draw(mw_weighing *w, uint64_t stream, size_t *option) {
     for (size_t i = 0; i < mw_option_count(w->list); i++)
         mw_candidates_add(list, (int32_t)i, w->found[i] + w->lead[i]);
     mw_candidates_cut(list, work->settings);
-    mw_candidates_temper(list, work->settings);
-    mw_random random = {stream, 0};
-    *option =
-        (size_t)list->ids[mw_draw_by_weight(list->weights, list->count, list->total, &random)];
+    *option = (size_t)mw_candidates_draw(list, work->settings, &(mw_random){stream, 0});
     return MW_OK;
 }

@@ -92,6 +92,7 @@ void mw_plan_drop(mw_plan *plan) {
     free(plan->saved);
     mw_constraints_release(&plan->setup.constraints);
     mw_prompt_release(&plan->setup.prompt);
+    mw_prompt_release(&plan->setup.further);
     mw_settings_release(&plan->settings);
     free(plan);
 }

@@ -5,8 +5,8 @@ import re
 
 from harness import BUILD, ROOT, run
 
-LIBRARY = """base text grammar settings sample rows recognizers search rules generate questions session
-hub import kernels engine/llama engine/vllm engine/xgrammar chat model""".split()
+LIBRARY = """base text grammar settings sample rows recognizers search rules generate questions
+session hub import kernels engine/llama engine/vllm engine/xgrammar chat model""".split()
 PROGRAM = [f"program/{name}" for name in "api scheduler server lsp cli".split()]
 ORDER = ["include", *(f"src/{name}" for name in LIBRARY), *PROGRAM]
 SOURCES = [path for top in ("src", "program") for path in (ROOT / top).rglob("*.[ch]*")]

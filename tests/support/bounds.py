@@ -33,8 +33,8 @@ QUANTIZED = {"f32": TWO_SEARCHES, "f16": 0.01, "q8_0": 0.05, "q4_0": 0.1}
 # PyTorch in bfloat16 keeps 8 bits of each sum, about as many as q8_0.
 BF16 = 0.1
 
-# Tiny models on our kernels, as the mean error in a likely token's log-probability. It is 0.0001 for
-# f16, 0.02 for q8_0 and 0.16 for q4_0, on every CPU alike. Another path's row is 0.4 to 0.7 away.
+# Tiny models on our kernels, as the mean error in a likely token's log-probability. It is 0.0001
+# for f16, 0.02 for q8_0 and 0.16 for q4_0, on every CPU. Another path's row is 0.4 to 0.7 away.
 WIDE_HEADS = {"f16": 0.002, "q8_0": 0.08, "q4_0": 0.3}
 
 # On 3 kB of a real model's text that moves the score by about 0.1%. Q4_0 moves it by 7%.

@@ -111,21 +111,25 @@ static mw_status ask_ahead(scoring *s, const scoring_setup *own) {
     return MW_RUNNING;
 }
 
-static mw_status run_parts(scoring *s, const scoring_setup *own) {
+static mw_status run(void *state) {
+    scoring *s = state;
+    const scoring_setup *own = s->start.setup->own;
     mw_result *result = s->start.result;
-    while (s->at < own->text.count) {
-        if (s->at == s->end)
+    for (bool has_parts = s->start.work->settings->by; !has_parts || s->at < own->text.count;) {
+        if (has_parts && s->at == s->end)
             MW_TRY(begin_part(s, own));
         s->score.logprob = -INFINITY; /* nothing can follow text that is impossible */
         mw_status status = result->logprob > -INFINITY ? mw_score_run(&s->score) : MW_OK;
         if (status != MW_OK)
-            return status == MW_RUNNING ? ask_ahead(s, own) : status;
+            return status == MW_RUNNING && has_parts ? ask_ahead(s, own) : status;
         double logprob = s->score.logprob;
+        result->logprob += logprob;
+        result->unexplored = fmax(result->unexplored, s->score.unexplored);
+        if (!has_parts)
+            return MW_OK;
         mw_suggestion part = {own->text.at + s->at, s->end - s->at, exp(logprob), 1};
         MW_ALLOCATED(MW_PUSH(&s->parts, part) && MW_PUSH(&s->logprobs, logprob),
                      s->start.work->error);
-        result->logprob += logprob;
-        result->unexplored = fmax(result->unexplored, s->score.unexplored);
         s->at = s->end;
     }
     result->suggestions = s->parts.at;
@@ -144,16 +148,6 @@ static mw_status begin(void *state, const mw_start *start) {
     if (start->work->settings->by)
         return MW_OK;
     return mw_score_begin(&s->score, start->work, &start->setup->prompt, &own->whole);
-}
-
-static mw_status run(void *state) {
-    scoring *s = state;
-    if (s->start.work->settings->by)
-        return run_parts(s, s->start.setup->own);
-    MW_TRY(mw_score_run(&s->score));
-    s->start.result->logprob = s->score.logprob;
-    s->start.result->unexplored = s->score.unexplored;
-    return MW_OK;
 }
 
 static void release(void *state) {

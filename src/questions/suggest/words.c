@@ -13,10 +13,6 @@ static double mass_of(const mw_words *words, size_t node, mw_range part) {
     return begin == end ? 0 : from->raw[end - 1] - (begin ? from->raw[begin - 1] : 0);
 }
 
-double mw_words_node_mass(const mw_words *words, size_t node) {
-    return exp(words->search->nodes.at[node].weight - words->unit);
-}
-
 static void check_bans(mw_words *words, mw_word *word) {
     char text[MW_MAX_SUGGESTION_BYTES + 1];
     for (const mw_word *at = word; at->length; at = &words->words.at[at->parent])
@@ -140,7 +136,8 @@ void mw_words_survey(mw_words *words) {
     }
     for (size_t node = 0; node < search->nodes.count; node++)
         if (!search->nodes.at[node].opened)
-            all[search->nodes.at[node].place].unopened += mw_words_node_mass(words, node);
+            all[search->nodes.at[node].place].unopened +=
+                exp(search->nodes.at[node].weight - words->unit);
     for (size_t i = 1; i < words->words.count; i++)
         all[i].unopened = all[i].banned ? 0 : all[i].unopened + all[all[i].parent].unopened;
 }

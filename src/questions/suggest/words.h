@@ -42,6 +42,5 @@ void mw_words_release(mw_words *words);
 mw_status mw_words_take_in(mw_words *words, size_t node);
 mw_status mw_words_expand(mw_words *words, uint32_t word);
 void mw_words_survey(mw_words *words);
-double mw_words_node_mass(const mw_words *words, size_t node);
 
 #endif
