@@ -8,6 +8,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 include(CMakeDependentOption)
 option(MW_ENGINE "Build the library with llama.cpp and models; if off, the core alone" ON)
 cmake_dependent_option(MW_CURL "Download models and reach vLLM, with libcurl" ${top_level} MW_ENGINE OFF)
+cmake_dependent_option(MW_GIT "Read a project's folder and its commits, with libgit2" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_UTF8PROC "Compose accents for Qwen's tokenizer, with utf8proc" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_JINJA "Run chat templates, if llama.cpp's source is at hand" ON MW_ENGINE OFF)
 cmake_dependent_option(MW_XGRAMMAR "Enforce patterns, schemas and grammars, with the pinned XGrammar" ${top_level} MW_ENGINE OFF)
@@ -61,8 +62,8 @@ function(mw_add_libraries name short)
   endif()
 endfunction()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/text/*.c src/grammar/*.c
-     src/settings/*.c src/sample/*.c src/rows/*.c src/recognizers/*.c src/search/*.c src/rules/*.c
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/text/*.c src/grammar/*.c src/schema/*.c
+     src/settings/*.c src/sample/*.c src/rows/*.c src/project/*.c src/recognizers/*.c src/search/*.c src/rules/*.c
      src/generate/*.c src/questions/*.c src/session/*.c)
 add_library(mw_core_objects OBJECT ${core_sources})
 mw_add_libraries(midword_core core $<TARGET_OBJECTS:mw_core_objects>)

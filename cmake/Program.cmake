@@ -1,7 +1,8 @@
 # The command, with its server, manual page and completions.
-file(GLOB api_sources CONFIGURE_DEPENDS program/api/*.c program/scheduler/*.c)
+file(GLOB api_sources CONFIGURE_DEPENDS program/api/*.c program/workspace/*.c
+     program/scheduler/*.c program/edits/*.c)
 add_library(mw_api STATIC ${api_sources})
-target_include_directories(mw_api PUBLIC program/api program/scheduler)
+target_include_directories(mw_api PUBLIC program/api program/workspace program/scheduler program/edits)
 target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON Threads::Threads)
 
 file(GLOB lsp_sources CONFIGURE_DEPENDS program/lsp/*.c)
@@ -11,7 +12,7 @@ target_link_libraries(mw_lsp PUBLIC mw_api)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS program/cli/*.c)
 add_library(mw_cli OBJECT ${cli_sources})
-target_link_libraries(mw_cli PUBLIC mw_api mw_lsp)
+target_link_libraries(mw_cli PUBLIC mw_api mw_lsp $<$<BOOL:${MW_GIT}>:PkgConfig::MW_LIBGIT2>)
 add_executable(midword)
 target_link_libraries(midword PRIVATE mw_cli)
 

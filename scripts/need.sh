@@ -13,6 +13,7 @@ build libcurl4-openssl-dev curl command -v curl-config
 build libssl-dev openssl pkg-config libcrypto
 build libmicrohttpd-dev libmicrohttpd pkg-config libmicrohttpd
 build libutf8proc-dev utf8proc pkg-config libutf8proc
+build libgit2-dev libgit2 pkg-config libgit2
 build ca-certificates - test -d /etc/ssl/certs
 build python3-pip python python3 -m pip --version
 test libcmocka-dev cmocka pkg-config cmocka
@@ -26,6 +27,10 @@ neon libc6-dev-arm64-cross - test -e /usr/aarch64-linux-gnu/lib/libc.a
 neon qemu-user - command -v qemu-aarch64
 lint clang-format clang-format command -v clang-format
 lint clang-tidy llvm command -v clang-tidy
+lint eslint eslint command -v eslint
+lint node-typescript typescript command -v tsc
+editors chromium - command -v chromium
+editors chromium-driver - command -v chromedriver
 fuzz clang llvm command -v clang
 fuzz libclang-rt-dev - ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
 package dpkg-dev - command -v dpkg-shlibdeps

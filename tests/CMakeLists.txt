@@ -40,9 +40,10 @@ if(MW_PROGRAM)
     add_executable(rule_check engine/rule_check.c)
     target_link_libraries(rule_check mw_table mw_api llama)
   endif()
-  # The command as it is without Jinja and libcurl, on some other llama.cpp: these files stand
-  # in for the library's own.
-  add_executable(midword_bare ../src/chat/guess.c ../src/hub/offline.c ../src/engine/llama/devices.c)
+  # The command as it is without Jinja, libcurl and libgit2, on some other llama.cpp: these files
+  # stand in for the library's own.
+  add_executable(midword_bare ../src/chat/guess.c ../src/hub/offline.c ../src/folder/no_git.c
+                 ../src/engine/llama/devices.c)
   target_link_libraries(midword_bare mw_cli llama)
   target_compile_definitions(midword_bare PRIVATE MW_LLAMA_COMMIT="0000000")
   add_executable(test_threads engine/test_threads.c)

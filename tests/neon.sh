@@ -14,7 +14,7 @@ compare() {
     test "${there%%[, ]*} ${there#* }" = "neon ${here#* }"
 }
 
-compare kernel_digest src/base/*.c src/text/*.c src/grammar/*.c src/settings/*.c src/sample/*.c \
-    src/rows/*.c src/recognizers/*.c src/search/*.c src/rules/*.c src/generate/*.c \
+compare kernel_digest src/base/*.c src/text/*.c src/grammar/*.c src/schema/*.c src/settings/*.c src/sample/*.c \
+    src/rows/*.c src/project/*.c src/recognizers/*.c src/search/*.c src/rules/*.c src/generate/*.c \
     src/questions/*.c src/questions/*/*.c src/session/*.c tests/core/table.c tests/core/kernel_digest.c
 compare kernel_check -march=armv8.2-a+dotprod src/base/*.c src/kernels/*.c tests/kernels/kernel_check.c

@@ -318,6 +318,22 @@ typedef struct mw_engine {
     size_t cache_tokens;
 } mw_engine;
 
+/* ---- Projects: docs/project.md -------------------------------------------------------------- */
+
+/* An index of files, whose repeats and names MW_INLINE and MW_SUGGEST mix into the model's rows. It
+ * belongs to the thread of the session that uses it. */
+typedef struct mw_project mw_project;
+
+/* The vocabulary must outlive it. */
+MW_API mw_status mw_project_new(const mw_vocab *vocab, mw_project **project, mw_error *error);
+/* Jobs and idle work that use it keep it for as long as they need it. */
+MW_API void mw_project_free(mw_project *project);
+/* Adds or replaces a file. One that holds secrets, or is binary or generated, is refused with
+ * MW_ERROR_UNSUPPORTED, and one past a limit with MW_ERROR_LIMIT. Its earlier text is then gone. */
+MW_API mw_status mw_project_set_file(mw_project *project, const char *name, const char *text,
+                                     size_t length, mw_error *error);
+MW_API void mw_project_remove_file(mw_project *project, const char *name);
+
 /* ---- Sessions and jobs ---------------------------------------------------------------------- */
 
 typedef enum mw_finish {
@@ -381,6 +397,10 @@ typedef struct mw_request {
     size_t suffix_length;
     const mw_snippet *snippets; /* MW_INLINE: from other files, the most useful last */
     size_t snippet_count;
+    /* MW_INLINE and MW_SUGGEST. The file's name is never opened. It gives the language, unless an
+     * editor's name for that is given, and leaves the project's copy of the file out. */
+    mw_project *project;
+    mw_text filename, language;
 } mw_request;
 
 typedef struct mw_cost {
@@ -412,7 +432,12 @@ enum {
     MW_NOTE_RAW_MODEL = 32,  /* bias, penalties or rules were given, which this question omits */
     MW_NOTE_CUT = 64,        /* the text ended before its rule was met */
     MW_NOTE_GAVE_UP = 128,   /* exact_rules found no text within the budget, so it was masked */
-    MW_NOTE_HANDED = 256     /* a remote engine enforced the rule, after the prompt as it stands */
+    MW_NOTE_HANDED = 256,    /* a remote engine enforced the rule, after the prompt as it stands */
+    MW_NOTE_UNKNOWN_FORMAT =
+        512, /* a schema names a format that no standard has, so any string fits */
+    MW_NOTE_SECRET_FILE = 1024,     /* nothing is suggested in a file of secrets */
+    MW_NOTE_SNIPPET_DROPPED = 2048, /* it came from a file of secrets, or one that git ignores */
+    MW_NOTE_NO_PROJECT = 4096 /* a remote engine gives no whole rows, so the project was left out */
 };
 
 typedef enum mw_ruling {

@@ -71,6 +71,12 @@ MW_API mw_token mw_model_eos(const mw_model *model);
 /* NULL if the model has none. */
 MW_API const char *mw_model_chat_template(const mw_model *model);
 
+/* Adds a folder's files under their paths within it, less those that git ignores or that match a
+ * line of `exclude`, which may be NULL. Calling it again catches up with what has changed. A
+ * project has one folder. After MW_ERROR_LIMIT, it has the files that fitted. */
+MW_API mw_status mw_project_read_folder(mw_project *project, const char *folder,
+                                        const char *exclude, mw_error *error);
+
 typedef struct mw_message {
     const char *role, *content;
 } mw_message;

@@ -20,7 +20,9 @@ typedef struct {
     mw_bytes chat_text, prefill;
     mw_bytes suffix; /* this and the snippets only for a question that takes them itself */
     MW_ARRAY(mw_snippet) snippets;
-    json_t *extra; /* holds the snippets' text */
+    json_t *extra;       /* holds the snippets' text */
+    mw_project *project; /* borrowed; only a question that takes one is given it */
+    mw_bytes filename, language;
     size_t samples;
     bool has_negative_seed;
     json_t *notes; /* for each of its answers; NULL until there is one */
@@ -78,9 +80,9 @@ json_t *api_answer(const mw_vocab *vocab, const api_call *call, const mw_result 
 
 /* ---- call.c ---- */
 
-/* The caller releases the call either way. */
-mw_status api_read_call(const mw_model *model, mw_question question, const json_t *fields,
-                        api_call *call, mw_error *error);
+/* The caller releases the call either way. `project` may be NULL. */
+mw_status api_read_call(const mw_model *model, mw_project *project, mw_question question,
+                        const json_t *fields, api_call *call, mw_error *error);
 /* For our own routes and batches, where a field that we do not know is a mistake. */
 void api_check_names(api_call *call, json_t *fields);
 void api_call_release(api_call *call);

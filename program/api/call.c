@@ -1,10 +1,10 @@
 /* JSON fields to a call, and a call to the core's request. */
 #include "api.h"
 
-mw_status api_read_call(const mw_model *model, mw_question question, const json_t *fields,
-                        api_call *call, mw_error *error) {
+mw_status api_read_call(const mw_model *model, mw_project *project, mw_question question,
+                        const json_t *fields, api_call *call, mw_error *error) {
     int64_t samples = 1;
-    *call = (api_call){.question = question, .settings = mw_settings_new()};
+    *call = (api_call){.question = question, .settings = mw_settings_new(), .project = project};
     MW_ALLOCATED(call->settings, error);
     mw_settings_set_seed(call->settings, mw_random_seed());
     call->settings->temperature = api_implies_sampling(fields);
@@ -34,6 +34,8 @@ void api_call_release(api_call *call) {
     free(call->chat_text.at);
     free(call->prefill.at);
     free(call->suffix.at);
+    free(call->filename.at);
+    free(call->language.at);
     free(call->snippets.at);
     json_decref(call->extra);
     json_decref(call->notes);
@@ -42,20 +44,24 @@ void api_call_release(api_call *call) {
 }
 
 mw_request api_request(const api_call *call, size_t sample) {
-    return (mw_request){.size = sizeof(mw_request),
-                        .question = call->question,
-                        .text = call->text.at,
-                        .text_length = call->text.count,
-                        .ids = call->ids.at,
-                        .id_count = call->ids.count,
-                        .settings = call->settings,
-                        .sample = sample,
-                        .continuation = call->continuation.at,
-                        .continuation_length = call->continuation.count,
-                        .path = call->path.at,
-                        .path_length = call->path.count,
-                        .suffix = call->suffix.at,
-                        .suffix_length = call->suffix.count,
-                        .snippets = call->snippets.at,
-                        .snippet_count = call->snippets.count};
+    return (mw_request){
+        .size = sizeof(mw_request),
+        .question = call->question,
+        .text = call->text.at,
+        .text_length = call->text.count,
+        .ids = call->ids.at,
+        .id_count = call->ids.count,
+        .settings = call->settings,
+        .sample = sample,
+        .continuation = call->continuation.at,
+        .continuation_length = call->continuation.count,
+        .path = call->path.at,
+        .path_length = call->path.count,
+        .suffix = call->suffix.at,
+        .suffix_length = call->suffix.count,
+        .snippets = call->snippets.at,
+        .snippet_count = call->snippets.count,
+        .project = mw_question_type_of(call->question)->takes_project ? call->project : NULL,
+        .filename = {call->filename.at, call->filename.count},
+        .language = {call->language.at, call->language.count}};
 }

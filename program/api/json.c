@@ -196,6 +196,19 @@ mw_status api_get_bytes(const json_t *object, const char *name, mw_bytes *bytes,
     return MW_OK;
 }
 
+mw_status api_get_lines(const json_t *object, const char *name, mw_bytes *lines, mw_error *error) {
+    const json_t *field = api_get(object, name);
+    for (size_t i = 0; i < (json_is_array(field) ? json_array_size(field) : field != NULL); i++) {
+        const char *line =
+            json_string_value(json_is_array(field) ? json_array_get(field, i) : field);
+        if (!line)
+            return api_wrong_type(name, "a string or an array of strings", error);
+        MW_ALLOCATED(MW_APPEND(lines, line, strlen(line)) && MW_PUSH(lines, '\n'), error);
+    }
+    MW_ALLOCATED(MW_PUSH(lines, '\0'), error);
+    return MW_OK;
+}
+
 mw_status api_read_id(const json_t *value, const char *name, mw_token *id, mw_error *error) {
     double number = json_number_value(value);
     if (!json_is_number(value) || number != floor(number))

@@ -18,7 +18,11 @@ const char *api_note(unsigned notes, size_t index) {
         "bias, penalties, bans and rules were not applied: this question is about the raw model",
         "the text was cut before it met its rule, so it is not valid",
         "exact_rules found no valid text within the budget, so the text was masked",
-        "the rule was handed to vLLM, which masks, and takes the prompt as it is tokenized"};
+        "the rule was handed to vLLM, which masks, and takes the prompt as it is tokenized",
+        "the schema names a format that no standard defines, which was taken as an annotation",
+        "nothing is suggested in a file of secrets",
+        "a snippet was dropped: its file holds secrets, or is ignored",
+        "the project was left out, since a remote engine gives no whole rows"};
     for (size_t bit = 0; bit < MW_COUNT(texts); bit++)
         if (notes >> bit & 1 && index-- == 0)
             return texts[bit];

@@ -1,6 +1,7 @@
 /* JSON fields to a prompt: plain, a chat, or the middle of a file. */
 #include "api.h"
 
+#include "project/project.h"
 #include "text/encode.h"
 #include "text/window.h"
 
@@ -85,13 +86,6 @@ static mw_status wrap_in_chat(reading *r) {
 
 /* ---- The middle of a file ---- */
 
-static mw_status adopt_ids(reading *r, mw_token *ids, size_t count) {
-    bool stored = MW_APPEND(&r->call->ids, ids, count);
-    mw_free(ids);
-    MW_ALLOCATED(stored, r->error);
-    return MW_OK;
-}
-
 static mw_status read_snippets(reading *r) {
     const json_t *extra = r->call->extra = json_incref(api_get(r->fields, "input_extra"));
     if (extra && !json_is_array(extra))
@@ -105,6 +99,17 @@ static mw_status read_snippets(reading *r) {
         MW_ALLOCATED(MW_PUSH(&r->call->snippets, snippet), r->error);
     }
     return MW_OK;
+}
+
+/* For a question that takes snippets itself, the core does this. */
+static void drop_private_snippets(api_call *call) {
+    size_t kept = 0;
+    for (size_t i = 0; i < call->snippets.count; i++)
+        if (mw_may_share(call->project, call->snippets.at[i]))
+            call->snippets.at[kept++] = call->snippets.at[i];
+    if (kept < call->snippets.count)
+        api_add_note(&call->notes, "%s", api_note(MW_NOTE_SNIPPET_DROPPED, 0));
+    call->snippets.count = kept;
 }
 
 /* The typed part is the prompt's last line, unless `typed_bytes` says otherwise. */
@@ -122,10 +127,11 @@ static mw_status count_typed(const reading *r, size_t *typed) {
 
 static mw_status place_in_middle(reading *r) {
     mw_bytes *text = &r->call->text;
-    bool in_prefix = r->call->settings->fim_placement != 0;
+    bool in_prefix = r->call->settings->fim_placement == MW_FIM_AS_SERVED;
     size_t typed;
     MW_TRY(count_typed(r, &typed));
     MW_TRY(read_snippets(r));
+    drop_private_snippets(r->call);
     const char *line = text->at + text->count - typed;
     mw_fim fim = {.size = sizeof fim,
                   .prefix = {text->at, text->count - typed},
@@ -133,12 +139,10 @@ static mw_status place_in_middle(reading *r) {
                   .typed = {line, in_prefix ? typed : 0},
                   .snippets = r->call->snippets.at,
                   .snippet_count = r->call->snippets.count};
-    mw_token *ids;
-    size_t count;
-    MW_TRY(mw_model_fim(r->model, &fim, &ids, &count, r->error));
+    MW_TRY(mw_fim_ids(r->model, &fim, in_prefix, &r->call->ids, r->error));
     text->count = in_prefix ? 0 : typed;
     memmove(text->at, line, text->count);
-    return adopt_ids(r, ids, count);
+    return MW_OK;
 }
 
 /* ---- Any prompt ---- */
@@ -210,8 +214,11 @@ static mw_status read_prompt(reading *r) {
         return wrap_in_chat(r);
     if (mw_question_type_of(r->call->question)->takes_suffix)
         return read_snippets(r);
-    bool has_fim = mw_model_has_fim(r->model);
-    if (has_suffix && !has_fim)
+    bool is_off = r->call->settings->fim_placement == MW_FIM_OFF;
+    bool has_fim = mw_model_has_fim(r->model) && !is_off;
+    if (has_suffix && is_off)
+        api_add_note(&r->call->notes, "fim_placement is off, so the suffix was left out");
+    else if (has_suffix && !has_fim)
         api_add_note(&r->call->notes, "this model has no fill-in-the-middle tokens, so the suffix "
                                       "was left out; inline and serve --editor make use of it");
     mw_status status = has_suffix && has_fim ? place_in_middle(r) : MW_OK;

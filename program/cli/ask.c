@@ -154,7 +154,8 @@ static mw_status print_finished(runner *r) {
 static mw_status read_line(const runner *r, line_state state, mw_text text, line *l) {
     const cli *c = r->c;
     if (!r->batch)
-        return api_read_call(c->model, c->command->question, c->fields, &l->call, &l->error);
+        return api_read_call(c->model, c->project, c->command->question, c->fields, &l->call,
+                             &l->error);
     if (state == LINE_TOO_LONG)
         return mw_fail(&l->error, MW_ERROR_LIMIT, "the line is over the limit of %d MiB",
                        MAX_LINE_BYTES >> 20);
@@ -162,7 +163,8 @@ static mw_status read_line(const runner *r, line_state state, mw_text text, line
     MW_TRY(api_parse(text.bytes, text.length, &fields, &l->error));
     json_t *merged = json_copy(fields);
     json_object_update_missing(merged, c->fields);
-    mw_status status = api_read_call(c->model, c->command->question, merged, &l->call, &l->error);
+    mw_status status =
+        api_read_call(c->model, c->project, c->command->question, merged, &l->call, &l->error);
     api_check_names(&l->call, fields);
     json_decref(merged);
     json_decref(fields);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "input.h"
+#include "project/project.h"
 
 const char *cli_text(const cli *c, const char *field) {
     return json_string_value(api_get(c->fields, field));
@@ -106,12 +107,29 @@ mw_status cli_check_flags(cli *c) {
     MW_TRY(read_size(c, "cache_tokens", INT32_MAX, &options->cache_tokens));
     MW_TRY(read_size(c, "cache_mb", 1 << 20, &options->cache_bytes));
     options->cache_bytes <<= 20;
+    if (api_get(c->fields, "exclude") && !cli_text(c, "project") &&
+        strcmp(c->command->name, "lsp") != 0)
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "--exclude needs --project");
     MW_TRY(read_engine(c));
     MW_TRY(read_gpu_layers(c));
     MW_TRY(read_chat_flags(c));
     MW_TRY(read_rule_file(c, "json_schema_file", "json_schema"));
     MW_TRY(read_rule_file(c, "grammar_file", "grammar"));
     return cli_check_settings(c);
+}
+
+/* A folder that is too large is read in part. */
+static mw_status read_project(cli *c) {
+    mw_bytes exclude = {0};
+    MW_TRY(mw_project_new(mw_model_vocab(c->model), &c->project, &c->error));
+    mw_status status = api_get_lines(c->fields, "exclude", &exclude, &c->error);
+    if (status == MW_OK)
+        status = mw_project_read_folder(c->project, cli_text(c, "project"), exclude.at, &c->error);
+    free(exclude.at);
+    if (status != MW_ERROR_LIMIT || !c->project->files.count)
+        return status;
+    fprintf(stderr, "midword: %s\n", c->error.message);
+    return MW_OK;
 }
 
 mw_status cli_open_model(cli *c) {
@@ -123,7 +141,7 @@ mw_status cli_open_model(cli *c) {
         fprintf(stderr, "midword: %s\n", note.text);
     if (cli_is_on(c, "verbose"))
         fprintf(stderr, "midword: the kernels are %s\n", mw_model_kernels(c->model));
-    return MW_OK;
+    return cli_text(c, "project") ? read_project(c) : MW_OK;
 }
 
 size_t cli_parallel(const cli *c) {

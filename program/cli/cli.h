@@ -25,6 +25,7 @@ struct cli {
     mw_model_options options;
     mw_bytes chat_template;
     mw_model *model;
+    mw_project *project; /* if the flags name a folder */
     progress_bar bar;
     bool some_failed; /* a batch line did, and has said so itself */
     mw_error error;

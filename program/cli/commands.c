@@ -2,7 +2,7 @@
 
 /* clang-format off */
 static const mw_setting_set EVAL_SETTINGS = {
-    .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1};
+    .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .repeats = 1, .window = 1};
 static const mw_setting_set SAMPLE_SETTINGS = {
     .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
     .eta_cutoff = 1, .temperature_last = 1, .float64 = 1, .seed = 1, .ban = 1, .logit_bias = 1,
@@ -10,7 +10,7 @@ static const mw_setting_set SAMPLE_SETTINGS = {
     .frequency_penalty = 1, .penalty_window = 1, .no_repeat_ngram_size = 1, .bos = 1, .draft = 1};
 static const mw_setting_set SERVE_SETTINGS = {
     .conditioning = 1, .tolerance = 1, .budget = 1, .bos = 1, .truncate = 1, .timeout_ms = 1,
-    .fim_placement = 1, .draft = 1, .ahead = 1};
+    .fim_placement = 1, .draft = 1, .ahead = 1, .repeats = 1};
 static const mw_setting_set PULL_SETTINGS = {0};
 
 const command COMMANDS[] = {
@@ -26,6 +26,7 @@ const command COMMANDS[] = {
      .summary = "Give ghost text that is safe to accept at a cursor",
      .examples = "midword inline 'data = json.lo' --suffix '(f)'\n"
                  "midword inline -f before.py --suffix-file after.py --block\n"
+                 "midword inline --project . --filename app.py 'from billing import comp'\n"
                  "midword inline -k 3 'She poured a cup of '\n"},
     {"next", "next asking loading", .run = run_question, .question = MW_NEXT_BYTE,
      .show = show_next, .most_arguments = 1, .arguments = "[PROMPT]",
@@ -57,7 +58,9 @@ const command COMMANDS[] = {
      .most_arguments = SIZE_MAX, .arguments = "FILE...",
      .summary = "Compare ways to handle a cut prompt, on your own files",
      .examples = "midword eval --cuts 500 src/*.py\n"
-                 "midword eval --typing src/*.py\n"},
+                 "midword eval --typing src/*.py\n"
+                 "midword eval --typing --commits .\n"
+                 "midword eval --edits .\n"},
     {"sample", "sample loading",
      .settings = &SAMPLE_SETTINGS,
      .run = run_sample, .arguments = "",

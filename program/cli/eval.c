@@ -1,6 +1,7 @@
 /* Cuts users' files at random bytes, and measures each method against what really comes next. */
 #include "commands.h"
 
+#include "commits.h"
 #include "input.h"
 #include "methods.h"
 #include "text/utf8.h"
@@ -187,6 +188,17 @@ static mw_status evaluate(evaluation *e) {
 }
 
 mw_status run_eval(cli *c) {
+    if (cli_text(c, "commits") || cli_text(c, "edits")) {
+        if (json_array_size(c->arguments) || cli_text(c, "project") ||
+            (cli_text(c, "commits") && cli_text(c, "edits")))
+            return mw_fail(
+                &c->error, MW_ERROR_ARGUMENT,
+                "give only one of files, --commits and --edits; a repository is its own project");
+        return cli_text(c, "edits") ? replay_edits(c) : type_commits(c);
+    }
+    if (cli_is_on(c, "list") || (cli_text(c, "project") && !cli_is_on(c, "typing")))
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT,
+                       "--list needs --commits or --edits, and --project needs --typing");
     evaluation e = {.c = c, .cuts = 200, .seed = 1, .settings = mw_settings_new()};
     mw_status status = evaluate(&e);
     for (size_t i = 0; i < e.files.count; i++)

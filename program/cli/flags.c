@@ -111,14 +111,15 @@ static mw_status store_setting(const char *text, json_t *fields, mw_error *error
 }
 
 /* Sets `attached` if the value is part of the same word, as in --seed=1 or -n3. */
-static bool find_flag(const char *word, flag *f, const char **attached) {
+static bool find_flag(const command *chosen, const char *word, flag *f, const char **attached) {
     bool is_long = word[1] == '-';
     size_t length = is_long ? strcspn(word + 2, "=") : 1;
     const char *rest = word + 1 + is_long + length;
     *attached = *rest ? rest + is_long : NULL;
     for (size_t i = 0; flag_at(i, f); i++)
-        if (is_long ? strlen(f->name) == length && !strncmp(f->name, word + 2, length)
-                    : f->letter == word[1])
+        if ((is_long ? strlen(f->name) == length && !strncmp(f->name, word + 2, length)
+                     : f->letter == word[1]) &&
+            has_flag(chosen, f))
             return true;
     return false;
 }
@@ -135,7 +136,7 @@ mw_status parse_flags(const command *chosen, int count, char **words, json_t *fi
         if ((flags_ended = !strcmp(word, "--")))
             continue;
         flag found, *f = &found;
-        if (!find_flag(word, f, &value) || !has_flag(chosen, f))
+        if (!find_flag(chosen, word, f, &value))
             return mw_fail(error, MW_ERROR_ARGUMENT, "%s has no flag %.60s; see midword %s --help",
                            chosen->name, word, chosen->name);
         if (f->argument && !value && i + 1 < count)

@@ -57,6 +57,7 @@ int main(int count, char **words) {
     cli c = {.fields = json_object(), .arguments = json_array()};
     mw_status status = run(&c, count, words);
     progress_end(&c.bar);
+    mw_project_free(c.project);
     mw_model_free(c.model);
     free(c.chat_template.at);
     json_decref(c.fields);

@@ -33,6 +33,7 @@ enum {
 /* Whole lines to type, with the text around them. */
 typedef struct {
     mw_text text;
+    const char *path;
     size_t begin, end;
     size_t cursors[RULE_COUNT][2][2]; /* of each typist, by rule, place and habit */
 } passage;
@@ -70,8 +71,11 @@ static passage find_passage(const trial *t, size_t number) {
     size_t begin = mw_line_start(all, at);
     size_t first = mw_line_start(all, begin - MW_MIN(begin, CONTEXT_BYTES));
     size_t end = MW_MIN(line_after(all, begin + PASSAGE_BYTES), begin + 4 * (size_t)PASSAGE_BYTES);
-    passage p = {
-        .text = mw_part(all, first, all.length), .begin = begin - first, .end = end - first};
+    passage p = {.text = mw_part(all, first, all.length),
+                 .begin = begin - first,
+                 .end = end - first,
+                 .path =
+                     json_string_value(json_array_get(t->c->arguments, (size_t)(file - t->files)))};
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
         for (size_t i = 0; i < 4; i++)
             p.cursors[rule][i / 2][i % 2] = p.begin;
@@ -99,7 +103,11 @@ static mw_status start(trial *t, keystroke *k) {
                           .text_length = k->cursor,
                           .suffix = t->suffix.at,
                           .suffix_length = t->suffix.count,
+                          .project = t->c->project,
                           .settings = &t->settings};
+    char path[4096]; /* the project's copy of the file holds the answer, and must be left out */
+    request.filename.bytes = realpath(k->in->path, path) ? path : k->in->path;
+    request.filename.length = strlen(request.filename.bytes);
     return mw_job_start(mw_model_session(t->c->model), &request, &k->job, &t->c->error);
 }
 
@@ -161,14 +169,6 @@ static mw_status type_all(trial *t) {
 
 /* ---- The report ---- */
 
-static double saved(typist_tally tally) {
-    return tally.characters ? 1 - (double)tally.keys / (double)tally.characters : 0;
-}
-
-static double wrong_in_100(typist_tally tally) {
-    return tally.characters ? 100 * (double)tally.wrong / (double)tally.characters : 0;
-}
-
 static mw_status print_row_json(trial *t, size_t rule, size_t place) {
     json_t *row = json_object();
     api_set_text(row, "rule", RULES[rule].name);
@@ -179,8 +179,8 @@ static mw_status print_row_json(trial *t, size_t rule, size_t place) {
         api_set_count(own, "characters", tally.characters);
         api_set_count(own, "keys", tally.keys);
         api_set_count(own, "wrong", tally.wrong);
-        api_set(own, "keys_saved", json_real(saved(tally)));
-        api_set(own, "wrong_per_100", json_real(wrong_in_100(tally)));
+        api_set(own, "keys_saved", json_real(typist_saved(tally)));
+        api_set(own, "wrong_per_100", json_real(typist_wrong(tally)));
         api_set(row, HABITS[habit], own);
     }
     return print_json(row, &t->c->error);
@@ -198,8 +198,8 @@ static mw_status report(trial *t) {
                 MW_TRY(print_row_json(t, rule, place));
             else if (own->characters)
                 printf("| %-11s | %-14s | %9.1f%% | %5.1f | %14.1f%% | %5.1f |\n", PLACES[place],
-                       RULES[rule].name, 100 * saved(own[0]), wrong_in_100(own[0]),
-                       100 * saved(own[1]), wrong_in_100(own[1]));
+                       RULES[rule].name, 100 * typist_saved(own[0]), typist_wrong(own[0]),
+                       100 * typist_saved(own[1]), typist_wrong(own[1]));
         }
     if (!json)
         printf("\n%zu characters in %zu passages. Wrong suggestions are per 100 characters.\n",

@@ -1,6 +1,6 @@
 #include "typist.h"
 
-#include "questions/inline/surroundings.h"
+#include "text/syntax.h"
 #include "text/utf8.h"
 
 /* The longest start of the suggestion that is right, and that ends where a word of both does. */
@@ -45,15 +45,15 @@ size_t typist_closers(mw_text line, char *closers, size_t room) {
     size_t count = 0;
     for (size_t at = 0; at < line.length; at += mw_character_at(line, at).length) {
         const char *bracket =
-            nesting.quote ? NULL : memchr(pairs, line.bytes[at], sizeof pairs - 1);
+            mw_in_string(&nesting) ? NULL : memchr(pairs, line.bytes[at], sizeof pairs - 1);
         if (bracket && (bracket - pairs) % 2 == 0 && count + 1 < room)
             closers[count++] = bracket[1];
         else if (bracket && count && closers[count - 1] == *bracket)
             count--;
         mw_nesting_step(&nesting, line, at);
     }
-    if (nesting.quote && count < room)
-        closers[count++] = (char)nesting.quote;
+    if (mw_in_string(&nesting) && count < room)
+        closers[count++] = *nesting.closer.bytes;
     for (size_t i = 0; i < count / 2; i++) {
         char swapped = closers[i];
         closers[i] = closers[count - 1 - i];

@@ -8,6 +8,15 @@ typedef struct {
     size_t characters, keys, wrong; /* `wrong` counts suggestions shown that were not all right */
 } typist_tally;
 
+static inline double typist_saved(typist_tally tally) {
+    return tally.characters ? 1 - (double)tally.keys / (double)tally.characters : 0;
+}
+
+/* In 100 characters. */
+static inline double typist_wrong(typist_tally tally) {
+    return tally.characters ? 100 * (double)tally.wrong / (double)tally.characters : 0;
+}
+
 /* Presses one key at the start of `truth`, and returns how many bytes that wrote. One who goes
  * `by_words` takes a wrong suggestion's first word if that is right. */
 size_t typist_press(typist_tally *tally, mw_text truth, mw_text suggestion, bool by_words);

@@ -2,49 +2,49 @@
 #ifndef MW_LSP_FILES_H
 #define MW_LSP_FILES_H
 
-#include "json.h"
+#include "buffer.h"
 
 enum {
     LSP_MAX_FILE_BYTES = 16 << 20,
-    LSP_MAX_FILES = 1024
+    LSP_MAX_OPEN_BYTES = 1 << 30
 };
 
 typedef struct {
     char *uri;
-    mw_bytes text;
-    bool lost;        /* it is too large, or an edit was missed: nothing is suggested in it */
-    uint64_t touched; /* when it last changed, on the clock of `lsp_files` */
+    char *path; /* NULL unless it is a file on this machine */
+    json_t *language, *version;
+    buffer buffer;
+    bool lost;       /* it is too large, or an edit was missed: nothing is suggested in it */
+    bool is_indexed; /* the project has been sent its present text */
 } lsp_file;
 
 typedef struct {
-    MW_ARRAY(lsp_file) all;
-    uint64_t clock;
-    bool utf8; /* positions count bytes, and not UTF-16 units */
+    MW_ARRAY(lsp_file *) all;
+    size_t bytes;
+    uint64_t clock; /* it moves with any change to any of them */
+    bool utf8;      /* positions count bytes, and not UTF-16 units */
 } lsp_files;
 
 static inline mw_text lsp_text(const lsp_file *file) {
-    return (mw_text){file->text.at ? file->text.at : "", file->text.count};
+    return buffer_text(&file->buffer);
 }
 
-/* These give NULL for a file that is not open, or cannot be. A file holds until the next of them.
- */
+/* The path of a `file:` URI, with no links in its folders; or NULL. The caller frees it. */
+char *lsp_path_of(const char *uri);
+
+/* These give NULL for a file that is not open, or cannot be. */
 lsp_file *lsp_find_file(const lsp_files *files, const char *uri);
-lsp_file *lsp_open_file(lsp_files *files, const char *uri, const json_t *text);
-void lsp_close_file(lsp_files *files, const char *uri);
+lsp_file *lsp_open_file(lsp_files *files, const json_t *document);
+void lsp_close_file(lsp_files *files, lsp_file *file);
 void lsp_files_release(lsp_files *files);
 
-void lsp_lose_file(lsp_file *file);
-/* Applies one content change, and gives the place after its new text. */
-void lsp_change_file(lsp_files *files, lsp_file *file, const json_t *change, size_t *cursor);
+void lsp_lose_file(lsp_files *files, lsp_file *file);
+/* Applies one content change, and gives the part of it that differed. */
+replacement lsp_change_file(lsp_files *files, lsp_file *file, const json_t *change,
+                            bool is_by_hand);
 
-typedef enum {
-    LSP_NO_POSITION,
-    LSP_PAST_THE_END, /* of its line or of the file, which is then the offset */
-    LSP_IN_THE_TEXT
-} lsp_place;
-
-lsp_place lsp_offset(const lsp_files *files, mw_text text, const json_t *position, size_t *offset);
-/* How many units of a position the text takes. */
-size_t lsp_units(const lsp_files *files, mw_text text);
+/* A position past the end of its line or of the file means that end. False if it is none at all. */
+bool lsp_offset(const lsp_files *files, mw_text text, const json_t *position, size_t *offset);
+json_t *lsp_range(const lsp_files *files, mw_text text, size_t begin, size_t end);
 
 #endif

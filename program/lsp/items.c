@@ -4,19 +4,22 @@
 
 #include "text/characters.h"
 
+/* Lines end in \n, which editors turn into the file's own line end. */
 static json_t *after_lead(lsp_target target, const char *text, size_t length) {
     mw_bytes whole = {0};
     bool stored =
-        MW_APPEND(&whole, json_string_value(target.lead), json_string_length(target.lead)) &&
-        MW_APPEND(&whole, text, length);
+        MW_APPEND(&whole, json_string_value(target.lead), json_string_length(target.lead));
+    for (size_t at = 0; stored && at < length; at++)
+        stored = (text[at] == '\r' && at + 1 < length && text[at + 1] == '\n') ||
+                 MW_PUSH(&whole, text[at] == '\r' ? '\n' : text[at]);
     json_t *string = stored ? api_string(whole.at, whole.count) : NULL;
     free(whole.at);
     return string;
 }
 
-json_t *lsp_inline_items(lsp_target target, const mw_result *line) {
+json_t *lsp_inline_items(lsp_target target, const mw_result *line, bool asked_for) {
     json_t *items = json_array();
-    for (size_t i = 0; line->text_length && i < line->suggestion_count; i++) {
+    for (size_t i = 0; (line->text_length || asked_for) && i < line->suggestion_count; i++) {
         const mw_suggestion *s = &line->suggestions[i];
         json_t *item = json_object();
         api_set(item, "insertText", after_lead(target, s->text, s->length));

@@ -9,8 +9,9 @@ typedef struct {
     json_t *range, *lead;
 } lsp_target;
 
-json_t *lsp_inline_items(lsp_target target, const mw_result *line);
-/* `words` may be NULL. */
+/* Unless they were `asked_for`, alternatives never stand in for a silent first. */
+json_t *lsp_inline_items(lsp_target target, const mw_result *line, bool asked_for);
+/* Both results may be NULL. */
 json_t *lsp_completion_list(lsp_target target, const mw_result *line, const mw_result *words);
 
 #endif

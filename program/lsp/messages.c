@@ -1,81 +1,105 @@
 #include "messages.h"
 
-#include "asks.h"
+#include "context.h"
+#include "ghost.h"
+#include "next_edit.h"
+#include "project.h"
+#include "settings.h"
 #include "text/characters.h"
 
+enum {
+    MOST_CURSORS = 16 /* more changes in one message are a tool's */
+};
+
 void lsp_init(lsp *l, int output, const json_t *defaults) {
-    *l = (lsp){.writer = {output, PTHREAD_MUTEX_INITIALIZER}, .defaults = defaults};
+    *l = (lsp){.writer = {output, PTHREAD_MUTEX_INITIALIZER, false},
+               .defaults = defaults,
+               .roots = json_array()};
 }
 
 void lsp_release(lsp *l) {
-    asks_drop(l, NULL, NULL, LSP_CANCELLED);
+    asks_drop(l, NULL);
     while (l->model && scheduler_step(&l->scheduler)) {
     }
+    lsp_stop_project(l);
+    lsp_forget_places(l, NULL);
     free(l->reader.buffer.at);
     lsp_files_release(&l->files);
-    json_decref(l->snippets.chosen);
+    lsp_usage_release(&l->usage);
     json_decref(l->settings);
+    json_decref(l->roots);
+    json_decref(l->edit);
 }
 
-/* ---- Settings ---- */
+/* ---- The workspace ---- */
 
-static mw_status check_settings(lsp *l, json_t *given, mw_error *error) {
-    const mw_question_type *type = mw_question_type_of(MW_INLINE);
-    mw_settings settings;
-    mw_settings_init(&settings);
-    mw_status status =
-        api_read_settings(given, l->model ? mw_model_vocab(l->model) : NULL, &settings, error);
-    const mw_setting *refused = mw_first_unhonoured(&settings, &type->honours, type->no_bearing);
-    mw_settings_release(&settings);
-    if (status == MW_OK && refused)
-        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s cannot be honoured by inline",
-                       refused->name);
-    return status;
-}
-
-/* Wrong settings are shown to the user, and the last good ones stay. */
-static void take_settings(lsp *l, json_t *given) {
-    given = json_is_object(api_get(given, "midword")) ? api_get(given, "midword") : given;
-    if (!json_object_size(given))
-        return;
-    json_t *value, *notes = NULL, *known = json_object();
-    const char *name;
-    mw_error error;
-    api_note_unknown(&notes, given, (const char *const[]){NULL});
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        lsp_complain(&l->writer, json_string_value(json_array_get(notes, i)));
-    json_decref(notes);
-    json_object_foreach (given, name, value) {
-        if (mw_setting_named(name))
-            json_object_set(known, name, value);
-    }
-    if (check_settings(l, known, &error) != MW_OK) {
-        lsp_complain(&l->writer, error.message);
-        json_decref(known);
-        return;
-    }
-    json_decref(l->settings);
-    l->settings = known;
+/* Snippets and proposals may hold text that is left out from now on. */
+static void restart_project(lsp *l) {
+    asks_drop(l, NULL);
+    lsp_forget_places(l, NULL);
+    l->edit_question = 0;
+    lsp_restart_project(l);
 }
 
 static void change_settings(lsp *l, json_t *id, const json_t *parameters) {
     (void)id;
-    take_settings(l, api_get(parameters, "settings"));
+    if (lsp_take_settings(l, api_get(parameters, "settings"), false))
+        restart_project(l);
+}
+
+static void set_root(lsp *l, const json_t *uri, bool is_there) {
+    char *path = lsp_path_of(json_string_value(uri));
+    for (size_t i = json_array_size(l->roots); path && i-- > 0;)
+        if (!strcmp(json_string_value(json_array_get(l->roots, i)), path))
+            json_array_remove(l->roots, i);
+    if (path && is_there)
+        json_array_append_new(l->roots, json_string_nocheck(path));
+    free(path);
+}
+
+static void set_roots(lsp *l, const json_t *folders, bool are_there) {
+    for (size_t i = 0; i < json_array_size(folders); i++)
+        set_root(l, api_get(json_array_get(folders, i), "uri"), are_there);
+}
+
+static void change_folders(lsp *l, json_t *id, const json_t *parameters) {
+    (void)id;
+    set_roots(l, api_get(api_get(parameters, "event"), "removed"), false);
+    set_roots(l, api_get(api_get(parameters, "event"), "added"), true);
+    restart_project(l);
+}
+
+static void look_at_disk(lsp *l, json_t *id, const json_t *parameters) {
+    (void)id, (void)parameters;
+    lsp_update_project(l, NULL);
+    if (l->workspace)
+        workspace_look(l->workspace, NULL, true);
 }
 
 /* ---- Beginning and ending ---- */
 
+/* None is an empty object, which some clients cannot tell from one that is absent. */
 static json_t *capabilities(const lsp *l) {
-    json_t *all = json_object(), *sync = json_object();
-    api_set(sync, "openClose", json_true());
-    api_set_count(sync, "change", 2); /* incremental */
-    api_set_text(all, "positionEncoding", l->files.utf8 ? "utf-8" : "utf-16");
-    api_set(all, "textDocumentSync", sync);
-    api_set(all, "inlineCompletionProvider", json_object());
-    api_set(all, "completionProvider", json_object());
-    return all;
+    const int incremental = 2;
+    return json_pack("{ss s{sbsisb} sb s{sb} sb s{s[ss]} s{s{sbsb}}}", "positionEncoding",
+                     l->files.utf8 ? "utf-8" : "utf-16", "textDocumentSync", "openClose", true,
+                     "change", incremental, "save", true, "inlineCompletionProvider", true,
+                     "completionProvider", "resolveProvider", false, "codeActionProvider", true,
+                     "executeCommandProvider", "commands", "midword.decline", "midword.status",
+                     "workspace", "workspaceFolders", "supported", true, "changeNotifications",
+                     true);
 }
 
+static bool lists(const json_t *list, const char *name) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_is_string(json_array_get(list, i)) &&
+            !strcmp(json_string_value(json_array_get(list, i)), name))
+            return true;
+    return false;
+}
+
+/* Some editors keep one encoding for all of a file's servers, and UTF-16 is the one that all have.
+ */
 static void initialize(lsp *l, json_t *id, const json_t *parameters) {
     const json_t *able = api_get(parameters, "capabilities");
     const json_t *encodings = api_get(api_get(able, "general"), "positionEncodings");
@@ -83,73 +107,90 @@ static void initialize(lsp *l, json_t *id, const json_t *parameters) {
         lsp_refuse(&l->writer, id, LSP_INVALID_REQUEST, "it is initialized already");
         return;
     }
-    for (size_t i = json_array_size(encodings); i-- > 0;) { /* the first that we know wins */
-        const char *name = json_string_value(json_array_get(encodings, i));
-        if (name && mw_is_listed("utf-8 utf-16", name))
-            l->files.utf8 = !strcmp(name, "utf-8");
-    }
-    l->shows_progress = json_is_true(api_get(api_get(able, "window"), "workDoneProgress"));
+    l->files.utf8 = lists(encodings, "utf-8") && !lists(encodings, "utf-16");
+    l->writer.shows_progress = json_is_true(api_get(api_get(able, "window"), "workDoneProgress"));
     l->initialized = true;
+    l->last_key = mw_now();
+    set_roots(l, api_get(parameters, "workspaceFolders"), true);
+    if (!json_array_size(l->roots))
+        set_root(l, api_get(parameters, "rootUri"), true);
     json_t *result = json_pack("{so}", "capabilities", capabilities(l));
     api_set(result, "serverInfo", json_pack("{ssss}", "name", "midword", "version", MW_VERSION));
     lsp_reply(&l->writer, id, result);
-    take_settings(l, api_get(parameters, "initializationOptions"));
+    lsp_take_settings(l, api_get(parameters, "initializationOptions"), true);
 }
 
 static void shut_down(lsp *l, json_t *id, const json_t *parameters) {
     (void)parameters;
-    asks_drop(l, NULL, NULL, LSP_CANCELLED);
+    asks_drop(l, NULL);
     l->shut_down = true;
     lsp_reply(&l->writer, id, json_null());
 }
 
 /* ---- Files ---- */
 
-static const char *uri_of(const json_t *parameters) {
-    return json_string_value(api_get(api_get(parameters, "textDocument"), "uri"));
+static lsp_file *file_named(const lsp *l, const json_t *parameters) {
+    return lsp_find_file(&l->files,
+                         json_string_value(api_get(api_get(parameters, "textDocument"), "uri")));
 }
 
 static void say_if_lost(lsp *l, const lsp_file *file) {
     if (!file || file->lost)
-        lsp_log(&l->writer, "nothing is suggested in this file: it is over 16 MiB, one of over "
-                            "1,024, or an edit of it was malformed; opening it again may help");
+        lsp_log(&l->writer,
+                "nothing is suggested in this file: it is over 16 MiB, all open files are over "
+                "1 GiB, or an edit of it was malformed; opening it again may help");
+}
+
+static void close_file(lsp *l, json_t *id, const json_t *parameters) {
+    (void)id;
+    lsp_file *file = file_named(l, parameters);
+    if (!file)
+        return;
+    asks_drop(l, file);
+    lsp_forget_places(l, file);
+    if (l->workspace && file->path)
+        workspace_close(l->workspace, file->buffer.name);
+    lsp_close_file(&l->files, file);
 }
 
 /* Editors open a file at its top, and one window holds about this many lines. */
 static void open_file(lsp *l, json_t *id, const json_t *parameters) {
-    (void)id;
-    const json_t *text = api_get(api_get(parameters, "textDocument"), "text");
-    const lsp_file *file = lsp_open_file(&l->files, uri_of(parameters), text);
+    close_file(l, id, parameters);
+    lsp_file *file = lsp_open_file(&l->files, api_get(parameters, "textDocument"));
     say_if_lost(l, file);
     if (!file)
         return;
+    mw_text text = lsp_text(file);
     size_t cursor = 0;
-    for (size_t lines = 0; lines < 128 && cursor < MW_MIN(file->text.count, 4096); lines++)
-        cursor = MW_MIN(mw_line_end(lsp_text(file), cursor) + 1, file->text.count);
-    ask_ahead(l, file, cursor);
+    for (size_t lines = 0; lines < 128 && cursor < MW_MIN(text.length, 4096); lines++)
+        cursor = MW_MIN(mw_line_end(text, cursor) + 1, text.length);
+    lsp_name_file(l, file);
+    if (!l->is_asleep)
+        lsp_work_ahead(l, file, cursor);
 }
 
 static void change_file(lsp *l, json_t *id, const json_t *parameters) {
     (void)id;
     const json_t *changes = api_get(parameters, "contentChanges");
-    lsp_file *file = lsp_find_file(&l->files, uri_of(parameters));
-    if (!file || !json_array_size(changes))
+    lsp_file *file = file_named(l, parameters);
+    if (!file)
         return;
-    size_t cursor = 0;
+    json_decref(file->version);
+    file->version = json_incref(api_get(api_get(parameters, "textDocument"), "version"));
+    l->files.clock++;
+    asks_drop(l, file);
     bool was_lost = file->lost;
-    asks_drop(l, NULL, file->uri, LSP_CONTENT_MODIFIED);
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        lsp_change_file(&l->files, file, json_array_get(changes, i), &cursor);
+    replacement last = {0};
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        last = lsp_change_file(&l->files, file, json_array_get(changes, i),
+                               json_array_size(changes) <= MOST_CURSORS);
+        lsp_note_change(&l->usage, &file->buffer, last);
+    }
     if (!was_lost)
         say_if_lost(l, file);
-    ask_ahead(l, file, cursor);
-}
-
-static void close_file(lsp *l, json_t *id, const json_t *parameters) {
-    (void)id;
-    if (uri_of(parameters))
-        asks_drop(l, NULL, uri_of(parameters), LSP_CONTENT_MODIFIED);
-    lsp_close_file(&l->files, uri_of(parameters));
+    l->last_key = mw_now();
+    if (json_array_size(changes))
+        lsp_work_ahead(l, file, last.begin + last.with.length);
 }
 
 /* After an edit that could not be read, every later position in its file would be wrong. */
@@ -157,9 +198,10 @@ static void lose_edited_file(lsp *l, mw_text body) {
     if (!memmem(body.bytes, body.length, "didChange", strlen("didChange")))
         return;
     for (size_t i = 0; i < l->files.all.count; i++) {
-        lsp_file *file = &l->files.all.at[i];
+        lsp_file *file = l->files.all.at[i];
         if (memmem(body.bytes, body.length, file->uri, strlen(file->uri))) {
-            lsp_lose_file(file);
+            asks_drop(l, file);
+            lsp_lose_file(&l->files, file);
             say_if_lost(l, file);
         }
     }
@@ -167,18 +209,88 @@ static void lose_edited_file(lsp *l, mw_text body) {
 
 /* ---- Requests ---- */
 
+/* False if it has been refused. `*file` is NULL unless we have the text that the request means. */
+static bool find_cursor(lsp *l, json_t *id, const json_t *parameters, const json_t *position,
+                        lsp_file **file, size_t *cursor) {
+    const json_t *document = api_get(parameters, "textDocument"),
+                 *version = api_get(document, "version");
+    *file = file_named(l, parameters);
+    if (*file &&
+        ((*file)->lost || (version && (*file)->version && !json_equal(version, (*file)->version))))
+        *file = NULL;
+    if (json_is_string(api_get(document, "uri")) &&
+        lsp_offset(&l->files, *file ? lsp_text(*file) : (mw_text){"", 0}, position, cursor))
+        return true;
+    lsp_refuse(&l->writer, id, LSP_INVALID_PARAMS, "it needs a textDocument and a position");
+    return false;
+}
+
 static void complete_inline(lsp *l, json_t *id, const json_t *parameters) {
-    ask_for_request(l, ASK_INLINE, id, parameters);
+    lsp_file *file;
+    size_t cursor;
+    l->last_key = mw_now();
+    if (find_cursor(l, id, parameters, api_get(parameters, "position"), &file, &cursor))
+        lsp_complete_inline(l, id, file, cursor, api_get(parameters, "context"));
 }
 
 static void complete(lsp *l, json_t *id, const json_t *parameters) {
-    ask_for_request(l, ASK_COMPLETION, id, parameters);
+    lsp_file *file;
+    size_t cursor;
+    l->last_key = mw_now();
+    if (find_cursor(l, id, parameters, api_get(parameters, "position"), &file, &cursor))
+        lsp_complete(l, id, file, cursor);
+}
+
+static void propose_edit(lsp *l, json_t *id, const json_t *parameters) {
+    lsp_file *file;
+    size_t cursor;
+    if (find_cursor(l, id, parameters, api_get(parameters, "position"), &file, &cursor))
+        lsp_propose_edit(l, id, ASK_EDIT, file, cursor);
+}
+
+static void list_actions(lsp *l, json_t *id, const json_t *parameters) {
+    const json_t *only = api_get(api_get(parameters, "context"), "only");
+    bool is_wanted = !only || lists(only, "refactor") || lists(only, "refactor.rewrite");
+    lsp_file *file;
+    size_t cursor;
+    if (find_cursor(l, id, parameters, api_get(api_get(parameters, "range"), "start"), &file,
+                    &cursor))
+        lsp_propose_edit(l, id, ASK_ACTION, is_wanted ? file : NULL, cursor);
+}
+
+static json_t *status(lsp *l) {
+    json_t *all = lsp_usage_json(&l->usage);
+    lsp_update_project(l, NULL);
+    api_set_text(all, "state",
+                 l->model                        ? "ready"
+                 : l->is_asleep                  ? "asleep"
+                 : l->load_error.status != MW_OK ? "failed"
+                                                 : "loading");
+    api_set(all, "indexed", json_boolean(lsp_is_indexed(l)));
+    api_set(
+        all, "busy",
+        json_boolean(l->model && (l->scheduler.live || l->asks[ASK_AHEAD] || l->asks[ASK_READ] ||
+                                  scheduler_has_idle_work(&l->scheduler))));
+    api_set_count(all, "files", l->project ? l->project->files.count : 0);
+    return all;
+}
+
+static void run_command(lsp *l, json_t *id, const json_t *parameters) {
+    const char *command = json_string_value(api_get(parameters, "command"));
+    if (command && !strcmp(command, "midword.status")) {
+        lsp_reply(&l->writer, id, status(l));
+    } else if (command && !strcmp(command, "midword.decline")) {
+        lsp_decline_edit(l);
+        lsp_reply(&l->writer, id, json_null());
+    } else {
+        lsp_refuse(&l->writer, id, LSP_INVALID_PARAMS,
+                   "the commands are midword.status and midword.decline");
+    }
 }
 
 static void cancel(lsp *l, json_t *id, const json_t *parameters) {
     (void)id;
-    if (api_get(parameters, "id"))
-        asks_drop(l, api_get(parameters, "id"), NULL, LSP_CANCELLED);
+    asks_cancel(l, api_get(parameters, "id"));
 }
 
 static const struct {
@@ -190,10 +302,16 @@ static const struct {
     {"shutdown", shut_down, true},
     {"textDocument/inlineCompletion", complete_inline, true},
     {"textDocument/completion", complete, true},
+    {"textDocument/copilotInlineEdit", propose_edit, true},
+    {"textDocument/codeAction", list_actions, true},
+    {"workspace/executeCommand", run_command, true},
     {"textDocument/didOpen", open_file, false},
     {"textDocument/didChange", change_file, false},
+    {"textDocument/didSave", look_at_disk, false},
     {"textDocument/didClose", close_file, false},
     {"workspace/didChangeConfiguration", change_settings, false},
+    {"workspace/didChangeWatchedFiles", look_at_disk, false},
+    {"workspace/didChangeWorkspaceFolders", change_folders, false},
     {"$/cancelRequest", cancel, false},
 };
 

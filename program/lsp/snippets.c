@@ -13,8 +13,7 @@ enum {
     SET_SIZE = 1 << 16
 };
 
-/* A newcomer must be this many times as alike as a snippet that is in use. */
-static const double INCUMBENCY = 2, LEAST_LIKENESS = 0.03;
+static const double LEAST_LIKENESS = 0.03;
 
 typedef struct {
     uint64_t bits[SET_SIZE / 64];
@@ -22,7 +21,7 @@ typedef struct {
 } word_set;
 
 typedef struct {
-    const lsp_file *file;
+    const buffer *file;
     mw_text text;
     double likeness;
 } chunk;
@@ -59,16 +58,6 @@ static size_t chunk_end(mw_text text, size_t start) {
     return end;
 }
 
-static bool is_in_use(const lsp_snippets *snippets, mw_text text) {
-    for (size_t i = 0; i < json_array_size(snippets->chosen); i++) {
-        const json_t *used = api_get(json_array_get(snippets->chosen, i), "text");
-        if (json_string_length(used) == text.length &&
-            !memcmp(json_string_value(used), text.bytes, text.length))
-            return true;
-    }
-    return false;
-}
-
 static void offer(chunk *best, chunk found) {
     chunk *worst = best;
     for (size_t i = 1; i < MOST_SNIPPETS; i++)
@@ -77,63 +66,42 @@ static void offer(chunk *best, chunk found) {
         *worst = found;
 }
 
-static void search_file(const lsp_snippets *snippets, const lsp_file *file, const word_set *near,
-                        chunk *best) {
+static void search_file(const buffer *file, const word_set *near, chunk *best) {
     word_set words;
-    mw_text text = lsp_text(file);
+    mw_text text = buffer_text(file);
     for (size_t at = 0, end; at < MW_MIN(text.length, SEARCHED_BYTES); at = end) {
         end = chunk_end(text, at);
         chunk found = {.file = file, .text = mw_part(text, at, end)};
         size_t shared = collect_words(found.text, &words, near);
         /* The cosine, which unlike Jaccard's index is fair to a file that is only just begun. */
         found.likeness = shared ? (double)shared / sqrt((double)(words.count * near->count)) : 0;
-        if (is_in_use(snippets, found.text))
-            found.likeness = fmax(found.likeness, LEAST_LIKENESS) * INCUMBENCY;
         offer(best, found);
     }
 }
 
-/* In an order that owes nothing to the cursor. */
-static int compare_chunks(const void *left, const void *right) {
-    uint64_t a = mw_hash_bytes(((const chunk *)left)->text),
-             b = mw_hash_bytes(((const chunk *)right)->text);
-    return (a > b) - (a < b);
-}
-
 static json_t *as_extra(chunk *best) {
     json_t *extra = json_array();
-    qsort(best, MOST_SNIPPETS, sizeof *best, compare_chunks);
     for (const chunk *c = best; c < best + MOST_SNIPPETS; c++) {
         if (!c->file)
             continue;
-        const char *slash = strrchr(c->file->uri, '/');
         json_t *snippet = json_object();
-        api_set_text(snippet, "filename", slash ? slash + 1 : c->file->uri);
+        api_set_text(snippet, "filename", c->file->name);
         api_set(snippet, "text", api_string(c->text.bytes, c->text.length));
         json_array_append_new(extra, snippet);
     }
     return extra;
 }
 
-void lsp_choose_snippets(lsp_snippets *snippets, const lsp_files *files, const lsp_file *file,
-                         size_t cursor) {
-    const lsp_file *first = files->all.at, *past = first + files->all.count;
-    mw_text text = lsp_text(file);
-    uint64_t state = mw_line_start(text, cursor);
-    for (const lsp_file *other = first; other < past; other++)
-        state = mw_mix(state, other == file ? 0 : other->touched);
-    if (state == snippets->chosen_for && json_array_size(snippets->chosen))
-        return;
+json_t *lsp_similar_snippets(buffers all, const buffer *current, size_t cursor) {
     word_set near;
     chunk best[MOST_SNIPPETS] = {0};
-    size_t searched = 0;
-    collect_words(mw_part(text, cursor - MW_MIN(cursor, CHUNK_BYTES), cursor), &near, NULL);
-    for (const lsp_file *other = past; other > first && searched < SEARCHED_IN_ALL;) {
-        if (--other == file)
+    collect_words(mw_part(buffer_text(current), cursor - MW_MIN(cursor, CHUNK_BYTES), cursor),
+                  &near, NULL);
+    for (size_t i = all.count, searched = 0; i-- > 0 && searched < SEARCHED_IN_ALL;) {
+        if (all.at[i] == current || all.at[i]->is_private)
             continue;
-        search_file(snippets, other, &near, best);
-        searched += MW_MIN(other->text.count, SEARCHED_BYTES);
+        search_file(all.at[i], &near, best);
+        searched += MW_MIN(all.at[i]->text.count, SEARCHED_BYTES);
     }
-    json_decref(snippets->chosen);
-    *snippets = (lsp_snippets){as_extra(best), state};
+    return as_extra(best);
 }

@@ -134,12 +134,40 @@ void lsp_send(lsp_writer *writer, json_t *id, const char *method, json_t *parame
     write_message(writer, message);
 }
 
-void lsp_complain(lsp_writer *writer, const char *message) {
+static void show(lsp_writer *writer, int type, const char *message) {
     char text[600];
     snprintf(text, sizeof text, "midword: %s", message);
-    lsp_send(writer, NULL, "window/showMessage", with_message("type", 1, text));
+    lsp_send(writer, NULL, "window/showMessage", with_message("type", type, text));
+}
+
+void lsp_complain(lsp_writer *writer, const char *message) {
+    show(writer, 1, message);
+}
+
+void lsp_warn(lsp_writer *writer, const char *message) {
+    show(writer, 2, message);
 }
 
 void lsp_log(lsp_writer *writer, const char *message) {
     lsp_send(writer, NULL, "window/logMessage", with_message("type", 3, message));
+}
+
+void lsp_progress(lsp_writer *writer, const char *token, const char *kind, const char *message,
+                  uint64_t percent) {
+    if (!writer->shows_progress) {
+        if (strcmp(kind, "report") != 0)
+            lsp_log(writer, message);
+        return;
+    }
+    json_t *value = json_pack("{ss}", "kind", kind);
+    api_set_text(value, "message", message);
+    if (!strcmp(kind, "begin")) {
+        json_t *id = json_string(token);
+        lsp_send(writer, id, "window/workDoneProgress/create", json_pack("{ss}", "token", token));
+        json_decref(id);
+        api_set_text(value, "title", "midword");
+    }
+    if (strcmp(kind, "end") != 0)
+        api_set_count(value, "percentage", percent);
+    lsp_send(writer, NULL, "$/progress", json_pack("{ssso}", "token", token, "value", value));
 }

@@ -33,7 +33,6 @@ enum {
     LSP_INVALID_PARAMS = -32602,
     LSP_NOT_INITIALIZED = -32002,
     LSP_CANCELLED = -32800,
-    LSP_CONTENT_MODIFIED = -32801,
     LSP_REQUEST_FAILED = -32803
 };
 
@@ -41,14 +40,20 @@ enum {
 typedef struct {
     int file;
     pthread_mutex_t lock;
+    bool shows_progress; /* the client does */
 } lsp_writer;
 
 /* These take the result or the parameters, and borrow the id, which may be NULL. */
 void lsp_reply(lsp_writer *writer, json_t *id, json_t *result);
 void lsp_refuse(lsp_writer *writer, json_t *id, int code, const char *message);
 void lsp_send(lsp_writer *writer, json_t *id, const char *method, json_t *parameters);
-/* Shows the user an error, or writes to the editor's log. */
+/* Shows the user an error or a warning, or writes to the editor's log. */
 void lsp_complain(lsp_writer *writer, const char *message);
+void lsp_warn(lsp_writer *writer, const char *message);
 void lsp_log(lsp_writer *writer, const char *message);
+/* `kind` is "begin", "report" or "end". A client that shows no progress gets the two ends in its
+ * log. */
+void lsp_progress(lsp_writer *writer, const char *token, const char *kind, const char *message,
+                  uint64_t percent);
 
 #endif

@@ -1,5 +1,6 @@
 #include "scheduler.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #include "session/session.h"
@@ -208,7 +209,16 @@ static void hand_back_the_ended(scheduler *s) {
 
 /* ---- The loop ---- */
 
+static void follow_project(scheduler *s) {
+    mw_error error;
+    if (workspace_take(s->workspace, &error) != MW_OK)
+        fprintf(stderr, "midword: %s\n", error.message);
+    workspace_look(s->workspace, NULL, false);
+}
+
 bool scheduler_step(scheduler *s) {
+    if (s->workspace)
+        follow_project(s);
     start_incoming(s);
     cancel_the_unwanted(s);
     /* What the cache can answer goes back before the pass, and not after it. */
@@ -222,6 +232,13 @@ bool scheduler_step(scheduler *s) {
     }
     hand_back_the_ended(s);
     return s->live != NULL;
+}
+
+bool scheduler_step_unless(scheduler *s, bool (*is_wanted)(void *unused)) {
+    s->session->idle.is_wanted = is_wanted;
+    bool is_live = scheduler_step(s);
+    s->session->idle.is_wanted = NULL;
+    return is_live;
 }
 
 bool scheduler_has_idle_work(const scheduler *s) {

@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "api.h"
+#include "workspace.h"
 
 typedef struct scheduler_request scheduler_request;
 
@@ -52,7 +53,8 @@ typedef struct {
 
 typedef struct {
     mw_session *session;
-    size_t queue; /* samples that may run or wait */
+    workspace *workspace; /* may be NULL; its work is taken in before each pass */
+    size_t queue;         /* samples that may run or wait */
     scheduler_request *live;
     uint64_t groups;
     atomic_bool called; /* since idle work began */
@@ -88,6 +90,8 @@ struct timespec scheduler_time_in(double seconds);
 
 /* Runs at most one pass, and returns whether any request is still live. */
 bool scheduler_step(scheduler *s);
+/* The same, but the pass is given up as soon as `is_wanted` says so. That may be NULL. */
+bool scheduler_step_unless(scheduler *s, bool (*is_wanted)(void *unused));
 /* Whether there is idle work. It should wait until nothing has come for SCHEDULER_QUIET_MS, so
  * that it takes no processor from a reply on its way out, nor from a client that does not pause. */
 bool scheduler_has_idle_work(const scheduler *s);

@@ -69,7 +69,8 @@ static mw_status check_fit(exchange *x, const api_call *call) {
 mw_status exchange_add_call(exchange *x) {
     MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), error_of(x));
     api_call *call = &x->calls.at[x->calls.count - 1];
-    MW_TRY(api_read_call(x->server->model, x->question, x->fields, call, error_of(x)));
+    MW_TRY(api_read_call(x->server->model, x->server->options.project, x->question, x->fields, call,
+                         error_of(x)));
     size_t samples = x->calls.count * call->samples;
     if (samples > (size_t)x->server->options.queue)
         return mw_fail(error_of(x), MW_ERROR_LIMIT,

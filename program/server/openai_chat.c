@@ -152,7 +152,8 @@ static mw_status read_for_template(exchange *x) {
 static json_t *apply_template(exchange *x) {
     api_call call;
     json_t *reply = NULL;
-    if (api_read_call(x->server->model, MW_COMPLETE, x->fields, &call, error_of(x)) == MW_OK) {
+    if (api_read_call(x->server->model, NULL, MW_COMPLETE, x->fields, &call, error_of(x)) ==
+        MW_OK) {
         reply = json_pack("{so}", "prompt", api_string(call.chat_text.at, call.chat_text.count));
         if (call.notes)
             json_object_set(reply, "notes", call.notes);

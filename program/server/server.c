@@ -56,8 +56,8 @@ mw_status server_read_options(const json_t *fields, server_options *options, mw_
     const char *placement = json_string_value(api_get(fields, "fim_placement"));
     if (key && !*key)
         return api_wrong_type("api_key", "at least one character long", error);
-    if (placement && strcmp(placement, "middle") != 0 && strcmp(placement, "prefix") != 0)
-        return api_wrong_type("fim_placement", "middle or prefix", error);
+    if (placement && !mw_is_listed("middle prefix off", placement))
+        return api_wrong_type("fim_placement", "middle, prefix or off", error);
     if (!key && inherited && *inherited)
         key = inherited;
     *options = (server_options){.host = host ? host : "127.0.0.1",
@@ -156,7 +156,11 @@ mw_status server_run(mw_model *model, const server_options *options, mw_error *e
         return mw_fail(error, MW_ERROR_IO, "cannot make a pipe: %s", strerror(errno));
     if (pthread_create(&watcher, NULL, watch, &s) != 0)
         return mw_fail(error, MW_ERROR_IO, "cannot start a thread");
-    mw_status status = serve(&s, error);
+    mw_status status =
+        options->project ? workspace_start(options->project, &s.scheduler.workspace, error) : MW_OK;
+    if (status == MW_OK)
+        status = serve(&s, error);
+    workspace_stop(s.scheduler.workspace);
     tell(OVER);
     pthread_join(watcher, NULL);
     return status;

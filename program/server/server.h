@@ -14,6 +14,7 @@ typedef struct {
     const char *host, *api_key;
     int64_t port, queue, idle_timeout;
     bool editor;
+    mw_project *project; /* that has been read from its folder; or NULL */
     const json_t *origins, *hosts;
     const json_t *fields;
 } server_options;

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 NOTES = ["unspellable", "normalized", "truncated", "approximate", "windowed", "raw_model"]
-NOTES += ["cut", "gave_up", "handed"]
+NOTES += ["cut", "gave_up", "handed", "unknown_format", "secret_file", "snippet_dropped"]
+NOTES += ["no_project"]
 CAUSES = ["", "end_token", "stop_string", "length", "min_confidence", "timeout", "caller"]
 CAUSES += ["line_end", "suffix", "indent", "repeat", "rule"]
 

@@ -20,15 +20,19 @@ enum {
     MW_MAX_PARTED_BYTES = 1 << 17, /* of a score by word or byte */
     MW_MAX_DRY_BREAKERS = 64,
     MW_MAX_PHRASE_BIAS = 100,
-    MW_MAX_RULE_BYTES = 1 << 17, /* of a regex, a schema or a grammar */
-    MW_MAX_GBNF_BYTES = 1 << 20, /* that it becomes */
+    MW_MAX_RULE_BYTES = 1 << 20, /* of a regex, a schema or a grammar */
+    MW_MAX_GBNF_BYTES = 1 << 21, /* that it becomes */
+    MW_MAX_RULE_MEMORY = 1 << 27,
+    MW_MAX_RULE_STEPS = 1 << 25, /* to translate it, or to validate a text */
     MW_MAX_RULE_DEPTH = 64,
+    MW_MAX_FILE_BYTES = 1 << 20, /* in a project */
+    MW_MAX_PROJECT_FILES = 50000,
+    MW_MAX_PROJECT_TOKENS = 1 << 24,
     MW_MAX_LISTED = 512 /* texts that a rule may allow, and still be weighed as a list */
 };
 
 /* Messages spell these out. */
 #define MW_MAX_REPEATS 10000
-#define MW_MAX_ONE_OF 64
 #define MW_SPELLED(number) #number
 #define MW_TEXT_OF(limit) MW_SPELLED(limit)
 

@@ -19,7 +19,8 @@ static mw_status go_back(mw_generator *g, double kept) {
     mw_sequence *s = &g->sequence;
     if (++s->attempts > s->most_attempts)
         return mw_fail(s->work->error, MW_ERROR_DEAD_END,
-                       "the model still writes a banned string after %zu rewinds",
+                       "the model still writes %s after %zu rewinds",
+                       s->constraints->penalized ? "a banned string" : "what the schema forbids",
                        s->most_attempts);
     MW_ALLOCATED(mw_correct_trail(&s->corrections, &kept), s->work->error);
     g->rewinds++;

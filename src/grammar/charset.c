@@ -66,22 +66,31 @@ static void write_class(const mw_charset *set, mw_writer *w) {
     mw_write(w, single ? "\"" : "]");
 }
 
-bool mw_charset_write(const mw_charset *set, bool in_json, mw_writer *w) {
+static bool holds_all_escaped(const mw_charset *set) {
+    return set->count && set->at->first == 0 && set->at->last >= ' ' - 1 && holds(set, '"') &&
+           holds(set, '\\');
+}
+
+void mw_charset_write(const mw_charset *set, bool in_json, mw_writer *w) {
     mw_charset plain = plain_part(set, in_json);
-    char escaped[8];
-    size_t count = 0;
-    for (const char *each = "\"\\\n\r\t"; in_json && *each; each++)
-        if (holds(set, (uint32_t)*each))
-            escaped[count++] = *each;
-    if (in_json && !plain.count && !count && set->count && set->at->first < ' ')
-        escaped[count++] = (char)set->at->first;
-    mw_write(w, "%s", count ? "(" : "");
-    if (plain.count)
-        write_class(&plain, w);
-    for (size_t i = 0; i < count; i++) {
-        mw_write(w, plain.count || i ? " | \"" : "\"");
-        mw_write_json_character(w, (uint32_t)escaped[i]);
-        mw_write(w, i + 1 < count ? "\"" : "\")");
+    bool is_open = false, any = plain.count;
+    if (plain.overflowed)
+        mw_arena_fail(w->arena, MW_ERROR_LIMIT, "a class has over %d ranges", MW_CHARSET_RANGES);
+    for (uint32_t code = 0; in_json && code <= '\\'; code++) {
+        if ((code >= ' ' && code != '"' && code != '\\') || !holds(set, code))
+            continue;
+        mw_write(w, is_open ? " | " : "(");
+        is_open = true;
+        if (holds_all_escaped(set)) {
+            mw_write(w, "escaped");
+            break;
+        }
+        mw_write(w, "\"");
+        mw_write_json_character(w, code);
+        mw_write(w, "\"");
     }
-    return !plain.overflowed && (plain.count || count);
+    mw_write(w, "%s", is_open && any ? " | " : "");
+    if (any)
+        write_class(&plain, w);
+    mw_write(w, "%s", is_open ? ")" : "");
 }

@@ -9,11 +9,13 @@ enum {
     MW_CHARSET_RANGES = 256
 };
 
+typedef struct {
+    uint32_t first, last;
+} mw_characters;
+
 /* Sorted, and apart from each other. */
 typedef struct {
-    struct {
-        uint32_t first, last;
-    } at[MW_CHARSET_RANGES];
+    mw_characters at[MW_CHARSET_RANGES];
     size_t count;
     bool overflowed;
 } mw_charset;
@@ -21,7 +23,8 @@ typedef struct {
 void mw_charset_add(mw_charset *set, uint32_t first, uint32_t last);
 /* Adds what `other` holds, or all that it does not. */
 void mw_charset_join(mw_charset *set, const mw_charset *other, bool inverted);
-/* Writes one item for any of them, bare or as inside a JSON string. False if there is none. */
-bool mw_charset_write(const mw_charset *set, bool in_json, mw_writer *w);
+/* Writes one item for any of them, bare or as inside a JSON string. It must hold some
+ * character, which a surrogate is not. */
+void mw_charset_write(const mw_charset *set, bool in_json, mw_writer *w);
 
 #endif

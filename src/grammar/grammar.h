@@ -9,7 +9,6 @@
 
 /* Each appends a whole grammar to `gbnf`, and leaves a zero after it. */
 mw_status mw_grammar_from_regex(mw_text regex, mw_bytes *gbnf, mw_error *error);
-mw_status mw_grammar_from_schema(mw_text schema, mw_bytes *gbnf, mw_error *error);
 mw_status mw_grammar_from_gbnf(mw_text source, mw_bytes *gbnf, mw_error *error);
 
 typedef struct {

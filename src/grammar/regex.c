@@ -1,24 +1,24 @@
-/* The part of regex syntax on which JavaScript and Python agree, and that a grammar can enforce. */
+/* The part of regex syntax on which JavaScript and Python agree, and that an automaton can enforce.
+ */
 #include "grammar/regex.h"
 
 #include "base/limits.h"
-#include "grammar/charset.h"
+#include "grammar/automaton.h"
 #include "grammar/grammar.h"
-#include "text/characters.h"
 
 #define END MW_NOT_A_CHARACTER
 
 typedef struct {
+    mw_terms *t;
     mw_text text;
     size_t at, depth;
-    bool in_json;
-    mw_writer *out;
-    mw_error *error;
+    bool anywhere, widely;
+    const char *place;
 } parser;
 
-static mw_status refuse(const parser *p, size_t at, const char *what) {
-    return mw_fail(p->error, MW_ERROR_UNSUPPORTED, "at byte %zu, '%.*s': %s", at,
-                   (int)MW_MIN(p->text.length - at, 12), p->text.bytes + at, what);
+__attribute__((noreturn)) static void refuse(const parser *p, size_t at, const char *what) {
+    mw_arena_fail(p->t->arena, MW_ERROR_UNSUPPORTED, "%s at byte %zu, '%.*s': %s", p->place, at,
+                  (int)MW_MIN(p->text.length - at, 12), p->text.bytes + at, what);
 }
 
 static uint32_t peek(const parser *p) {
@@ -70,95 +70,94 @@ static uint32_t read_hex(parser *p, size_t digits) {
     return code;
 }
 
-/* After a backslash. A named class goes into `set`, and leaves `*code` at END. */
-static mw_status read_escape(parser *p, mw_charset *set, bool negated, uint32_t *code) {
+/* After a backslash. A named class goes into `set`, and gives END. */
+static uint32_t read_escape(parser *p, mw_charset *set, bool negated) {
     static const char letters[] = "nrtfv", controls[] = "\n\r\t\f\v";
     size_t start = p->at - 1;
-    uint32_t letter = take(p);
-    *code = END;
+    uint32_t letter = take(p), code = END;
     if (is_one_of(letter, "dwsDWS")) {
         mw_charset named = {0};
         bool inverted = letter < 'a';
-        add_named_class(&named, letter | 0x20, inverted != negated);
+        add_named_class(&named, letter | 0x20, (inverted != negated) != p->widely);
         mw_charset_join(set, &named, inverted);
-        return MW_OK;
+        return END;
     }
     if (is_one_of(letter, "123456789k"))
-        return refuse(p, start, "a backreference cannot be enforced");
+        refuse(p, start, "a backreference cannot be enforced");
     if (is_one_of(letter, "bBAZz"))
-        return refuse(p, start, "a boundary cannot be enforced");
+        refuse(p, start, "a boundary cannot be enforced");
     if (is_one_of(letter, letters))
-        *code = (uint32_t)controls[strchr(letters, (int)letter) - letters];
+        code = (uint32_t)controls[strchr(letters, (int)letter) - letters];
     else if (letter == 'x' || letter == 'u')
-        *code = read_hex(p, letter == 'x' ? 2 : 4);
+        code = read_hex(p, letter == 'x' ? 2 : 4);
     else if (letter == '_' || !mw_is_letter(letter))
-        *code = letter;
-    return *code == END ? refuse(p, start, "this escape is not supported") : MW_OK;
+        code = letter;
+    if (code == END)
+        refuse(p, start, "this escape is not supported");
+    return code;
 }
 
-static mw_status read_member(parser *p, mw_charset *set, bool negated, uint32_t *code) {
+static uint32_t read_member(parser *p, mw_charset *set, bool negated) {
     size_t start = p->at;
     if (skip(p, "[:"))
-        return refuse(p, start, "a POSIX class is not supported");
-    *code = take(p);
-    if (*code == END)
-        return refuse(p, start, "a class is not closed");
-    return *code == '\\' ? read_escape(p, set, negated, code) : MW_OK;
+        refuse(p, start, "a POSIX class is not supported");
+    uint32_t code = take(p);
+    if (code == END)
+        refuse(p, start, "a class is not closed");
+    return code == '\\' ? read_escape(p, set, negated) : code;
 }
 
-static mw_status read_class(parser *p, mw_charset *set) {
+static void read_class(parser *p, mw_charset *set) {
     bool negated = skip(p, "^");
     mw_charset members = {0};
     if (peek(p) == ']')
-        return refuse(p, p->at, "write \\] for a bracket in a class");
+        refuse(p, p->at, "write \\] for a bracket in a class");
     while (!skip(p, "]")) {
         size_t start = p->at;
-        uint32_t first, last;
-        MW_TRY(read_member(p, &members, negated, &first));
-        last = first;
+        uint32_t first = read_member(p, &members, negated), last = first;
         if (first != END && skip(p, "-")) {
             if (peek(p) == ']')
                 mw_charset_add(&members, '-', '-');
             else
-                MW_TRY(read_member(p, &members, negated, &last));
+                last = read_member(p, &members, negated);
         }
         if (first != END && (last < first || last == END))
-            return refuse(p, start, "this is no range");
+            refuse(p, start, "this is no range");
         if (first != END)
             mw_charset_add(&members, first, last);
     }
     mw_charset_join(set, &members, negated);
-    return MW_OK;
 }
 
-static mw_charset any_on_line(void) {
-    mw_charset ends = {0}, set = {0};
+/* Python's dot leaves out only a newline, and JavaScript's every line end. */
+static void add_any_on_line(const parser *p, mw_charset *set) {
+    mw_charset ends = {0};
     mw_charset_add(&ends, '\n', '\n');
-    mw_charset_add(&ends, '\r', '\r');
-    mw_charset_add(&ends, 0x2028, 0x2029);
-    mw_charset_join(&set, &ends, true);
-    return set;
+    if (!p->widely) {
+        mw_charset_add(&ends, '\r', '\r');
+        mw_charset_add(&ends, 0x2028, 0x2029);
+    }
+    mw_charset_join(set, &ends, true);
 }
 
-static mw_status write_character(parser *p) {
+static mw_term *read_character(parser *p) {
     size_t start = p->at;
     uint32_t code = take(p);
     mw_charset set = {0};
     if (is_one_of(code, "*+?"))
-        return refuse(p, start, "there is nothing to repeat");
-    if (is_one_of(code, "^$"))
-        return refuse(p, start, "an anchor may stand only at the start or the end");
+        refuse(p, start, "there is nothing to repeat");
+    if (code == '^' || code == '$')
+        return code == '^' ? mw_at_start(p->t) : mw_ahead(p->t, p->t->empty);
     if (code == '[')
-        MW_TRY(read_class(p, &set));
+        read_class(p, &set);
     else if (code == '.')
-        set = any_on_line();
-    else if (code == '\\')
-        MW_TRY(read_escape(p, &set, false, &code));
-    if (!set.count && p->text.bytes[start] != '[')
+        add_any_on_line(p, &set);
+    else if (code != '\\' || (code = read_escape(p, &set, false)) != END)
         mw_charset_add(&set, code, code);
-    if (set.overflowed || !mw_charset_write(&set, p->in_json, p->out))
-        return refuse(p, start, "this matches no character, or has too many ranges");
-    return MW_OK;
+    bool is_surrogate = set.count == 1 && set.at->first >= 0xD800 && set.at->last < 0xE000;
+    if (set.overflowed || is_surrogate)
+        refuse(p, start, "this matches no character, or has too many ranges");
+    return mw_one_of(p->t, &set);
 }
 
 /* ---- Structure ---- */
@@ -195,40 +194,47 @@ static bool read_repeats(parser *p, size_t *least, size_t *most) {
     return false;
 }
 
-static mw_status write_alternatives(parser *p, mw_lengths *lengths);
+static mw_term *read_alternatives(parser *p);
 
-static mw_status write_group(parser *p, mw_lengths *lengths) {
+static mw_term *read_group(parser *p) {
     size_t start = p->at - 1;
-    if (skip(p, "?=") || skip(p, "?!") || skip(p, "?<=") || skip(p, "?<!"))
-        return refuse(p, start, "lookaround cannot be enforced");
+    bool forbids = skip(p, "?!"), looks_ahead = forbids || skip(p, "?=");
+    if (skip(p, "?<=") || skip(p, "?<!"))
+        refuse(p, start, "lookbehind cannot be enforced");
     bool named = skip(p, "?<") || skip(p, "?P<");
     while (named && peek(p) != END && mw_is_letter(peek(p)))
         take(p);
     if (named ? !skip(p, ">") : !skip(p, "?:") && peek(p) == '?')
-        return refuse(p, start, "flags and special groups are not supported");
+        refuse(p, start, "flags and special groups are not supported");
     if (++p->depth > MW_MAX_RULE_DEPTH)
-        return refuse(p, start, "groups nest too deeply");
-    MW_TRY(write_alternatives(p, lengths));
+        refuse(p, start, "groups nest too deeply");
+    p->widely ^= forbids;
+    mw_term *inside = read_alternatives(p);
+    p->widely ^= forbids;
     p->depth--;
-    return skip(p, ")") ? MW_OK : refuse(p, start, "this group is not closed");
+    if (!skip(p, ")"))
+        refuse(p, start, "this group is not closed");
+    if (!looks_ahead)
+        return inside;
+    inside = mw_then(p->t, inside, p->t->all);
+    return mw_ahead(p->t, forbids ? mw_not(p->t, inside) : inside);
 }
 
-static mw_status write_item(parser *p, mw_lengths *lengths) {
+static mw_term *read_item(parser *p) {
     size_t least, most;
-    *lengths = (mw_lengths){1, 1};
-    mw_write(p->out, " ");
-    MW_TRY(skip(p, "(") ? write_group(p, lengths) : write_character(p));
+    mw_term *item = skip(p, "(") ? read_group(p) : read_character(p);
     size_t start = p->at;
     if (!read_repeats(p, &least, &most))
-        return MW_OK;
+        return item;
     if (least > most || least > MW_MAX_REPEATS || (most != MW_NO_MOST && most > MW_MAX_REPEATS))
-        return refuse(p, start, "the count is backwards, or over " MW_TEXT_OF(MW_MAX_REPEATS));
-    mw_write_repeats(p->out, least, most);
-    lengths->least *= (double)least;
-    if (lengths->most > 0)
-        lengths->most = most == MW_NO_MOST ? INFINITY : most ? lengths->most * (double)most : 0;
+        refuse(p, start, "the count is backwards, or over " MW_TEXT_OF(MW_MAX_REPEATS));
+    if (least > 1 && item->may_be_empty == MW_TOO_SOON)
+        refuse(p, start, "an anchor or a lookahead cannot be counted");
+    item = mw_repeat(p->t, item, least, most);
     skip(p, "?"); /* lazy or not, the same texts match */
-    return read_repeats(p, &least, &most) ? refuse(p, start, "a repeat is repeated") : MW_OK;
+    if (read_repeats(p, &least, &most))
+        refuse(p, start, "a repeat is repeated");
+    return item;
 }
 
 static bool skip_end_anchor(parser *p) {
@@ -239,70 +245,67 @@ static bool skip_end_anchor(parser *p) {
     return false;
 }
 
-static void write_anything(parser *p, mw_lengths *lengths) {
-    mw_charset any = any_on_line();
-    mw_write(p->out, " ");
-    mw_charset_write(&any, true, p->out);
-    mw_write(p->out, "*");
-    lengths->most = INFINITY;
-}
-
-static bool ends_in_anchor(parser p) {
-    mw_bytes unused = {0};
-    mw_lengths lengths;
-    p.out = &(mw_writer){&unused, .failed = true};
-    p.error = NULL;
-    while (peek(&p) != END && !is_one_of(peek(&p), "|)"))
-        if (skip_end_anchor(&p))
-            return true;
-        else if (write_item(&p, &lengths) != MW_OK)
-            break;
-    return false;
-}
-
-static mw_status write_sequence(parser *p, mw_lengths *lengths) {
-    bool starts = !p->depth && skip(p, "^"), ends = false;
-    *lengths = (mw_lengths){0, 0};
-    mw_write(p->out, "\"\"");
-    if (p->in_json && !p->depth && !starts && ends_in_anchor(*p))
-        write_anything(p, lengths);
-    while (peek(p) != END && !is_one_of(peek(p), "|)") && !(ends = skip_end_anchor(p))) {
-        mw_lengths own;
-        MW_TRY(write_item(p, &own));
-        *lengths = (mw_lengths){lengths->least + own.least, lengths->most + own.most};
+/* The outermost anchors are left out, so that most terms are plain. */
+static mw_term *read_sequence(parser *p) {
+    mw_term_list items = {0};
+    bool searches = p->anywhere && !p->depth, starts = !p->depth && skip(p, "^"), ends = false;
+    for (size_t anchored = 0;
+         peek(p) != END && !is_one_of(peek(p), "|)") && !(ends = skip_end_anchor(p));) {
+        MW_ARENA_PUSH(p->t->arena, &items, read_item(p));
+        anchored += items.at[items.count - 1]->may_be_empty == MW_TOO_SOON;
+        if (anchored > MW_MAX_RULE_DEPTH)
+            refuse(p, p->at, "there are too many anchors and lookaheads");
     }
-    if (p->in_json && starts && !ends)
-        write_anything(p, lengths);
-    return MW_OK;
+    mw_term *rest = searches && !ends ? p->t->all : p->t->empty;
+    while (items.count)
+        rest = mw_then(p->t, items.at[--items.count], rest);
+    return searches && !starts ? mw_then(p->t, p->t->all, rest) : rest;
 }
 
-static mw_status write_alternatives(parser *p, mw_lengths *lengths) {
-    mw_write(p->out, "(");
-    MW_TRY(write_sequence(p, lengths));
-    while (skip(p, "|")) {
-        mw_lengths own;
-        mw_write(p->out, " | ");
-        MW_TRY(write_sequence(p, &own));
-        *lengths = (mw_lengths){fmin(lengths->least, own.least), fmax(lengths->most, own.most)};
-    }
-    mw_write(p->out, ")");
-    return MW_OK;
+static mw_term *read_alternatives(parser *p) {
+    mw_term_list all = {0};
+    do
+        MW_ARENA_PUSH(p->t->arena, &all, read_sequence(p));
+    while (skip(p, "|"));
+    return mw_any_of(p->t, all);
 }
 
-mw_status mw_regex_write(mw_text regex, bool in_json, mw_writer *w, mw_lengths *lengths,
-                         mw_error *error) {
-    parser p = {.text = regex, .in_json = in_json, .out = w, .error = error};
-    MW_TRY(write_alternatives(&p, lengths));
-    return p.at < regex.length ? refuse(&p, p.at, "this closes no group") : MW_OK;
+mw_term *mw_read_regex(mw_terms *t, mw_text regex, unsigned flags, const char *place) {
+    parser p = {t, regex, .anywhere = flags & MW_ANYWHERE, .widely = flags & MW_WIDELY,
+                .place = place};
+    mw_term *term = read_alternatives(&p);
+    if (p.at < regex.length)
+        refuse(&p, p.at, "this closes no group");
+    return term;
+}
+
+/* ---- The setting ---- */
+
+typedef struct {
+    mw_arena arena;
+    mw_text regex;
+    mw_bytes *gbnf;
+} translation;
+
+static void translate(void *user) {
+    translation *own = user;
+    mw_writer out = {.arena = &own->arena};
+    mw_terms t;
+    mw_terms_begin(&t, &own->arena);
+    mw_term_rule rule =
+        mw_write_automaton(&t, mw_read_regex(&t, own->regex, 0, "regex:"), false, &out);
+    if (!rule.name)
+        mw_arena_fail(&own->arena, rule.is_too_large ? MW_ERROR_LIMIT : MW_ERROR_ARGUMENT,
+                      "regex %s",
+                      rule.is_too_large ? "has too many states to enforce its lookahead or anchors"
+                                        : "allows no text");
+    mw_write(&out, "\nroot ::= %s", rule.name);
+    mw_writer_finish(&out, own->gbnf);
 }
 
 mw_status mw_grammar_from_regex(mw_text regex, mw_bytes *gbnf, mw_error *error) {
-    mw_writer w = {gbnf, false};
-    mw_lengths lengths;
-    mw_error cause;
-    mw_write(&w, "root ::= ");
-    mw_status status = mw_regex_write(regex, false, &w, &lengths, &cause);
-    if (status != MW_OK)
-        mw_describe(error, status, "regex: %s", cause.message);
-    return mw_writer_finish(&w, status, error);
+    translation own = {.regex = regex, .gbnf = gbnf};
+    mw_status status = mw_arena_run(&own.arena, translate, &own, error);
+    mw_arena_release(&own.arena);
+    return status;
 }

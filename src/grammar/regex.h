@@ -1,17 +1,14 @@
 #ifndef MW_REGEX_H
 #define MW_REGEX_H
 
-#include "grammar/writer.h"
+#include "grammar/terms.h"
 
-/* In characters. */
-typedef struct {
-    double least, most;
-} mw_lengths;
+enum {
+    MW_ANYWHERE = 1, /* it may match any part of the text, as a schema's pattern does */
+    MW_WIDELY = 2    /* the texts that any dialect might match, and not those that all do */
+};
 
-/* Writes one item for the texts that match, and says how long they can be. With `in_json` they are
- * spelled as inside a JSON string, and one anchor alone leaves the other end open. A refusal's
- * message starts with its place in the regex. */
-mw_status mw_regex_write(mw_text regex, bool in_json, mw_writer *w, mw_lengths *lengths,
-                         mw_error *error);
+/* A refusal's message starts with `place`. */
+mw_term *mw_read_regex(mw_terms *t, mw_text regex, unsigned flags, const char *place);
 
 #endif

@@ -8,6 +8,10 @@
 mw_status mw_chat_lay_out(const mw_model *model, json_t *variables, mw_text prefill,
                           mw_chat_prompt *prompt, mw_error *error);
 
+/* mw_model_fim, which with `as_served` keeps to llama-server's layout. */
+mw_status mw_fim_ids(const mw_model *model, const mw_fim *given, bool as_served, mw_tokens *ids,
+                     mw_error *error);
+
 typedef struct {
     const char *text; /* how the engine runs, if that could be otherwise; or NULL */
     bool warns;       /* it is not what was asked for, or is much slower */

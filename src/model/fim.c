@@ -14,8 +14,8 @@ static mw_status check_part(mw_text *text, mw_error *error) {
     return MW_OK;
 }
 
-static mw_status lay_out(const mw_model *model, const mw_fim *given, mw_tokens *ids,
-                         mw_error *error) {
+mw_status mw_fim_ids(const mw_model *model, const mw_fim *given, bool as_served, mw_tokens *ids,
+                     mw_error *error) {
     mw_fim fim;
     if (!mw_model_has_fim(model))
         return mw_fail(
@@ -35,6 +35,8 @@ static mw_status lay_out(const mw_model *model, const mw_fim *given, mw_tokens *
                           .snippet_count = fim.snippet_count,
                           .snippet_tokens = context - context / 8 - 4 * mw_file_quarter(context),
                           .prefix_lines = SIZE_MAX,
+                          .prefix_tokens = SIZE_MAX,
+                          .as_served = as_served || fim.typed.length,
                           .context = context};
     return mw_fim_lay_out(model->gguf.vocab, NULL, &parts, ids, error);
 }
@@ -42,6 +44,6 @@ static mw_status lay_out(const mw_model *model, const mw_fim *given, mw_tokens *
 mw_status mw_model_fim(const mw_model *model, const mw_fim *fim, mw_token **ids, size_t *id_count,
                        mw_error *error) {
     mw_tokens laid = {0};
-    mw_status status = lay_out(model, fim, &laid, error);
+    mw_status status = mw_fim_ids(model, fim, false, &laid, error);
     return mw_hand_over(status, &laid, ids, id_count);
 }

@@ -2,12 +2,14 @@
 #ifndef MW_QUESTION_H
 #define MW_QUESTION_H
 
+#include "project/sources.h"
 #include "rules/constraints.h"
 
 /* What a request's samples share. It is made once, on any thread, and then only read. */
 typedef struct {
-    mw_prompt prompt;           /* the one that results show */
-    mw_prompt further;          /* for a question that goes on from it to a longer one */
+    mw_prompt prompt;   /* the one that results show */
+    mw_prompt further;  /* for a question that goes on from it to a longer one */
+    mw_sources sources; /* if the question reads them; the session then mixes them into its rows */
     mw_constraints constraints; /* if the question builds them */
     void *own;                  /* the question's, of `setup_size` zeroed bytes */
 } mw_setup;
@@ -30,7 +32,8 @@ typedef struct {
     unsigned no_bearing; /* nobody expects these to change the answer */
     unsigned noted;      /* these change nothing either, and MW_NOTE_RAW_MODEL says so */
 
-    bool takes_suffix; /* and snippets */
+    bool takes_suffix;  /* and snippets */
+    bool takes_project; /* and a file's name */
 
     size_t setup_size, state_size;
     /* Gives the settings this question's own defaults, before the engine sees them; may be NULL. */

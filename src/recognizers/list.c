@@ -80,7 +80,12 @@ typedef struct {
 } gathering;
 
 static bool add_text(gathering *g, size_t length) {
-    if (!mw_strings_add(g->found, (mw_text){g->text, length}))
+    mw_schema *schema = g->work->settings->schema;
+    mw_validation found = {MW_YES, false};
+    if (mw_schema_needs_validator(schema))
+        g->status =
+            mw_schema_validate(schema, (mw_text){g->text, length}, true, &found, g->work->error);
+    if (found.is_valid == MW_YES && !mw_strings_add(g->found, (mw_text){g->text, length}))
         g->status = mw_no_memory(g->work->error);
     return g->status == MW_OK;
 }

@@ -19,6 +19,8 @@ bool mw_is_end(const mw_workspace *work, mw_token token) {
 
 mw_status mw_fetch(const mw_workspace *work, const mw_need *need, mw_model_row **row) {
     MW_TRY(mw_check_interruption(work));
+    if (work->mix && row)
+        return work->mix(work->mixture, need, row);
     if (!work->hides_bos || need->length == 1)
         return work->fetch(work->owner, need, row);
     mw_need bare = *need;

@@ -39,6 +39,9 @@ typedef struct {
     /* Only while a job runs. */
     mw_sampler *sampler;
     mw_status (*fetch)(void *owner, const mw_need *need, mw_model_row **row);
+    /* If set, it stands between `fetch` and the question, and gives another model's rows. */
+    mw_status (*mix)(void *mixture, const mw_need *need, mw_model_row **row);
+    void *mixture;
     const size_t *live; /* how many jobs share the passes */
     mw_tokens *answers; /* the session's recent ones, to draft from */
     /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */

@@ -21,7 +21,7 @@ mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engin
     if (settings->regex.at)
         return mw_grammar_from_regex(text_of(settings->regex), gbnf, error);
     if (settings->json_schema.at)
-        return mw_grammar_from_schema(text_of(settings->json_schema), gbnf, error);
+        return mw_schema_new(text_of(settings->json_schema), &settings->schema, gbnf, error);
     mw_status status = given.at ? mw_grammar_from_gbnf(text_of(given), gbnf, error) : MW_OK;
     free(given.at);
     return status;
@@ -70,6 +70,10 @@ mw_status mw_constraints_compile(mw_constraints *c, const mw_workspace *work) {
         return c->recognizer.start ? list_if_few(c, work, true) : MW_OK;
     mw_grammar_size size;
     MW_TRY(mw_grammar_measure(text_of(settings->grammar), rule_name(settings), &size, work->error));
+    if (work->engine->takes_grammars && mw_schema_needs_validator(settings->schema))
+        return mw_fail(work->error, MW_ERROR_UNSUPPORTED,
+                       "json_schema: a remote engine takes only a grammar, which cannot say all of "
+                       "this schema");
     if (work->engine->takes_grammars)
         return MW_OK;
     MW_TRY(compile(c, work));

@@ -11,7 +11,7 @@
 typedef struct mw_rule mw_rule;
 
 enum {
-    MW_RULE_KINDS = 7
+    MW_RULE_KINDS = 8
 };
 
 /* What the rules say of the text so far. */

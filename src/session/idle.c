@@ -32,20 +32,15 @@ static mw_status start(idle_run *run, const mw_request *request) {
 }
 
 static mw_status start_after(idle_run *run, mw_text typed) {
-    const mw_saved_request *saved = run->plan->saved;
+    mw_request request = run->plan->saved->request;
     run->text.count = 0;
-    MW_ALLOCATED(MW_APPEND(&run->text, saved->before.bytes, saved->before.length) &&
+    MW_ALLOCATED(MW_APPEND(&run->text, request.text, request.text_length) &&
                      MW_APPEND(&run->text, typed.bytes, typed.length),
                  NULL);
-    return start(run, &(mw_request){.size = sizeof(mw_request),
-                                    .question = MW_INLINE,
-                                    .text = run->text.at,
-                                    .text_length = run->text.count,
-                                    .settings = &run->settings,
-                                    .suffix = saved->after.bytes,
-                                    .suffix_length = saved->after.length,
-                                    .snippets = saved->snippets,
-                                    .snippet_count = saved->snippet_count});
+    request.text = run->text.at;
+    request.text_length = run->text.count;
+    request.settings = &run->settings;
+    return start(run, &request);
 }
 
 /* On the very prompt that the answer had. It needs no finer tolerance than the least key. */
@@ -101,6 +96,8 @@ static mw_status work_ahead(idle_run *run) {
     run->last_pass = run->session->idle.passes + MOST_PASSES;
     const mw_result *answer = &run->jobs[0]->result;
     MW_TRY(start_next_byte(run));
+    run->jobs[1]->work.mix = run->jobs[0]->work.mix; /* the project knows the next key better */
+    run->jobs[1]->work.mixture = run->jobs[0]->work.mixture;
     if (answer->text_length)
         MW_TRY(start_after(run, (mw_text){answer->text, answer->text_length}));
     MW_TRY(wait_for(run, run->jobs[1]));

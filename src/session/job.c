@@ -137,6 +137,9 @@ static mw_status begin(mw_job *job, const mw_request *request) {
     if (plan->late)
         return MW_OK;
     show_prompt(&plan->setup.prompt, &job->result);
+    const mw_prompt *prompt = &plan->setup.prompt;
+    mw_cursor cursor = {&prompt->ids, prompt->trunk, {prompt->tail.at, prompt->tail.count}};
+    MW_TRY(mw_mixture_begin(&job->work, &plan->setup.sources, cursor, &job->mixture));
     mw_start start = {.work = &job->work,
                       .setup = &plan->setup,
                       .result = &job->result,
@@ -206,6 +209,7 @@ void mw_job_free(mw_job *job) {
         leave_queue(job);
     if (job->state)
         job->plan->type->release(job->state);
+    mw_mixture_free(job->mixture);
     mw_plan_drop(job->plan);
     free(job->state);
     free(job->needs.at);

@@ -1,6 +1,7 @@
 #include "session/plan.h"
 
 #include "session/session.h"
+#include "text/encode.h"
 
 /* These work on rows, which an engine that draws the tokens never shows. */
 static mw_status check_drawing_engine(const mw_settings *settings, mw_error *error) {
@@ -27,6 +28,8 @@ static mw_status check_settings(const mw_session *session, mw_question question,
         plan->setup.prompt.notes |= MW_NOTE_RAW_MODEL;
     if (type->adjust)
         MW_TRY(type->adjust(&plan->settings, &session->traits, error));
+    if (mw_schema_has_unknown_format(settings->schema))
+        plan->setup.prompt.notes |= MW_NOTE_UNKNOWN_FORMAT;
     if (session->traits.draws_tokens && !(type->no_bearing & MW_DRAWS))
         MW_TRY(check_drawing_engine(settings, error));
     const mw_engine *engine = &session->engine;
@@ -38,6 +41,11 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     if ((request->suffix_length || request->snippet_count) && !plan->type->takes_suffix)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no suffix and no snippets",
                        plan->type->name);
+    if (request->project && !plan->type->takes_project)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no project", plan->type->name);
+    MW_TRY(
+        mw_check_text(request->filename.bytes, request->filename.length, "the file's name", error));
+    MW_TRY(mw_check_text(request->language.bytes, request->language.length, "the language", error));
     if (request->settings)
         MW_ALLOCATED(mw_settings_copy(&plan->settings, request->settings), error);
     else
@@ -89,10 +97,13 @@ void mw_plan_drop(mw_plan *plan) {
     if (plan->setup.own && plan->type->release_setup)
         plan->type->release_setup(plan->setup.own);
     free(plan->setup.own);
+    mw_project_free(plan->saved ? plan->saved->request.project : NULL);
     free(plan->saved);
+    mw_sources_release(&plan->setup.sources);
     mw_constraints_release(&plan->setup.constraints);
     mw_prompt_release(&plan->setup.prompt);
     mw_prompt_release(&plan->setup.further);
+    mw_schema_free(plan->settings.schema);
     mw_settings_release(&plan->settings);
     free(plan);
 }

@@ -4,6 +4,7 @@
 #define MW_SESSION_H
 
 #include "base/pass_hints.h"
+#include "project/mixture.h"
 #include "rows/cache.h"
 #include "session/plan.h"
 
@@ -17,6 +18,7 @@ struct mw_job {
     mw_plan *plan;
     void *state; /* the question's */
     mw_workspace work;
+    mw_mixture *mixture;
     atomic_bool cancelled;
     mw_result result;
     mw_error failure;

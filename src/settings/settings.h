@@ -1,6 +1,7 @@
 #ifndef MW_SETTINGS_H
 #define MW_SETTINGS_H
 
+#include "schema/schema.h"
 #include "settings/table.h"
 #include "text/matcher.h"
 
@@ -8,6 +9,12 @@ typedef struct {
     uint32_t start, count; /* in `bias_ids` */
     double value;
 } mw_bias;
+
+/* Values of `fim_placement`. */
+enum {
+    MW_FIM_AS_SERVED = 1, /* by llama-server */
+    MW_FIM_OFF = 2
+};
 
 /* Counts and switches are doubles too, so that one table can set and check them all. */
 struct mw_settings {
@@ -23,6 +30,7 @@ struct mw_settings {
     mw_strings stops, bans, choices, phrases, dry_breakers;
     MW_ARRAY(double) phrase_biases;
     mw_bytes regex, json_schema, grammar; /* `at` is NULL unless it is given */
+    mw_schema *schema; /* only in a plan, once `json_schema` has been made the `grammar` */
     mw_recognizer recognizer;
     MW_ARRAY(mw_bias) biases;
     mw_tokens bias_ids, end_tokens;

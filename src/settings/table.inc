@@ -68,8 +68,8 @@ NUMBER(truncate, MW_SWITCH, MW_READS, .high = 1,
        .help = "Drop the prompt's start, to fit it and the answer")
 NUMBER(cache_rows, MW_SWITCH, MW_READS, .initial = 1, .high = 1,
        .help = "Off, each row is dropped once it is used")
-NUMBER(fim_placement, MW_WHOLE, MW_READS, .high = 1, .words = {{"middle", 0}, {"prefix", 1}},
-       .argument = "middle|prefix", .help = "Where the typed line goes; llama-server uses prefix")
+NUMBER(fim_placement, MW_WHOLE, MW_READS, .high = 2, .words = {{"middle", 0}, {"prefix", 1}, {"off", 2}},
+       .argument = "middle|prefix|off", .help = "Where the typed line goes; llama-server uses prefix")
 NUMBER(block, MW_SWITCH, MW_WRITES, .high = 1,
        .help = "Suggest a block of lines, not just the rest of one")
 NUMBER(draft, MW_WHOLE, MW_WRITES, .initial = 15, .high = 63, .argument = "N",
@@ -97,6 +97,10 @@ NUMBER(dry_penalty_last_n, MW_WHOLE, MW_EDITS, .initial = 64, .low = -1, .high =
        .argument = "N", .help = "DRY sees the last N tokens (default 64; -1 for all)")
 NUMBER(by, MW_WHOLE, MW_LISTS, .high = 2, .words = {{"text", 0}, {"word", 1}, {"byte", 2}},
        .argument = "text|word|byte", .help = "Score each word or byte too")
+NUMBER(repeats, MW_SWITCH, MW_WRITES, .initial = 1, .high = 1, .words = {{"on", 1}, {"off", 0}},
+       .help = "Off, the file's and the project's text are not mixed in")
+NUMBER(window, MW_WHOLE, MW_WRITES, .initial = 1536, .low = 16, .high = 1 << 20, .argument = "N",
+       .help = "Tokens before the cursor that the model sees (default 1536)")
 
 OTHER(seed, seed, MW_SEED, MW_DRAWS, .implies_sampling = true, .argument = "N",
       .help = "Make the run repeatable")

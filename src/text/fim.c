@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "text/characters.h"
 #include "text/encode.h"
+#include "text/secrets.h"
 
 enum {
     MOST_BYTES_A_TOKEN = 32 /* so that what cannot be kept is not tokenized */
@@ -13,6 +14,8 @@ typedef struct {
     mw_documents *documents;
     mw_tokens *ids;
     mw_error *error;
+    const mw_fim_parts *parts;
+    const mw_token *markers;
 } laying;
 
 #define LITERAL(text) ((mw_text){text, sizeof(text) - 1})
@@ -64,25 +67,42 @@ static void keep_last(mw_tokens *ids, size_t start, size_t count) {
     ids->count = start + count;
 }
 
+/* StarCoder2 has no newline after a repository's name, and a file's name after the prefix marker.
+ */
+static bool is_starcoder(const laying *l) {
+    mw_piece separator = mw_vocab_piece(l->vocab, l->markers[MW_FIM_SEPARATOR]);
+    return mw_same_text((mw_text){separator.bytes, separator.length}, LITERAL("<file_sep>"));
+}
+
+static mw_text name_of_file(const laying *l) {
+    return l->parts->filename.length && !l->parts->as_served ? l->parts->filename
+                                                             : LITERAL("filename");
+}
+
 static mw_status add_snippets(laying *l, const mw_fim_parts *parts) {
-    mw_token repository = l->vocab->fim[MW_FIM_REPOSITORY];
-    mw_token separator = l->vocab->fim[MW_FIM_SEPARATOR];
+    mw_token repository = l->markers[MW_FIM_REPOSITORY], separator = l->markers[MW_FIM_SEPARATOR];
     size_t start = l->ids->count;
-    if (repository >= 0)
-        MW_TRY(add_heading(l, repository, LITERAL("myproject")));
+    if (repository >= 0) {
+        MW_TRY(add_id(l, repository));
+        MW_TRY(add_text(l, is_starcoder(l) ? LITERAL("myproject") : LITERAL("myproject\n")));
+    }
     for (size_t i = 0; i < parts->snippet_count; i++) {
         mw_text name = parts->snippets[i].filename;
+        if (mw_is_secret(parts->snippets[i]))
+            continue;
         MW_TRY(separator >= 0 ? add_heading(l, separator, name.bytes ? name : LITERAL("tmp"))
                               : add_text(l, LITERAL("\n\n--- snippet ---\n\n")));
         MW_TRY(add_text(l, parts->snippets[i].text));
     }
     if (separator >= 0)
-        MW_TRY(add_heading(l, separator, LITERAL("filename")));
+        MW_TRY(is_starcoder(l) ? add_id(l, separator) : add_heading(l, separator, name_of_file(l)));
     keep_last(l->ids, start, parts->snippet_tokens);
     return MW_OK;
 }
 
 static mw_status add_prefix(laying *l, const mw_fim_parts *parts, size_t most) {
+    mw_token marker = l->markers[MW_FIM_PREFIX];
+    MW_TRY(is_starcoder(l) ? add_heading(l, marker, name_of_file(l)) : add_id(l, marker));
     size_t start = l->ids->count, first;
     mw_window window = {l->vocab, l->documents, .tokens = most, .lines = parts->prefix_lines};
     MW_TRY(mw_window_start(window, parts->prefix, &first, l->error));
@@ -92,6 +112,7 @@ static mw_status add_prefix(laying *l, const mw_fim_parts *parts, size_t most) {
 }
 
 static mw_status add_suffix(laying *l, mw_text suffix, size_t most) {
+    MW_TRY(add_id(l, l->markers[MW_FIM_SUFFIX]));
     size_t start = l->ids->count, reach = MW_MIN(suffix.length, MOST_BYTES_A_TOKEN * most);
     MW_TRY(add_file_part(l, mw_part(suffix, 0, reach), MW_CONTINUING));
     l->ids->count = MW_MIN(l->ids->count, start + most);
@@ -100,17 +121,22 @@ static mw_status add_suffix(laying *l, mw_text suffix, size_t most) {
 
 mw_status mw_fim_lay_out(const mw_vocab *vocab, mw_documents *documents, const mw_fim_parts *parts,
                          mw_tokens *ids, mw_error *error) {
-    laying l = {vocab, documents, ids, error};
-    size_t quarter = mw_file_quarter(parts->context);
-    MW_TRY(add_snippets(&l, parts));
-    if (mw_vocab_adds_bos(vocab))
+    bool as_served = parts->as_served && vocab->served_fim[MW_FIM_MIDDLE] >= 0;
+    laying l = {vocab, documents, ids, error, parts, as_served ? vocab->served_fim : vocab->fim};
+    size_t quarter = MW_MIN(mw_file_quarter(parts->context), parts->prefix_tokens / 3);
+    bool is_suffix_first = l.markers[MW_FIM_MIDDLE] < 0;
+    if (mw_vocab_adds_bos(vocab) && !as_served)
         MW_TRY(add_id(&l, mw_vocab_bos(vocab)));
-    MW_TRY(add_id(&l, vocab->fim[MW_FIM_PREFIX]));
+    MW_TRY(add_snippets(&l, parts));
+    if (mw_vocab_adds_bos(vocab) && as_served)
+        MW_TRY(add_id(&l, mw_vocab_bos(vocab)));
+    if (is_suffix_first)
+        MW_TRY(add_suffix(&l, parts->suffix, quarter - MW_MIN(quarter, 2)));
     MW_TRY(add_prefix(&l, parts, 3 * quarter));
     size_t start = ids->count;
     MW_TRY(add_text(&l, parts->typed));
-    size_t room = quarter - MW_MIN(quarter, ids->count - start + 2);
-    MW_TRY(add_id(&l, vocab->fim[MW_FIM_SUFFIX]));
-    MW_TRY(add_suffix(&l, parts->suffix, room));
-    return add_id(&l, vocab->fim[MW_FIM_MIDDLE]);
+    if (is_suffix_first)
+        return MW_OK;
+    MW_TRY(add_suffix(&l, parts->suffix, quarter - MW_MIN(quarter, ids->count - start + 2)));
+    return add_id(&l, l.markers[MW_FIM_MIDDLE]);
 }

@@ -1,5 +1,4 @@
-/* Fill-in-the-middle prompts, laid out as llama-server does, so that models see what they would
- * there. */
+/* Fill-in-the-middle prompts, laid out as each family of models was trained. */
 #ifndef MW_FIM_H
 #define MW_FIM_H
 
@@ -9,13 +8,14 @@ typedef struct {
     mw_text prefix, typed, suffix; /* as in mw_fim */
     const mw_snippet *snippets;
     size_t snippet_count;
-    size_t snippet_tokens, prefix_lines; /* the most that they may have */
+    size_t snippet_tokens, prefix_tokens, prefix_lines; /* the most that they may have */
     size_t context;
+    mw_text filename;
+    bool as_served; /* by llama-server, even where the model was trained on another layout */
 } mw_fim_parts;
 
 static inline bool mw_has_fim(const mw_vocab *vocab) {
-    return vocab->fim[MW_FIM_PREFIX] >= 0 && vocab->fim[MW_FIM_SUFFIX] >= 0 &&
-           vocab->fim[MW_FIM_MIDDLE] >= 0;
+    return vocab->fim[MW_FIM_PREFIX] >= 0 && vocab->fim[MW_FIM_SUFFIX] >= 0;
 }
 
 /* The file gets 2,048 tokens, three quarters of them before the cursor. */
@@ -24,7 +24,8 @@ static inline size_t mw_file_quarter(size_t context) {
 }
 
 mw_status mw_check_snippets(const mw_snippet *snippets, size_t count, mw_error *error);
-/* Appends the ids, through the middle marker. `documents` may be NULL. */
+/* Appends the ids, up to where the middle starts. Snippets of secrets are left out. `documents` may
+ * be NULL. */
 mw_status mw_fim_lay_out(const mw_vocab *vocab, mw_documents *documents, const mw_fim_parts *parts,
                          mw_tokens *ids, mw_error *error);
 

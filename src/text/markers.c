@@ -22,7 +22,8 @@ void mw_find_fim_markers(const mw_vocab *vocab, mw_token *ids) {
             const char *name = FAMILIES[family][i];
             ids[i] = name ? mw_vocab_find(vocab, name, strlen(name)) : MW_NO_TOKEN;
         }
-        if (ids[MW_FIM_PREFIX] >= 0 && ids[MW_FIM_SUFFIX] >= 0 && ids[MW_FIM_MIDDLE] >= 0)
+        if (ids[MW_FIM_PREFIX] >= 0 && ids[MW_FIM_SUFFIX] >= 0 &&
+            (ids[MW_FIM_MIDDLE] >= 0 || !FAMILIES[family][MW_FIM_MIDDLE]))
             return;
     }
     for (size_t i = 0; i < MW_FIM_MARKERS; i++)

@@ -11,7 +11,8 @@ struct mw_vocab {
     char *arena;
     mw_token *sorted; /* by spelling and then id, so tokens without bytes come first */
     mw_tokens ends;
-    mw_token fim[MW_FIM_MARKERS];
+    mw_token fim[MW_FIM_MARKERS];        /* without a middle one, the suffix comes first */
+    mw_token served_fim[MW_FIM_MARKERS]; /* those that llama-server would use */
     size_t longest;
     size_t longest_name; /* of a control token, or of text that may be a marker, like <tool_call> */
     bool spellable[256];

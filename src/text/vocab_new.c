@@ -91,6 +91,7 @@ mw_status mw_vocab_new(const mw_tokenizer *tokenizer, mw_vocab **vocab, mw_error
         return status;
     }
     mw_find_fim_markers(*vocab, (*vocab)->fim);
+    memcpy((*vocab)->served_fim, (*vocab)->fim, sizeof(*vocab)->fim);
     return MW_OK;
 }
 

@@ -11,7 +11,7 @@ static void answer(mw_text line, mw_question question) {
     mw_error error = {0};
     mw_status status = api_parse(line.bytes, line.length, &fields, &error);
     if (status == MW_OK &&
-        (status = api_read_call(fake_model(), question, fields, &call, &error)) == MW_OK) {
+        (status = api_read_call(fake_model(), NULL, question, fields, &call, &error)) == MW_OK) {
         api_check_names(&call, fields);
         /* Without a budget, a search may take as long as its user is willing to wait. */
         mw_settings_set(call.settings, "budget", 16, NULL);

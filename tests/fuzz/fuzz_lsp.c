@@ -5,12 +5,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "asks.h"
 #include "messages.h"
+#include "project.h"
 
 static void send_bytes(lsp *l, const char *bytes, size_t length) {
     REQUIRE(MW_APPEND(&l->reader.buffer, bytes, length));
     lsp_handle_messages(l);
-    scheduler_step(&l->scheduler);
+    asks_start(l, false);
+    if (!scheduler_step(&l->scheduler))
+        asks_start(l, true);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -19,6 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     lsp_init(&l, sink, NULL);
     l.model = fake_model();
     scheduler_init(&l.scheduler, mw_model_session(l.model), 64);
+    l.settings = json_pack("{sb}", "project", false); /* it must read no folder */
+    lsp_restart_project(&l);
     for (const char *at = (const char *)data, *end = at + size; at < end;) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         size_t length = (size_t)((newline ? newline + 1 : end) - at);

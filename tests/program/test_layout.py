@@ -5,9 +5,9 @@ import re
 
 from harness import BUILD, ROOT, run
 
-LIBRARY = """base text grammar settings sample rows recognizers search rules generate questions
-session hub import kernels engine/llama engine/vllm engine/xgrammar chat model""".split()
-PROGRAM = [f"program/{name}" for name in "api scheduler server lsp cli".split()]
+LIBRARY = """base text grammar schema settings sample rows project recognizers search rules
+generate questions session hub folder import kernels engine/llama engine/vllm engine/xgrammar chat model""".split()
+PROGRAM = [f"program/{name}" for name in "api workspace scheduler edits server lsp cli".split()]
 ORDER = ["include", *(f"src/{name}" for name in LIBRARY), *PROGRAM]
 SOURCES = [path for top in ("src", "program") for path in (ROOT / top).rglob("*.[ch]*")]
 
@@ -35,7 +35,7 @@ def test_a_folder_uses_only_those_before_it():
 def test_an_engine_knows_nothing_of_sessions_or_questions():
     pairs = {(folder_of(path), folder_of(used)) for path, used in USES}
     inside = {used for folder, used in pairs if folder.startswith("src/engine")}
-    assert inside and not inside & {f"src/{name}" for name in LIBRARY[6:12]}
+    assert inside and not inside & {f"src/{name}" for name in LIBRARY[7:14]}
 
 
 def symbols(path, *flags):

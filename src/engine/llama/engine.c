@@ -1,6 +1,8 @@
 /* Sizes a libllama context so that no pass can exceed what it was built for. */
 #include "engine/llama/engine.h"
 
+#include <stdio.h>
+
 #include "base/limits.h"
 #include "engine/llama/nothrow.h"
 
@@ -22,9 +24,31 @@ static void clear(void *user) {
     mw_slots_clear(&((mw_llama_engine *)user)->slots);
 }
 
+typedef struct {
+    char text[64];
+} file_value;
+
+static file_value value_of(const struct llama_model *model, const char *name) {
+    file_value value = {""};
+    char key[128];
+    llama_model_meta_val_str(model, "general.architecture", value.text, sizeof value.text);
+    snprintf(key, sizeof key, "%s.%s", value.text, name);
+    llama_model_meta_val_str(model, key, value.text, sizeof value.text);
+    return value;
+}
+
+/* Qwen's configs turn YaRN on, and leave the context at the length that it extends. */
+static size_t longest_context(const struct llama_model *model) {
+    double longest = llama_model_n_ctx_train(model);
+    if (!strcmp(value_of(model, "rope.scaling.type").text, "yarn") &&
+        longest == strtod(value_of(model, "rope.scaling.original_context_length").text, NULL))
+        longest /= fminf(llama_model_rope_freq_scale_train(model), 1);
+    return (size_t)fmin(fmax(round(longest), 1), MW_MAX_CONTEXT);
+}
+
 static mw_status choose_sizes(const struct llama_model *model, const mw_model_options *options,
                               mw_llama_engine *llama, mw_engine *engine, mw_error *error) {
-    size_t trained = (size_t)MW_MIN(MW_MAX(llama_model_n_ctx_train(model), 1), MW_MAX_CONTEXT);
+    size_t trained = longest_context(model);
     if (options->context > trained)
         return mw_fail(error, MW_ERROR_ARGUMENT,
                        "the context must be at most the model's %zu tokens, got %zu", trained,

@@ -115,7 +115,9 @@ static mw_status read_piece(reading *r, mw_token id) {
     int32_t length = mw_nothrow_piece(tokens, id, bytes, MW_MAX_PIECE_BYTES, ordinary);
     mw_piece *piece = &r->pieces[id];
     piece->kind = length ? MW_TOKEN_TEXT : MW_TOKEN_CONTROL;
-    if (!ordinary && (llama_vocab_is_eog(tokens, id) || separates_files(r->model, id)))
+    bool ends_middle = mw_is_listed("▁<EOT> <file_sep>", llama_vocab_get_text(tokens, id));
+    if (!ordinary &&
+        (llama_vocab_is_eog(tokens, id) || separates_files(r->model, id) || ends_middle))
         piece->kind = MW_TOKEN_END;
     if (length == 0)
         length = mw_nothrow_piece(tokens, id, bytes, MW_MAX_PIECE_BYTES, true);
@@ -143,6 +145,19 @@ static mw_status read_pieces(reading *r) {
     return MW_OK;
 }
 
+/* The file may name them, and libllama knows some names that the core does not. */
+static void read_fim_markers(mw_gguf_model *model) {
+    mw_token *served = model->vocab->served_fim, *fim = model->vocab->fim;
+    served[MW_FIM_PREFIX] = llama_vocab_fim_pre(model->tokens);
+    served[MW_FIM_SUFFIX] = llama_vocab_fim_suf(model->tokens);
+    served[MW_FIM_MIDDLE] = llama_vocab_fim_mid(model->tokens);
+    served[MW_FIM_REPOSITORY] = llama_vocab_fim_rep(model->tokens);
+    served[MW_FIM_SEPARATOR] = llama_vocab_fim_sep(model->tokens);
+    bool is_suffix_first = fim[MW_FIM_PREFIX] >= 0 && fim[MW_FIM_MIDDLE] < 0;
+    for (size_t i = 0; !is_suffix_first && i < MW_FIM_MARKERS; i++)
+        fim[i] = served[i] >= 0 ? served[i] : fim[i];
+}
+
 static mw_status make_vocab(reading *r) {
     mw_gguf_model *model = r->model;
     mw_llama_tokenizer *own = &model->tokenizer;
@@ -167,12 +182,7 @@ static mw_status make_vocab(reading *r) {
                               .user = own};
     model->template_bos = mw_gguf_is_on(r->header, MW_KEY_NO_BOS) ? MW_NO_TOKEN : tokenizer.bos;
     MW_TRY(mw_vocab_new(&tokenizer, &model->vocab, r->error));
-    mw_token *fim = model->vocab->fim; /* the file may name them, and libllama knows more names */
-    fim[MW_FIM_PREFIX] = llama_vocab_fim_pre(model->tokens);
-    fim[MW_FIM_SUFFIX] = llama_vocab_fim_suf(model->tokens);
-    fim[MW_FIM_MIDDLE] = llama_vocab_fim_mid(model->tokens);
-    fim[MW_FIM_REPOSITORY] = llama_vocab_fim_rep(model->tokens);
-    fim[MW_FIM_SEPARATOR] = llama_vocab_fim_sep(model->tokens);
+    read_fim_markers(model);
     return MW_OK;
 }
 

@@ -29,7 +29,7 @@ static const mw_setting_set HONOURS = {
     .truncate = 1, .timeout_ms = 1, .cache_rows = 1, .choices = 1, .regex = 1, .json_schema = 1,
     .grammar = 1, .exact_rules = 1, .match = 1, .xtc_threshold = 1, .dry_base = 1,
     .dry_allowed_length = 1, .dry_penalty_last_n = 1, .dry_sequence_breakers = 1,
-    .fim_placement = 1, .block = 1, .draft = 1, .ahead = 1, .logit_bias = 1, .suppress_tokens = 1,
+    .fim_placement = 1, .block = 1, .repeats = 1, .window = 1, .draft = 1, .ahead = 1, .logit_bias = 1, .suppress_tokens = 1,
     .presence_penalty = 1, .frequency_penalty = 1, .penalty_window = 1, .penalize_prompt = 1,
     .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
     .eta_cutoff = 1, .temperature_last = 1, .float64 = 1, .seed = 1, .max_tokens = 1,

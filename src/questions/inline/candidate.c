@@ -17,7 +17,7 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient) {
     mw_written written = {.text = {c->text.at, c->text.count},
                           .whole =
                               result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
-                          .block = settings->block != 0};
+                          .block = c->is_block};
     double sum = mw_typed_logprob(&c->generator);
     size_t count = c->generator.sequence.steps.count;
     const mw_step *steps = c->generator.sequence.steps.at;
@@ -51,7 +51,7 @@ mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup, size_t rank
         (mw_generator){.sequence = {c->work, &setup->prompt, &setup->constraints, &c->result},
                        .output = {on_text, c},
                        .skips = rank,
-                       .one_line = !c->work->settings->block};
+                       .one_line = !c->is_block};
     return mw_generator_begin(&c->generator);
 }
 

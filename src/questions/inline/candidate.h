@@ -9,6 +9,7 @@
 typedef struct {
     mw_workspace *work;
     const mw_surroundings *around;
+    bool is_block;
     bool lenient; /* its first token is let off the threshold, as an alternative's must be */
     mw_generator generator;
     mw_result result;

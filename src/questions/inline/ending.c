@@ -17,7 +17,7 @@ typedef struct {
 #define GO_ON ((mw_finish)-1)
 
 static bool starts_with(mw_text text, mw_text start) {
-    return text.length >= start.length && !memcmp(text.bytes, start.bytes, start.length);
+    return text.length >= start.length && mw_same_text(mw_part(text, 0, start.length), start);
 }
 
 static mw_finding comes_next(const walk *w, mw_text wanted) {
@@ -33,29 +33,28 @@ static mw_text line_from(const walk *w, size_t start) {
     return mw_part(w->text, start, MW_MAX(end, start));
 }
 
-/* Whether the line is the one that already follows the cursor. */
+/* Whether one of the next few lines already says this. Past the first, a short line such as `}` or
+ * `else:` may well come twice. */
 static mw_finding is_next_line(const walk *w, size_t start) {
-    mw_text own = line_from(w, start), next = w->around->next_line;
-    if (!next.length || w->around->rest.length || !starts_with(next, own))
-        return MW_NO;
-    if (!w->whole && mw_line_end(w->text, start) == w->text.length)
-        return MW_TOO_SOON;
-    return own.length == next.length ? MW_YES : MW_NO;
+    const size_t shortest = 8;
+    mw_text own = line_from(w, start);
+    bool is_whole = w->whole || mw_line_end(w->text, start) < w->text.length;
+    for (size_t i = 0; !w->around->rest.length && i < MW_NEXT_LINES; i++) {
+        mw_text next = w->around->next_lines[i];
+        if (next.length - mw_skip_blanks(next, 0) < (i ? shortest : 1) || !starts_with(next, own))
+            continue;
+        if (!is_whole || own.length == next.length)
+            return is_whole ? MW_YES : MW_TOO_SOON;
+    }
+    return MW_NO;
 }
 
 /* ---- Running into the text after the cursor ---- */
 
-static bool is_balanced(const walk *w) {
-    for (size_t kind = 0; kind < MW_BRACKET_KINDS; kind++)
-        if (w->nesting.depth[kind] > 0)
-            return false;
-    return !w->nesting.escaped && (!w->nesting.quote || w->nesting.quote == w->around->quote);
-}
-
 /* Two bytes are evidence enough, and more would ask the model to foresee the rest of the line. */
 static mw_finding meets_rest(const walk *w) {
     mw_text rest = w->around->rest;
-    if (!rest.length || !is_balanced(w))
+    if (!rest.length || !mw_is_balanced(&w->nesting))
         return MW_NO;
     size_t length = MW_MIN(rest.length, 2);
     while (length < rest.length && mw_is_continuation(rest.bytes[length]))
@@ -66,8 +65,9 @@ static mw_finding meets_rest(const walk *w) {
 /* A comment or a long string that the next line closes. */
 static mw_finding meets_long_closer(const walk *w) {
     static const char *const closers[] = {"\"\"\"", "'''", "```", "*/", "-->"};
-    mw_text next = w->around->next_line;
-    next = mw_part(next, mw_skip_blanks(next, 0), next.length);
+    mw_text next = w->around->next_lines[0];
+    if (next.length)
+        next = mw_part(next, mw_skip_blanks(next, 0), next.length);
     for (size_t i = 0; i < MW_COUNT(closers); i++) {
         mw_text closer = {closers[i], strlen(closers[i])};
         if (next.length == closer.length && starts_with(next, closer))
@@ -82,9 +82,11 @@ static mw_finding closes_what_is_closed_later(const walk *w) {
         return MW_NO;
     uint32_t code = mw_character_at(w->text, w->at).code;
     int kind = mw_closes(code);
-    if (kind >= 0 && -w->nesting.depth[kind] >= around->may_close[kind])
+    if (kind >= 0 && !w->nesting.open[kind] && w->nesting.closed[kind] >= around->may_close[kind] &&
+        !(w->nesting.language && w->nesting.has_entered))
         return MW_YES;
-    if (around->rest_closes_quote && code == around->quote && !w->nesting.escaped)
+    if (around->rest_closes_quote && code == (uint32_t)*around->nesting.closer.bytes &&
+        !w->nesting.escaped)
         return MW_YES;
     return meets_long_closer(w);
 }
@@ -97,13 +99,23 @@ static bool dangles(const walk *w, size_t end) {
     return !mw_is_letter(last) && mw_closes(last) < 0 && last != '"' && last != '\'' && last != '`';
 }
 
+/* JSON has a comma between any two values and nowhere else, and no key without its value. */
+static bool breaks_json(const walk *w, size_t end) {
+    mw_text next = w->around->rest.length ? w->around->rest : w->around->next_lines[0];
+    size_t first = mw_skip_blanks(next, 0);
+    if (!w->around->is_json || first == next.length || end == w->cursor || w->nesting.closer.length)
+        return false;
+    bool is_key = comes_next(w, (mw_text){":", 1}) == MW_YES && next.bytes[first] != ':';
+    return is_key || dangles(w, end) == (strchr(",:]}", next.bytes[first]) != NULL);
+}
+
 /* Takes the walk's place as the end, if the text after the cursor could follow there. `joined`
  * says that the model itself went on with that text. */
 static void consider(walk *w, bool joined) {
     mw_text rest = w->around->rest;
     size_t end = MW_MAX(mw_back_over_blanks(w->text, w->at), w->cursor);
     bool word_follows = rest.length && mw_is_letter(mw_character_at(rest, 0).code);
-    if (end > w->confident || (rest.length && !is_balanced(w)))
+    if (end > w->confident || !mw_is_balanced(&w->nesting) || breaks_json(w, end))
         return;
     if (word_follows && (!joined || end < w->at))
         return;
@@ -180,11 +192,11 @@ static bool repeats_earlier_line(const walk *w, size_t start) {
     return false;
 }
 
-/* A block is the lines as deep as the cursor's; or if the next is deeper, those and their closer.
- */
+/* A block is the lines as deep as the cursor's; or if the next is deeper, those and their closer. A
+ * body that was empty goes on to its end. */
 static bool leaves_block(const walk *w, mw_text line, size_t *deepest) {
     size_t base = indent_of(line_from(w, w->around->line)), own = indent_of(line);
-    bool opened = *deepest != SIZE_MAX && *deepest > base;
+    bool opened = *deepest != SIZE_MAX && *deepest > base && !w->around->is_empty_body;
     if (*deepest == SIZE_MAX)
         *deepest = own;
     return own < base || (own == base && opened && mw_closes(mw_character_at(line, own).code) < 0);
@@ -209,7 +221,7 @@ static mw_finish judge_line(walk *w, size_t *second_indent) {
         if (is_unprintable(mw_character_at(w->text, w->at).code))
             return MW_FINISH_LINE;
     }
-    if (line.length)
+    if (line.length && mw_is_balanced(&w->nesting) && !breaks_json(w, start + line.length))
         w->best = start + line.length;
     return GO_ON;
 }
@@ -236,10 +248,10 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
               .confident = cursor + written.confident,
               .at = cursor,
               .best = cursor,
-              .nesting.quote = around->quote};
-    /* The cursor may stand inside a character, or after a backslash. */
-    for (w.at = around->line; w.at < cursor; w.at += mw_character_at(w.text, w.at).length)
-        w.nesting.escaped = w.text.bytes[w.at] == '\\' && !w.nesting.escaped;
+              .nesting = around->nesting};
+    /* The cursor may stand inside a character. */
+    for (w.at = around->line; w.at < cursor;)
+        w.at += mw_character_at(w.text, w.at).length;
     mw_finish cause = walk_first_line(&w);
     if (cause == MW_FINISH_LINE && written.block && !around->rest.length)
         cause = walk_later_lines(&w);

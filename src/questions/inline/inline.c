@@ -4,6 +4,7 @@
 #include "questions/inline/layout.h"
 #include "text/encode.h"
 #include "text/fim.h"
+#include "text/secrets.h"
 
 enum {
     MOST_CANDIDATES = MW_MAX_INLINE_COUNT + 2 /* since some turn out empty, or the same */
@@ -25,7 +26,7 @@ static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, m
         settings->min_confidence = MW_INLINE_CONFIDENCE;
     if (!MW_WAS_SET(settings, count))
         settings->count = 1;
-    if (!MW_WAS_SET(settings, max_tokens) && settings->block)
+    if (!MW_WAS_SET(settings, max_tokens) && (settings->block || !MW_WAS_SET(settings, block)))
         settings->max_tokens = 256;
     if (settings->count > MW_MAX_INLINE_COUNT)
         return mw_fail(error, MW_ERROR_ARGUMENT, "count must be at most %d for inline, got %.0f",
@@ -51,8 +52,13 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     mw_text before = {request->text ? request->text : "", request->text_length};
     mw_text after = {request->suffix ? request->suffix : "", request->suffix_length};
     MW_TRY(mw_inline_prompt(work, request, &setup->prompt));
+    setup->prompt.notes |= mw_is_secret_name(request->filename) ? MW_NOTE_SECRET_FILE : 0;
+    MW_TRY(mw_sources_read(&setup->sources, work, request, before, &setup->prompt.notes));
     MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
-    MW_ALLOCATED(mw_surroundings_read(setup->own, before, after), work->error);
+    MW_ALLOCATED(mw_surroundings_read(setup->own,
+                                      mw_language_of(request->language, request->filename), before,
+                                      after),
+                 work->error);
     return MW_OK;
 }
 
@@ -67,9 +73,14 @@ static mw_status begin(void *state, const mw_start *start) {
     size_t wanted = (size_t)start->work->settings->count;
     s->work = start->work;
     s->start = *start;
-    while (s->count < (wanted > 1 ? wanted + 2 : 1)) {
+    const mw_surroundings *around = start->setup->own;
+    const mw_settings *settings = s->work->settings;
+    bool is_block = MW_WAS_SET(settings, block) ? settings->block != 0 : around->is_empty_body;
+    while (!(start->result->notes & MW_NOTE_SECRET_FILE) &&
+           s->count < (wanted > 1 ? wanted + 2 : 1)) {
         mw_candidate *c = &s->candidates[s->count];
-        *c = (mw_candidate){.work = s->work, .around = start->setup->own, .lenient = wanted > 1};
+        *c = (mw_candidate){
+            .work = s->work, .around = around, .is_block = is_block, .lenient = wanted > 1};
         MW_TRY(mw_candidate_begin(c, start->setup, s->count++));
     }
     return MW_OK;
@@ -147,7 +158,7 @@ static mw_status end(void *state, mw_status status, mw_result *result) {
             status = MW_ERROR_MEMORY;
     if (status != MW_OK && status != MW_ERROR_DEADLINE)
         return status;
-    result->finish = MW_FINISH_DEADLINE;
+    result->finish = status == MW_OK ? MW_FINISH_CONFIDENCE : MW_FINISH_DEADLINE;
     if (!s->count)
         return MW_OK;
     MW_TRY(answer(s, result));
@@ -176,9 +187,10 @@ const mw_question_type mw_inline_question = {
     .name = "inline",
     .honours = {MW_PROMPT_SETTINGS, MW_EDIT_SETTINGS, MW_PHRASE_SETTINGS, .max_tokens = 1,
                 .stop = 1, .end_tokens = 1, .min_confidence = 1, .logprobs = 1, .count = 1,
-                .block = 1, .draft = 1, .ahead = 1},
+                .block = 1, .repeats = 1, .window = 1, .draft = 1, .ahead = 1},
     .no_bearing = MW_DRAWS,
     .takes_suffix = true,
+    .takes_project = true,
     .setup_size = sizeof(mw_surroundings),
     .state_size = sizeof(inline_state),
     .adjust = adjust,

@@ -1,5 +1,6 @@
 #include "questions/inline/layout.h"
 
+#include "project/project.h"
 #include "text/characters.h"
 #include "text/fim.h"
 #include "text/utf8.h"
@@ -16,6 +17,8 @@ enum {
 typedef struct {
     const mw_workspace *work;
     mw_text before, after;
+    mw_text filename;
+    MW_ARRAY(mw_snippet) allowed;
     const mw_snippet *snippets;
     size_t snippet_count;
     mw_tokens ids;
@@ -60,7 +63,8 @@ static mw_status lay_out_plainly(layout *l) {
                      work->error);
     }
     mw_window window = {work->vocab, work->documents,
-                        .tokens = MW_MIN(1536, work->engine->context / 2), .lines = WINDOW_LINES};
+                        .tokens = MW_MIN((size_t)work->settings->window, work->engine->context / 2),
+                        .lines = WINDOW_LINES};
     MW_TRY(mw_window_start(window, l->before, &start, work->error));
     MW_ALLOCATED(MW_APPEND(&l->text, l->before.bytes + start, l->before.length - start),
                  work->error);
@@ -69,10 +73,10 @@ static mw_status lay_out_plainly(layout *l) {
 
 static mw_status lay_out_middle(layout *l) {
     const mw_workspace *work = l->work;
-    bool in_prefix = work->settings->fim_placement != 0;
+    bool in_prefix = work->settings->fim_placement == MW_FIM_AS_SERVED;
     size_t context = work->engine->context, length = l->before.length;
-    size_t middle =
-        mw_steady_line_near_end(l->before, in_prefix || context < 2048 ? 0 : MIDDLE_LINES);
+    size_t middle = mw_steady_line_near_end(
+        l->before, in_prefix || context < 2048 || work->settings->window < 512 ? 0 : MIDDLE_LINES);
     choose_snippets(l);
     mw_fim_parts parts = {.prefix = mw_part(l->before, 0, middle),
                           .typed = mw_part(l->before, middle, in_prefix ? length : middle),
@@ -81,6 +85,9 @@ static mw_status lay_out_middle(layout *l) {
                           .snippet_count = l->snippet_count,
                           .snippet_tokens = snippet_tokens(work),
                           .prefix_lines = WINDOW_LINES,
+                          .prefix_tokens = (size_t)work->settings->window,
+                          .filename = l->filename,
+                          .as_served = in_prefix,
                           .context = context};
     MW_TRY(mw_fim_lay_out(work->vocab, work->documents, &parts, &l->ids, work->error));
     MW_ALLOCATED(in_prefix || MW_APPEND(&l->text, l->before.bytes + middle, length - middle),
@@ -92,14 +99,21 @@ mw_status mw_inline_prompt(const mw_workspace *work, const mw_request *request, 
     layout l = {.work = work,
                 .before = {request->text ? request->text : "", request->text_length},
                 .after = {request->suffix ? request->suffix : "", request->suffix_length},
-                .snippets = request->snippets,
-                .snippet_count = request->snippet_count};
+                .filename = request->filename};
+    MW_ALLOCATED(MW_RESERVE(&l.allowed, request->snippet_count), work->error);
+    for (size_t i = 0; i < request->snippet_count; i++)
+        if (mw_may_share(request->project, request->snippets[i]))
+            l.allowed.at[l.snippet_count++] = request->snippets[i];
+    prompt->notes |= l.snippet_count < request->snippet_count ? MW_NOTE_SNIPPET_DROPPED : 0;
+    l.snippets = l.allowed.at;
     cut_long_line(&l);
-    mw_status status = mw_has_fim(work->vocab) ? lay_out_middle(&l) : lay_out_plainly(&l);
+    bool fills_in = mw_has_fim(work->vocab) && work->settings->fim_placement != MW_FIM_OFF;
+    mw_status status = fills_in ? lay_out_middle(&l) : lay_out_plainly(&l);
     mw_request laid = {
         .text = l.text.at, .text_length = l.text.count, .ids = l.ids.at, .id_count = l.ids.count};
     if (status == MW_OK)
         status = mw_prompt_read(work, &laid, (size_t)work->settings->max_tokens, prompt);
+    free(l.allowed.at);
     free(l.ids.at);
     free(l.text.at);
     return status;

@@ -5,70 +5,39 @@
 #include "text/utf8.h"
 
 enum {
-    REACH = 1 << 13, /* bytes on each side that are searched for brackets */
+    REACH = 1 << 13,      /* bytes on each side that are searched for brackets */
+    LONG_REACH = 1 << 17, /* before the cursor, for the start of a long string or comment */
     KEPT_LINES = 3
 };
 
-/* After a word, `'` is an apostrophe, unless the word is a string's prefix, as in f'...'. */
-static bool starts_string(mw_text text, size_t at) {
-    size_t start = at;
-    if (text.bytes[at] != '\'')
-        return text.bytes[at] == '"' || text.bytes[at] == '`';
-    while (start > 0 && at - start < 2 && text.bytes[start - 1] &&
-           strchr("bfruBFRUL", text.bytes[start - 1]))
-        start--;
-    return start == 0 || !mw_is_letter(mw_character_before(text, start).code);
+static mw_text last_bytes(mw_text text, size_t most) {
+    return mw_part(text, text.length - MW_MIN(text.length, most), text.length);
 }
 
-void mw_nesting_step(mw_nesting *nesting, mw_text text, size_t at) {
-    uint32_t code = mw_character_at(text, at).code;
-    bool escaped = nesting->escaped;
-    nesting->escaped = code == '\\' && !escaped;
-    if (mw_opens(code) >= 0)
-        nesting->depth[mw_opens(code)]++;
-    else if (mw_closes(code) >= 0)
-        nesting->depth[mw_closes(code)]--;
-    else if (mw_ends_line(code) || (code == nesting->quote && !escaped))
-        nesting->quote = 0;
-    else if (!nesting->quote && !escaped && starts_string(text, at))
-        nesting->quote = code;
-}
-
-/* Counts brackets that stay open, and those that close what was open before the text. */
-static mw_nesting read_nesting(mw_text text, int *closed) {
-    mw_nesting nesting = {0};
-    memset(closed, 0, MW_BRACKET_KINDS * sizeof *closed);
-    for (size_t at = 0; at < text.length; at += mw_character_at(text, at).length) {
-        mw_nesting_step(&nesting, text, at);
-        int kind = mw_closes(mw_character_at(text, at).code);
-        if (kind >= 0 && nesting.depth[kind] < 0) {
-            nesting.depth[kind] = 0;
-            closed[kind]++;
-        }
-    }
-    return nesting;
-}
-
-static void read_brackets(mw_surroundings *around, mw_text before, mw_text after) {
-    int unused[MW_BRACKET_KINDS], by_rest[MW_BRACKET_KINDS], by_all[MW_BRACKET_KINDS];
-    mw_nesting open = read_nesting(before, unused);
-    read_nesting(around->rest, by_rest);
-    read_nesting(after, by_all);
+static void read_brackets(mw_surroundings *around, const mw_language *language, mw_text before,
+                          mw_text after) {
+    mw_nesting open = {.language = language};
+    mw_nesting_read(&open, last_bytes(before, language ? LONG_REACH : REACH));
+    around->nesting = mw_nesting_from(open);
+    mw_nesting by_rest = around->nesting, by_all = around->nesting;
+    mw_nesting_read(&by_rest, around->rest);
+    mw_nesting_read(&by_all, after);
     for (size_t kind = 0; kind < MW_BRACKET_KINDS; kind++) {
-        int spare = by_rest[kind] ? 0 : MW_MAX(open.depth[kind] - by_all[kind], 0);
-        bool free_to_close = !by_all[kind] && !around->rest.length;
-        around->may_close[kind] = free_to_close ? INT_MAX : spare;
+        int spare = by_rest.closed[kind] ? 0 : MW_MAX(open.open[kind] - by_all.closed[kind], 0);
+        bool is_text = language && open.closer.length && !by_rest.closed[kind];
+        around->may_close[kind] =
+            is_text || (!by_all.closed[kind] && !around->rest.length) ? INT_MAX : spare;
     }
-    around->quote = open.quote;
     around->rest_closes_quote =
-        open.quote && memchr(around->rest.bytes, (int)open.quote, around->rest.length);
+        mw_in_string(&open) && memchr(around->rest.bytes, *open.closer.bytes, around->rest.length);
 }
 
 static bool has_words(const mw_surroundings *around) {
     mw_text rest = around->rest;
     size_t at = mw_skip_blanks(rest, 0);
     uint32_t first = at < rest.length ? mw_character_at(rest, at).code : ' ';
-    if (mw_closes(first) >= 0 || first == around->quote)
+    if (mw_closes(first) >= 0 ||
+        (mw_in_string(&around->nesting) && first == (uint32_t)*around->nesting.closer.bytes))
         return false;
     while (at < rest.length && !mw_is_letter(mw_character_at(rest, at).code))
         at += mw_character_at(rest, at).length;
@@ -78,12 +47,27 @@ static bool has_words(const mw_surroundings *around) {
 static void read_lines_after(mw_surroundings *around, mw_text after) {
     size_t end = mw_line_end(after, 0);
     around->rest = mw_part(after, 0, mw_back_over_blanks(after, end));
-    around->next_line = mw_part(after, 0, 0);
-    while (end < after.length && !around->next_line.length) {
+    for (size_t count = 0; end < after.length && count < MW_NEXT_LINES;) {
         size_t start = end + 1;
         end = mw_line_end(after, start);
-        around->next_line = mw_part(after, start, MW_MAX(mw_back_over_blanks(after, end), start));
+        around->next_lines[count] =
+            mw_part(after, start, MW_MAX(mw_back_over_blanks(after, end), start));
+        count += around->next_lines[count].length > 0;
     }
+}
+
+/* The cursor stands alone, indented under a line that opens a block, and nothing else is in that.
+ */
+static bool is_empty_body(const mw_surroundings *around, mw_text before) {
+    size_t line = mw_line_start(before, before.length), depth = before.length - line;
+    if (!line || around->rest.length || around->nesting.closer.length ||
+        mw_skip_blanks(before, line) < before.length)
+        return false;
+    size_t start = mw_line_start(before, line - 1 - (line > 1 && before.bytes[line - 2] == '\r'));
+    size_t end = mw_back_over_blanks(before, mw_line_end(before, start));
+    return end > start && strchr(":{", before.bytes[end - 1]) && !around->is_json &&
+           mw_skip_blanks(before, start) - start < depth &&
+           mw_skip_blanks(around->next_lines[0], 0) < depth;
 }
 
 /* As the line before the cursor's ends, or else the cursor's own. */
@@ -98,8 +82,9 @@ static const char *find_line_end(mw_text before, mw_text after) {
     return end + 1 < after.length && after.bytes[end + 1] == '\n' ? "\r\n" : "\r";
 }
 
-bool mw_surroundings_read(mw_surroundings *around, mw_text before, mw_text after) {
-    before = mw_part(before, before.length - MW_MIN(before.length, REACH), before.length);
+bool mw_surroundings_read(mw_surroundings *around, const mw_language *language, mw_text all,
+                          mw_text after) {
+    mw_text before = last_bytes(all, REACH);
     size_t line = mw_line_start(before, before.length), first = line;
     for (size_t count = 1; first > 0 && count < KEPT_LINES; count++)
         first = mw_line_start(before, first - 1 - (first > 1 && before.bytes[first - 2] == '\r'));
@@ -111,7 +96,10 @@ bool mw_surroundings_read(mw_surroundings *around, mw_text before, mw_text after
     around->line = line - first;
     around->line_end = find_line_end(before, after);
     read_lines_after(around, after);
-    read_brackets(around, before, after);
+    read_brackets(around, language, all, after);
+    around->is_json =
+        language ? mw_is_json(language) : all.length && *all.bytes && strchr("[{", *all.bytes);
+    around->is_empty_body = is_empty_body(around, before);
     around->rest_has_words = has_words(around);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "questions/suggest/words.h"
 #include "search/lookahead.h"
+#include "text/secrets.h"
 
 typedef struct {
     mw_lookahead ahead;
@@ -160,6 +161,8 @@ static void report(mw_suggesting *s, mw_result *result) {
 static mw_status run(void *state) {
     mw_suggesting *s = state;
     mw_search *search = &s->ahead.search;
+    if (s->result->notes & MW_NOTE_SECRET_FILE)
+        return MW_OK;
     if (!s->words.search) {
         MW_TRY(mw_search_explore(search, search->work->settings->tolerance));
         MW_TRY(mw_words_begin(&s->words, search));
@@ -172,7 +175,16 @@ static mw_status run(void *state) {
 
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
     MW_TRY(mw_prompt_read(work, request, MW_MAX_SUGGESTION_BYTES, &setup->prompt));
-    return mw_constraints_build(&setup->constraints, work, &setup->prompt);
+    mw_bytes before = {0};
+    mw_status status = mw_constraints_build(&setup->constraints, work, &setup->prompt);
+    if (status == MW_OK && request->project)
+        status = mw_prompt_spell_end(work->vocab, &setup->prompt, SIZE_MAX, &before)
+                     ? mw_sources_read(&setup->sources, work, request,
+                                       (mw_text){before.at, before.count}, &setup->prompt.notes)
+                     : mw_no_memory(work->error);
+    free(before.at);
+    setup->prompt.notes |= mw_is_secret_name(request->filename) ? MW_NOTE_SECRET_FILE : 0;
+    return status;
 }
 
 static mw_status begin(void *state, const mw_start *start) {
@@ -192,7 +204,8 @@ static void release(void *state) {
 
 const mw_question_type mw_suggest_question = {
     .name = "suggest",
-    .honours = {MW_PROMPT_SETTINGS, .count = 1, .ban = 1, .match = 1},
+    .honours = {MW_PROMPT_SETTINGS, .count = 1, .ban = 1, .match = 1, .repeats = 1},
+    .takes_project = true,
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS,
     .state_size = sizeof(mw_suggesting),

@@ -1,15 +1,17 @@
-#include "grammar/json.h"
+#include "schema/json.h"
 
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "schema/decimal.h"
 #include "text/characters.h"
+#include "text/utf8.h"
 
 typedef struct {
     const char *at, *end;
     mw_json_tree *tree;
     char *strings; /* the room that is left */
-    bool too_deep;
+    bool whole;
 } parser;
 
 static bool skip(parser *p, const char *expected) {
@@ -66,6 +68,8 @@ static bool read_escape(parser *p) {
 static bool read_string(parser *p, mw_text *text) {
     text->bytes = p->strings;
     while (!skip(p, "\"")) {
+        text->length = (size_t)(p->strings - text->bytes);
+        text->length -= mw_utf8_unfinished(text->bytes, text->length);
         if (p->at == p->end || (unsigned char)*p->at < ' ')
             return false;
         if (!skip(p, "\\"))
@@ -96,69 +100,83 @@ static bool read_number(parser *p, mw_json *value) {
     return true;
 }
 
-static mw_json *read_value(parser *p, const mw_json *parent, size_t depth);
+/* These return false at an error and at the text's end alike, and leave the value open. */
+static bool read_value(parser *p, mw_json *value, size_t depth);
 
 static bool read_members(parser *p, mw_json *value, size_t depth) {
     const char *closer = value->type == MW_JSON_OBJECT ? "}" : "]";
     const mw_json **link = &value->first;
-    p->too_deep = depth > MW_MAX_RULE_DEPTH;
-    if (p->too_deep || skip_mark(p, closer))
-        return !p->too_deep;
+    p->tree->is_too_deep = depth > MW_MAX_RULE_DEPTH;
+    if (p->tree->is_too_deep || skip_mark(p, closer) || p->at == p->end)
+        return !p->tree->is_too_deep && p->at[-1] == *closer;
     do {
         mw_text key = {"", 0};
-        if (*closer == '}' && !(skip_mark(p, "\"") && read_string(p, &key) && skip_mark(p, ":")))
+        if (*closer == '}' && !(skip_mark(p, "\"") && read_string(p, &key)))
             return false;
-        mw_json *member = read_value(p, value, depth);
-        if (!member)
-            return false;
-        member->key = key;
+        mw_json *member = &p->tree->values[p->tree->count++];
+        *member = (mw_json){.is_open = true, .key = key, .parent = value};
         *link = member;
         link = &member->next;
+        value->count++;
+        if ((*closer == '}' && !skip_mark(p, ":")) || !read_value(p, member, depth))
+            return false;
     } while (skip_mark(p, ","));
     return skip_mark(p, closer);
 }
 
-static mw_json *read_value(parser *p, const mw_json *parent, size_t depth) {
-    mw_json *value = &p->tree->values[p->tree->count++];
-    skip_mark(p, "");
-    *value = (mw_json){.key = {"", 0}, .text = {p->at, 0}, .parent = parent};
-    if (skip(p, "\"")) {
-        value->type = MW_JSON_STRING;
-        return read_string(p, &value->text) ? value : NULL;
-    }
-    if (skip(p, "{") || skip(p, "[")) {
-        value->type = p->at[-1] == '{' ? MW_JSON_OBJECT : MW_JSON_ARRAY;
-        return read_members(p, value, depth + 1) ? value : NULL;
-    }
+static bool read_word(parser *p, mw_json *value) {
+    value->text.bytes = p->at;
     if (skip(p, "null"))
         value->type = MW_JSON_NULL;
     else if (skip(p, "true") || skip(p, "false"))
         value->type = MW_JSON_BOOLEAN;
-    else if (!read_number(p, value))
-        return NULL;
+    else if (!read_number(p, value) || (p->at == p->end && !p->whole))
+        value->type = 0;
     value->text.length = (size_t)(p->at - value->text.bytes);
-    return value;
+    return value->type;
 }
 
-mw_status mw_json_parse(mw_text text, mw_json_tree *tree, mw_error *error) {
+static bool read_value(parser *p, mw_json *value, size_t depth) {
+    if (skip_mark(p, "\"")) {
+        value->type = MW_JSON_STRING;
+        value->is_open = !read_string(p, &value->text);
+    } else if (skip(p, "{") || skip(p, "[")) {
+        value->type = p->at[-1] == '{' ? MW_JSON_OBJECT : MW_JSON_ARRAY;
+        value->is_open = !read_members(p, value, depth + 1);
+    } else {
+        value->is_open = !read_word(p, value);
+    }
+    return !value->is_open;
+}
+
+mw_json_tree mw_json_parse(mw_arena *arena, mw_text text, bool whole) {
     size_t most = 1; /* each later value follows one of these marks */
     for (size_t i = 0; i < text.length; i++)
         most += text.bytes[i] == ',' || text.bytes[i] == '[' || text.bytes[i] == '{';
-    *tree = (mw_json_tree){malloc(most * sizeof(mw_json)), 0, malloc(text.length + 1)};
-    MW_ALLOCATED(tree->values && tree->strings, error);
-    parser p = {text.bytes, text.bytes + text.length, tree, tree->strings, false};
-    if (read_value(&p, NULL, 0) && skip_mark(&p, "") && p.at == p.end)
-        return MW_OK;
-    if (p.too_deep)
-        return mw_fail(error, MW_ERROR_LIMIT, "json_schema may nest at most %d deep",
-                       MW_MAX_RULE_DEPTH);
-    return mw_fail(error, MW_ERROR_ARGUMENT, "json_schema is not valid JSON, at byte %zu",
-                   (size_t)(p.at - text.bytes));
+    mw_json_tree tree = {mw_arena_alloc(arena, most * sizeof(mw_json)), .count = 1};
+    parser p = {text.bytes, text.bytes + text.length, &tree, mw_arena_alloc(arena, text.length + 1),
+                whole};
+    tree.values->key.bytes = "";
+    bool has_ended = read_value(&p, tree.values, 0) && skip_mark(&p, "") && p.at == p.end;
+    tree.error_at = (size_t)(p.at - text.bytes);
+    if (tree.is_too_deep || (whole && !has_ended))
+        tree.values = NULL;
+    return tree;
 }
 
-void mw_json_release(mw_json_tree *tree) {
-    free(tree->values);
-    free(tree->strings);
+bool mw_json_equal(const mw_json *a, const mw_json *b) {
+    if (a && b && a->type & MW_JSON_NUMBER && b->type & MW_JSON_NUMBER)
+        return mw_decimal_compare(mw_decimal_of(a->text), mw_decimal_of(b->text)) == 0;
+    if (!a || !b || a->type != b->type || a->count != b->count)
+        return false;
+    const mw_json *other = b->first;
+    MW_EACH_MEMBER (member, a) {
+        if (!mw_json_equal(member,
+                           a->type == MW_JSON_OBJECT ? mw_json_member(b, member->key) : other))
+            return false;
+        other = other->next;
+    }
+    return mw_same_text(a->text, b->text);
 }
 
 /* Of two with one key, the later counts, as in other readers. */

@@ -1,0 +1,87 @@
+#include "loader.h"
+
+#include <stdio.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "context.h"
+#include "project.h"
+#include "settings.h"
+
+enum {
+    /* Messages are read between passes, so a long file is read in short ones. */
+    PASS_TOKENS = 64,
+    QUEUE = 4096
+};
+
+static bool on_progress(void *user, const char *what, uint64_t done, uint64_t total) {
+    loader *d = user;
+    uint64_t percent = total ? MW_MIN(100 * done / total, 100) : 0;
+    if (percent != d->percent)
+        lsp_progress(&d->server->writer, "load", "report", what, d->percent = percent);
+    return true;
+}
+
+static void *load(void *user) {
+    loader *d = user;
+    mw_model_options options = d->options->model_options;
+    options.progress = on_progress;
+    options.user = d;
+    options.pass_tokens = PASS_TOKENS;
+    mw_model_open(d->options->model, &options, &d->model, &d->error);
+    close(d->done[1]);
+    return NULL;
+}
+
+mw_status loader_wake(loader *d, mw_error *error) {
+    lsp *l = d->server;
+    if (l->model || d->is_loading || l->load_error.status != MW_OK || l->last_key <= d->slept_at)
+        return MW_OK;
+    lsp_progress(&l->writer, "load", "begin", "loading the model", d->percent = 0);
+    if (pipe(d->done) != 0 || pthread_create(&d->thread, NULL, load, d) != 0)
+        return mw_fail(error, MW_ERROR_IO, "cannot start a thread to load the model");
+    d->is_loading = true;
+    l->is_asleep = false;
+    return MW_OK;
+}
+
+void loader_finish(loader *d) {
+    lsp *l = d->server;
+    char ready[100];
+    pthread_join(d->thread, NULL);
+    close(d->done[0]);
+    d->is_loading = false;
+    l->model = d->model;
+    l->last_key = mw_now();
+    if (!l->model) {
+        lsp_progress(&l->writer, "load", "end", "failed", 0);
+        l->load_error = d->error;
+        lsp_complain(&l->writer, d->error.message);
+        return;
+    }
+    snprintf(ready, sizeof ready, "ready; the kernels are %s", mw_model_kernels(l->model));
+    lsp_progress(&l->writer, "load", "end", ready, 100);
+    scheduler_init(&l->scheduler, mw_model_session(l->model), QUEUE);
+    lsp_restart_project(l);
+}
+
+double loader_bedtime(const loader *d) {
+    double seconds = lsp_sleep_seconds(d->server);
+    return d->server->model && seconds ? d->server->last_key + seconds : INFINITY;
+}
+
+void loader_sleep(loader *d) {
+    lsp *l = d->server;
+    lsp_stop_project(l);
+    lsp_forget_places(l, NULL);
+    mw_model_free(l->model);
+    l->model = NULL;
+    l->is_asleep = true;
+    d->slept_at = mw_now();
+    lsp_log(&l->writer, "asleep until the next key");
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}

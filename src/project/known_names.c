@@ -1,0 +1,173 @@
+#include "project/known_names.h"
+
+#include "text/characters.h"
+#include "text/utf8.h"
+
+enum {
+    JUST_SEEN = 2000, /* bytes before the cursor */
+    MOST_SORTED = 512
+};
+
+/* By the letters that are typed: 3, 4, and more. Where only the names that are near fit in the
+ * list, they get NEAR_PART of that. Both were chosen with `make bench BENCH=names`. */
+static const double SHARES[] = {0.5, 0.85, 0.9}, NEAR_PART = 0.85;
+/* Of a name in this file, or in one that it mentions, beside 1 for any other. */
+static const double NEAR_WEIGHT = 10;
+
+typedef struct {
+    mw_text text;
+    bool is_near, was_seen;
+} candidate;
+
+typedef struct {
+    const mw_sources *sources;
+    mw_text text, typed;
+    MW_ARRAY(candidate) all;
+    MW_ARRAY(uint64_t) mentions;
+    mw_name_ids ids;
+} lookup;
+
+static bool add(lookup *l, candidate own) {
+    for (candidate *other = l->all.at; other < l->all.at + l->all.count; other++)
+        if (mw_same_text(other->text, own.text)) {
+            other->is_near |= own.is_near;
+            other->was_seen |= own.was_seen;
+            return true;
+        }
+    return l->all.count == MOST_SORTED || MW_PUSH(&l->all, own);
+}
+
+static bool add_own_names(lookup *l) {
+    const char *end = l->text.bytes + l->text.length;
+    for (const char *at = l->text.bytes;
+         (at = memmem(at, (size_t)(end - at), l->typed.bytes, l->typed.length)); at++) {
+        size_t start = (size_t)(at - l->text.bytes), past = start;
+        if (at == l->typed.bytes || (start && mw_is_word_byte((unsigned char)at[-1])))
+            continue;
+        mw_text name = mw_next_name(l->text, &past);
+        if (name.bytes == at &&
+            !add(l,
+                 (candidate){name, true, at < l->typed.bytes && l->typed.bytes - at < JUST_SEEN}))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Other files ---- */
+
+static bool is_import(mw_text word) {
+    char own[12] = "";
+    memcpy(own, word.bytes, word.length < sizeof own ? word.length : 0);
+    return *own && mw_is_listed("import from use using require include mod", own);
+}
+
+static int by_hash(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* The words that could name a file: those after `import` and its like, and those before a dot. */
+static bool find_mentions(lookup *l) {
+    size_t at = 0, import_end = 0;
+    for (mw_text word; (word = mw_next_name(l->text, &at)).length;) {
+        bool qualifies =
+            at < l->text.length && (l->text.bytes[at] == '.' || l->text.bytes[at] == ':');
+        if ((qualifies || at <= import_end) && !MW_PUSH(&l->mentions, mw_hash_bytes(word)))
+            return false;
+        if (is_import(word))
+            import_end = mw_line_end(l->text, at);
+    }
+    if (l->mentions.count)
+        qsort(l->mentions.at, l->mentions.count, sizeof(uint64_t), by_hash);
+    return true;
+}
+
+static bool holds(const mw_project_file *file, uint32_t id) {
+    for (size_t i = 0; file && i < file->names.count; i++)
+        if (file->names.at[i] == id)
+            return true;
+    return false;
+}
+
+static bool add_names_of_mentioned(lookup *l, const mw_project_file *stale) {
+    const mw_project *project = l->sources->project;
+    for (const mw_project_file *file = project->files.at;
+         l->mentions.count && file < project->files.at + project->files.count; file++) {
+        if (file == stale ||
+            !bsearch(&file->stem, l->mentions.at, l->mentions.count, sizeof(uint64_t), by_hash))
+            continue;
+        for (size_t i = 0; i < file->names.count; i++) {
+            mw_text name = mw_string_at(&project->names.texts, file->names.at[i]);
+            if (name.length >= l->typed.length &&
+                !memcmp(name.bytes, l->typed.bytes, l->typed.length) &&
+                !add(l, (candidate){name, true, false}))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Once there are too many, the rest would change nothing. */
+static bool add_other_names(lookup *l) {
+    const mw_project *project = l->sources->project;
+    const mw_project_file *stale =
+        mw_project_find(project, (mw_text){l->sources->filename.at, l->sources->filename.count});
+    if (!mw_names_starting(&project->names, l->typed, &l->ids))
+        return false;
+    for (size_t i = 0; i < l->ids.count && l->all.count <= MW_MOST_KNOWN_NAMES; i++) {
+        uint32_t id = l->ids.at[i];
+        if ((project->names.all.at[id].files > 1 || !holds(stale, id)) &&
+            !add(l, (candidate){mw_string_at(&project->names.texts, id), false, false}))
+            return false;
+    }
+    return l->all.count < 2 || (find_mentions(l) && add_names_of_mentioned(l, stale));
+}
+
+/* ---- The list ---- */
+
+static int by_text(const void *left, const void *right) {
+    mw_text a = ((const candidate *)left)->text, b = ((const candidate *)right)->text;
+    int order = memcmp(a.bytes, b.bytes, MW_MIN(a.length, b.length));
+    return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static void choose(lookup *l, mw_known_names *found) {
+    bool only_near = l->all.count > MW_MOST_KNOWN_NAMES, has_news = false;
+    qsort(l->all.at, l->all.count, sizeof *l->all.at, by_text);
+    for (const candidate *each = l->all.at; each < l->all.at + l->all.count; each++) {
+        if (only_near && !each->is_near)
+            continue;
+        if (found->count == MW_MOST_KNOWN_NAMES) {
+            has_news = false;
+            break;
+        }
+        struct mw_known_name *name = &found->at[found->count++];
+        name->length = each->text.length - l->typed.length;
+        name->weight = each->is_near ? NEAR_WEIGHT : 1;
+        memcpy(name->rest, each->text.bytes + l->typed.length, name->length);
+        has_news |= !each->was_seen && name->length;
+    }
+    found->count *= has_news;
+    found->share = SHARES[MW_MIN(l->typed.length - MW_SHORTEST_NAME, MW_COUNT(SHARES) - 1)] *
+                   (only_near ? NEAR_PART : 1);
+}
+
+bool mw_find_known_names(const mw_sources *sources, mw_known_names *found) {
+    lookup l = {sources, .text = {sources->text.at, sources->text.count}};
+    size_t start = sources->cursor, end = sources->cursor;
+    found->count = 0;
+    while (start > 0 && end - start < MW_LONGEST_NAME &&
+           mw_is_word_byte((unsigned char)l.text.bytes[start - 1]))
+        start--;
+    l.typed = mw_part(l.text, start, end);
+    if (l.typed.length < MW_SHORTEST_NAME ||
+        mw_next_name(l.text, &start).length != l.typed.length || start != end)
+        return true;
+    bool is_done = add_own_names(&l) && (!sources->project || add_other_names(&l));
+    if (is_done && l.all.count)
+        choose(&l, found);
+    free(l.all.at);
+    free(l.mentions.at);
+    free(l.ids.at);
+    return is_done;
+}

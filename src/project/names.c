@@ -1,0 +1,86 @@
+#include "project/names.h"
+
+#include "text/characters.h"
+#include "text/utf8.h"
+
+enum {
+    HASHES = 1 << 18,
+    STARTS = 1 << 15
+};
+
+static bool is_in_name(char byte) {
+    return (unsigned char)byte < 0x80 && mw_is_word_byte((unsigned char)byte);
+}
+
+mw_text mw_next_name(mw_text text, size_t *at) {
+    for (;;) {
+        while (*at < text.length && !is_in_name(text.bytes[*at]))
+            ++*at;
+        size_t start = *at;
+        while (*at < text.length && is_in_name(text.bytes[*at]))
+            ++*at;
+        if (start == *at || (text.bytes[start] > '9' && *at - start <= MW_LONGEST_NAME))
+            return mw_part(text, start, *at);
+    }
+}
+
+static uint32_t *start_of(const mw_names *names, mw_text name) {
+    return &names->by_start[mw_hash_bytes(mw_part(name, 0, MW_SHORTEST_NAME)) % STARTS];
+}
+
+/* 0 if memory is short. */
+static uint32_t intern(mw_names *names, mw_text name) {
+    uint32_t *hash = &names->by_hash[mw_hash_bytes(name) % HASHES];
+    for (uint32_t link = *hash; link; link = names->all.at[link - 1].same_hash)
+        if (mw_same_text(mw_string_at(&names->texts, link - 1), name))
+            return link;
+    uint32_t *start = start_of(names, name);
+    if (!MW_RESERVE(&names->all, names->all.count + 1) || !mw_strings_add(&names->texts, name))
+        return 0;
+    names->all.at[names->all.count++] = (mw_name){*hash, *start, 0, 0};
+    return *hash = *start = (uint32_t)names->all.count;
+}
+
+bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids) {
+    if (!names->by_hash && !(names->by_hash = calloc(HASHES + STARTS, sizeof(uint32_t))))
+        return false;
+    names->by_start = names->by_hash + HASHES;
+    names->files_seen++;
+    size_t at = 0;
+    for (mw_text name; (name = mw_next_name(text, &at)).length;) {
+        if (name.length < MW_SHORTEST_NAME)
+            continue;
+        uint32_t link = intern(names, name);
+        if (link && names->all.at[link - 1].last_seen == names->files_seen)
+            continue;
+        if (!link || !MW_PUSH(ids, link - 1))
+            return false;
+        names->all.at[link - 1].last_seen = names->files_seen;
+        names->all.at[link - 1].files++;
+    }
+    return true;
+}
+
+void mw_names_remove(mw_names *names, mw_name_ids *ids) {
+    for (size_t i = 0; i < ids->count; i++)
+        names->all.at[ids->at[i]].files--;
+    free(ids->at);
+    *ids = (mw_name_ids){0};
+}
+
+bool mw_names_starting(const mw_names *names, mw_text start, mw_name_ids *ids) {
+    for (uint32_t link = names->by_hash ? *start_of(names, start) : 0; link;
+         link = names->all.at[link - 1].same_start) {
+        mw_text name = mw_string_at(&names->texts, link - 1);
+        if (names->all.at[link - 1].files && name.length >= start.length &&
+            !memcmp(name.bytes, start.bytes, start.length) && !MW_PUSH(ids, link - 1))
+            return false;
+    }
+    return true;
+}
+
+void mw_names_release(mw_names *names) {
+    mw_strings_release(&names->texts);
+    free(names->all.at);
+    free(names->by_hash);
+}

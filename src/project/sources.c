@@ -1,0 +1,49 @@
+#include "project/sources.h"
+
+#include "text/characters.h"
+
+enum {
+    STEP = 1 << 15 /* each side keeps one or two of these, so that its far end seldom moves */
+};
+
+static size_t kept_of(size_t length) {
+    return length > STEP ? STEP + length % STEP : length;
+}
+
+static mw_status tokenize(const mw_workspace *work, mw_text text, mw_tokens *ids) {
+    bool aligned;
+    return text.length ? mw_documents_encode(work->documents, work->vocab, text.bytes, text.length,
+                                             MW_CONTINUING, ids, &aligned, work->error)
+                       : MW_OK;
+}
+
+mw_status mw_sources_read(mw_sources *s, const mw_workspace *work, const mw_request *request,
+                          mw_text before, unsigned *notes) {
+    if (request->project && request->project->vocab != work->vocab)
+        return mw_fail(work->error, MW_ERROR_ARGUMENT,
+                       "the project was made for another vocabulary");
+    *notes |= request->project && work->settings->repeats && work->engine->partial_rows
+                  ? MW_NOTE_NO_PROJECT
+                  : 0;
+    if (!work->settings->repeats || work->engine->partial_rows)
+        return MW_OK;
+    s->are_mixed = true;
+    s->project = mw_project_hold(request->project);
+    s->cursor = kept_of(before.length);
+    MW_ALLOCATED(MW_RESERVE(&s->text, 1) &&
+                     MW_APPEND(&s->text, before.bytes + before.length - s->cursor, s->cursor) &&
+                     MW_APPEND(&s->text, request->suffix, kept_of(request->suffix_length)) &&
+                     MW_APPEND(&s->filename, request->filename.bytes, request->filename.length),
+                 work->error);
+    mw_text text = {s->text.at, s->text.count};
+    MW_TRY(tokenize(work, mw_part(text, 0, mw_line_start(text, s->cursor)), &s->above));
+    return tokenize(work, mw_part(text, mw_line_end(text, s->cursor), text.length), &s->below);
+}
+
+void mw_sources_release(mw_sources *s) {
+    mw_project_free(s->project);
+    free(s->filename.at);
+    free(s->text.at);
+    free(s->above.at);
+    free(s->below.at);
+}

@@ -1,0 +1,29 @@
+/* A JSON Schema, as a grammar and a validator. docs/rules.md says what is taken.
+ *
+ * The grammar says all that it can. Where it allows too much, as under `uniqueItems`, the validator
+ * judges the text as it is written. */
+#ifndef MW_SCHEMA_H
+#define MW_SCHEMA_H
+
+#include "text/characters.h"
+
+typedef struct mw_schema mw_schema;
+
+/* Appends the grammar, and leaves a zero after it. The caller frees the schema either way. */
+mw_status mw_schema_new(mw_text text, mw_schema **schema, mw_bytes *gbnf, mw_error *error);
+void mw_schema_free(mw_schema *schema);
+/* These take NULL too. */
+bool mw_schema_needs_validator(const mw_schema *schema);
+bool mw_schema_has_unknown_format(const mw_schema *schema);
+
+typedef struct {
+    mw_finding is_valid;
+    bool is_pending; /* the text ends inside a value that the grammar does not vouch for */
+} mw_validation;
+
+/* Judges a text that the grammar allows, or unless it is `whole` the start of one. Only one thread
+ * at a time may do so. */
+mw_status mw_schema_validate(mw_schema *schema, mw_text text, bool whole, mw_validation *found,
+                             mw_error *error);
+
+#endif
