@@ -10,7 +10,7 @@ PYTEST = -m pytest -q $(PYTEST_FLAGS)
 PROGRAM_TESTS = $(PYTEST) -n 2 --dist worksteal tests/program
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install test-editors \
-        test-gpu lint format fuzz bench package clean
+        test-gpu lint format fuzz bench vscode package clean
 
 all:
 	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >/dev/null; fi
@@ -75,8 +75,8 @@ test-install: develop package .deps/test/ready
 
 test-editors: develop .deps/editors/ready
 	@scripts/need.sh editors
-	nvim=$$(scripts/neovim.sh "$(DEPS)/neovim") && NVIM_PROGRAM="$$nvim" LLAMA_VIM="$(LLAMA_VIM)" \
-	    .deps/editors/bin/python $(PYTEST) -rs tests/editors
+	@scripts/editors.sh "$(DEPS)"
+	LLAMA_VIM="$(LLAMA_VIM)" .deps/editors/bin/python $(PYTEST) -rs tests/editors
 
 lint: develop .deps/peers/ready
 	@scripts/need.sh lint
@@ -85,6 +85,8 @@ lint: develop .deps/peers/ready
 	.deps/peers/bin/ruff check
 	.deps/peers/bin/ruff format --check
 	.deps/peers/bin/mypy
+	NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 editors/vscode
+	tsc -p editors/vscode
 
 format: .deps/peers/ready
 	@clang-format -i $(C_FILES)
@@ -102,7 +104,10 @@ bench: develop python-package
 	$(BUILD) build -j $(JOBS) --target benchmarks llama_tools
 	.deps/peers/bin/python bench/run.py $(BENCH)
 
-package:
+vscode:
+	@python3 scripts/vsix.py dist
+
+package: vscode
 	@scripts/need.sh build package
 	$(CONFIGURE) build-package -DMW_PORTABLE=ON -DCMAKE_INSTALL_LIBDIR=lib
 	$(BUILD) build-package -j $(JOBS)

@@ -35,6 +35,16 @@ def passages(count: int, length: int) -> list[str]:
     return found
 
 
+class NeedsInput(Exception):
+    """A benchmark was not given the files that it runs on."""
+
+
+def given_paths(what: str) -> list[str]:
+    if paths := os.environ.get("BENCH_DATA", "").split():
+        return paths
+    raise NeedsInput(f"give {what} as BENCH_DATA")
+
+
 def output(*words: Any, input: str | None = None) -> str:
     done = subprocess.run(list(map(str, words)), input=input, capture_output=True, text=True)
     if done.returncode:

@@ -3,6 +3,8 @@
 import argparse
 import importlib
 
+from common import NeedsInput
+
 BENCHMARKS = {
     "engine": [
         "samplers",
@@ -18,6 +20,9 @@ BENCHMARKS = {
     "ahead": ["waits"],
     "drafts": ["drafts", "python_drafts", "draft_model"],
     "rules": ["schemas", "identifiers", "exact_rules", "surprisal"],
+    "maskbench": ["maskbench"],
+    "project": ["commits", "names", "indexing"],
+    "editing": ["jump", "project_waits", "proposals", "asleep"],
     "fairness": ["fairness", "crowding", "endless"],
     "package": ["python_sampling", "python_decoding", "python_unconditional"],
     "scale": ["scale"],
@@ -33,7 +38,10 @@ def main() -> None:
         if name not in homes:
             parser.error(f"unknown benchmark {name}")
         print(f"== {name}", flush=True)
-        getattr(importlib.import_module(homes[name]), name)()
+        try:
+            getattr(importlib.import_module(homes[name]), name)()
+        except NeedsInput as cause:
+            print(f"left out: {cause}")
 
 
 if __name__ == "__main__":

@@ -91,6 +91,10 @@ MW_API mw_status mw_model_chat(const mw_model *model, const mw_message *messages
 MW_API mw_status mw_model_chat_with(const mw_model *model, const mw_message *messages, size_t count,
                                     const char *variables, mw_token **ids, size_t *id_count,
                                     mw_error *error);
+/* The same from one JSON object, which holds `messages` as OpenAI has them, tool calls and their
+ * results among them, and any other variables, such as `tools`. */
+MW_API mw_status mw_model_chat_json(const mw_model *model, const char *chat, mw_token **ids,
+                                    size_t *id_count, mw_error *error);
 
 typedef struct mw_fim {
     size_t size;

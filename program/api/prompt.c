@@ -35,7 +35,8 @@ static mw_status add_messages(reading *r, json_t *messages, json_t *given, mw_te
     size_t count = json_array_size(given);
     const json_t *last = json_array_get(given, count - 1);
     const char *role = json_string_value(api_get(last, "role"));
-    if (count < 2 || prefill->bytes || !role || strcmp(role, "assistant") != 0)
+    if (count < 2 || prefill->bytes || !role || strcmp(role, "assistant") != 0 ||
+ json_array_size(api_get(last, "tool_calls")))
         return MW_OK;
     MW_TRY(api_get_text(last, "content", prefill, r->error));
     json_array_remove(messages, json_array_size(messages) - 1);
@@ -58,6 +59,15 @@ static mw_status read_variables(reading *r) {
     return MW_OK;
 }
 
+static void note_unwritten_calls(reading *r, const json_t *messages) {
+    const char *source = mw_model_chat_template(r->model);
+    bool has_calls = false;
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        has_calls |= json_array_size(api_get(json_array_get(messages, i), "tool_calls")) > 0;
+    if (has_calls && !strstr(source, "tool_calls"))
+        api_add_note(&r->call->notes, "the chat template makes no use of 'tool_calls'");
+}
+
 static mw_status wrap_in_chat(reading *r) {
     api_call *call = r->call;
     mw_text system = {0}, prefill = {0};
@@ -72,6 +82,7 @@ static mw_status wrap_in_chat(reading *r) {
     else
         MW_TRY(add_message(r, messages, "user", (mw_text){call->text.at, call->text.count}));
     MW_TRY(mw_chat_lay_out(r->model, r->variables, prefill, &r->chat, r->error));
+    note_unwritten_calls(r, messages);
     if (r->chat.guessed)
         api_add_note(&call->notes, "this build has no Jinja engine, so the chat's layout is a "
                                    "guess, which may differ from the model's template");

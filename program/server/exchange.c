@@ -15,15 +15,25 @@ void exchange_init(exchange *x, server *s, int socket) {
                     .changed = PTHREAD_COND_INITIALIZER};
 }
 
-void exchange_release(exchange *x) {
+void exchange_drop_samples(exchange *x) {
     scheduler_request_release(&x->request);
-    for (size_t i = 0; i < x->calls.count; i++)
-        api_call_release(&x->calls.at[i]);
+    x->request = (scheduler_request){.arrived = x->request.arrived};
+    while (x->calls.count)
+        api_call_release(&x->calls.at[--x->calls.count]);
+    free(x->samples);
+    x->samples = NULL;
+}
+
+void exchange_release(exchange *x) {
+    exchange_drop_samples(x);
     json_decref(x->fields);
     json_decref(x->notes);
-    json_decref(x->tool);
+    json_decref(x->tools.functions);
+    release_call_form(&x->tools.form);
+    free(x->tools.ids.at);
+    free(x->tools.text.at);
+    free(x->tools.said.at);
     free(x->calls.at);
-    free(x->samples);
     free(x->events.at);
     pthread_cond_destroy(&x->changed);
     pthread_mutex_destroy(&x->lock);
@@ -134,7 +144,7 @@ static mw_status foresee_logprobs(exchange *x) {
     return exchange_check_logprobs(x, x->logprob_entries + sure);
 }
 
-static mw_status make_samples(exchange *x) {
+mw_status exchange_make_samples(exchange *x) {
     MW_TRY(foresee_logprobs(x));
     for (size_t i = 0; i < x->calls.count; i++)
         MW_TRY(scheduler_add(&x->request, &x->calls.at[i], 0, x->calls.at[i].samples));
@@ -210,5 +220,5 @@ mw_status exchange_read(exchange *x, mw_bytes body) {
     if (x->protocol->stream)
         MW_TRY(api_get_bool(x->fields, "stream", &x->streams, error_of(x)));
     MW_TRY(x->protocol->read(x));
-    return make_samples(x);
+    return exchange_make_samples(x);
 }

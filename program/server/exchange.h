@@ -3,6 +3,7 @@
 #ifndef MW_EXCHANGE_H
 #define MW_EXCHANGE_H
 
+#include "call_form.h"
 #include "caps.h"
 #include "state.h"
 
@@ -23,11 +24,31 @@ typedef struct {
     bool began;         /* an event of it has been streamed */
 } sample;
 
+/* How far an answer that may call a tool has come: see tools.h. */
+typedef struct {
+    enum {
+        TOOL_NONE,
+        TOOL_TEXT,
+        TOOL_NAME,
+        TOOL_ARGUMENTS
+    } stage;
+    json_t *functions;
+    const json_t *called; /* one of those, once it is known */
+    call_form form;
+    bool has_form;
+    size_t openings; /* how many of the first stop strings open a call */
+    mw_tokens ids;   /* the prompt so far is these, and then `text` */
+    mw_bytes text, said;
+    size_t prompt_tokens, earlier_tokens; /* of the stages that have ended */
+} tool_stages;
+
 typedef struct {
     /* May change the question, before the server's defaults for it are added; may be NULL. */
     mw_status (*choose)(exchange *x);
     /* Puts the fields in our own terms, and adds the calls to run, if any. */
     mw_status (*read)(exchange *x);
+    /* After the samples have ended, adds others and returns true if more is to come; may be NULL. */
+    bool (*go_on)(exchange *x);
     json_t *(*reply)(exchange *x);
     /* Sends a chunk's event, or with NULL the sample's last. */
     void (*stream)(sample *s, const mw_chunk *chunk);
@@ -54,7 +75,7 @@ struct exchange {
     int64_t logprobs, prompt_logprobs; /* alternatives; -1 for no log-probabilities */
     int64_t least_indent, predict_ms;
     size_t logprob_entries;
-    json_t *tool; /* the name of the function that the text is a call of, or NULL */
+    tool_stages tools;
     uint64_t id;
     int64_t created;
 
@@ -88,6 +109,9 @@ void exchange_default(exchange *x, const char *name, json_t *value);
 mw_status exchange_add_call(exchange *x);
 /* Adds one for each of the request's prompts. */
 mw_status exchange_add_prompts(exchange *x);
+/* Makes the samples of the calls. The second forgets both, to make room for others. */
+mw_status exchange_make_samples(exchange *x);
+void exchange_drop_samples(exchange *x);
 /* Whether the client has closed its side. Only while the connection's thread is not reading. */
 bool exchange_has_left(exchange *x);
 /* Fails once the reply would hold too many. */

@@ -84,11 +84,10 @@ static bool add_error_event(request *r) {
 static bool take_events(request *r) {
     exchange *x = &r->x;
     mw_bytes emptied = {r->writing.at, 0, r->writing.capacity};
-    samples_wait(x, ping_seconds(r));
+    r->ended = samples_wait(x, ping_seconds(r));
     pthread_mutex_lock(&x->lock);
     r->writing = x->events;
     x->events = emptied;
-    r->ended = !x->running;
     bool abandoned = x->abandoned;
     pthread_mutex_unlock(&x->lock);
     r->written = 0;

@@ -39,7 +39,7 @@ mw_status openai_read_sampling(exchange *x) {
 
 json_t *openai_choice(const sample *s, size_t index, bool last) {
     const char *reason = s->limit ? "length" : api_finish_reason(result_of(s));
-    if (s->owner->tool && !strcmp(reason, "stop"))
+    if (s->owner->tools.called && !strcmp(reason, "stop"))
         reason = "tool_calls";
     json_t *choice = json_object();
     api_set_count(choice, "index", index);
@@ -51,11 +51,12 @@ json_t *openai_choice(const sample *s, size_t index, bool last) {
 }
 
 static json_t *usage(const exchange *x) {
-    size_t prompt = 0, completion = 0;
+    size_t prompt = 0, completion = x->tools.earlier_tokens;
     for (const sample *s = x->samples; s < x->samples + sample_count(x); s++) {
         prompt += s->run->number == 0 ? result_of(s)->prompt_length : 0;
         completion += result_of(s)->step_count;
     }
+    prompt = x->tools.prompt_tokens ? x->tools.prompt_tokens : prompt;
     json_t *counts = json_object();
     api_set_count(counts, "prompt_tokens", prompt);
     api_set_count(counts, "completion_tokens", completion);

@@ -1,7 +1,7 @@
 /* POST /v1/chat/completions and POST /apply-template */
 #include "openai.h"
 
-#include "structured.h"
+#include "tools.h"
 
 enum {
     MAX_TOP_LOGPROBS = 20
@@ -24,9 +24,6 @@ static mw_status join_parts(exchange *x, const json_t *parts, mw_bytes *joined) 
 
 static mw_status make_plain(exchange *x, json_t *message) {
     const char *role = json_string_value(api_get(message, "role"));
-    if (json_array_size(api_get(message, "tool_calls")) || (role && !strcmp(role, "tool")))
-        return mw_fail(error_of(x), MW_ERROR_UNSUPPORTED,
-                       "messages may not hold tool_calls or their results");
     const char *source = mw_model_chat_template(x->server->model);
     if (role && !strcmp(role, "developer") && !(source && strstr(source, "developer")))
         api_set(message, "role", json_string("system"));
@@ -85,7 +82,7 @@ static void read_variables(exchange *x) {
 
 static mw_status read_request(exchange *x) {
     read_variables(x);
-    MW_TRY(read_forced_tool(x));
+    MW_TRY(read_tools(x));
     MW_TRY(openai_read_sampling(x));
     MW_TRY(read_messages(x));
     bool logprobs = false;
@@ -103,19 +100,23 @@ static mw_status read_request(exchange *x) {
         x->logprobs = MW_MAX(x->logprobs, top);
     exchange_set(x, "logprobs", json_integer(MW_MAX(x->logprobs, x->prompt_logprobs)));
     exchange_default(x, "max_tokens", json_integer(INT32_MAX));
-    return exchange_add_call(x);
+    return add_first_stage(x);
+}
+
+static bool go_on(exchange *x) {
+    return has_next_stage(x->samples) && add_next_stage(x) == MW_OK;
 }
 
 static json_t *make_choice(sample *s, const mw_chunk *chunk, bool last) {
     const exchange *x = s->owner;
-    json_t *message = s->began ? json_object() : json_pack("{ss}", "role", "assistant");
+    json_t *message = s->began || (x->streams && x->tools.said.count) ? json_object() : json_pack("{ss}", "role", "assistant");
     const mw_bytes *prefill = &s->run->call->prefill;
     mw_bytes text = {0};
     if (MW_APPEND(&text, prefill->at, x->echoes && !s->began ? prefill->count : 0) &&
-        MW_APPEND(&text, chunk->text, chunk->length))
+        MW_APPEND(&text, chunk->text, x->tools.stage == TOOL_NAME ? 0 : chunk->length))
         api_set(message, "content", api_string(text.at, text.count));
     free(text.at);
-    if (x->tool)
+    if (x->tools.called)
         make_tool_call(s, message, !s->began);
     s->began = true;
     json_t *choice = openai_choice(s, s->run->index, last);
@@ -127,8 +128,15 @@ static json_t *make_choice(sample *s, const mw_chunk *chunk, bool last) {
 }
 
 static void stream(sample *s, const mw_chunk *chunk) {
+    if (chunk ? s->owner->tools.stage == TOOL_NAME : has_next_stage(s))
+        return;
     json_t *choice = make_choice(s, chunk ? chunk : &(mw_chunk){.text = ""}, !chunk);
     send_event(s->owner, openai_envelope(s->owner, json_pack("[o]", choice), false));
+}
+
+static void end_stream(exchange *x) {
+    if (!has_next_stage(x->samples))
+        openai_end_stream(x);
 }
 
 static json_t *reply(exchange *x) {
@@ -163,9 +171,10 @@ static json_t *apply_template(exchange *x) {
 }
 
 const protocol OPENAI_CHAT = {.read = read_request,
-                              .reply = reply,
+                              .go_on = go_on,
+.reply = reply,
                               .stream = stream,
-                              .end_stream = openai_end_stream,
+                              .end_stream = end_stream,
                               .openai = true,
                               .is_chat = true};
 const protocol APPLY_TEMPLATE = {.read = read_for_template, .reply = apply_template};

@@ -89,7 +89,7 @@ mw_status samples_submit(exchange *x) {
     return status;
 }
 
-bool samples_wait(exchange *x, double seconds) {
+static bool wait_for_news(exchange *x, double seconds) {
     struct timespec until = scheduler_time_in(seconds);
     pthread_mutex_lock(&x->lock);
     while (x->running && !x->events.count &&
@@ -98,6 +98,14 @@ bool samples_wait(exchange *x, double seconds) {
     bool ended = !x->running;
     pthread_mutex_unlock(&x->lock);
     return ended;
+}
+
+bool samples_wait(exchange *x, double seconds) {
+    while (wait_for_news(x, seconds))
+        if (error_of(x)->status != MW_OK || !x->protocol->go_on || !x->protocol->go_on(x) ||
+            samples_submit(x) != MW_OK)
+            return true;
+    return false;
 }
 
 void samples_withdraw(exchange *x) {

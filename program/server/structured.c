@@ -1,13 +1,10 @@
 #include "structured.h"
 
-#include <stdio.h>
-
 static bool is_text(const json_t *value, const char *text) {
     return json_is_string(value) && !strcmp(json_string_value(value), text);
 }
 
-/* Takes the value, which may be NULL. */
-static mw_status set_rule(exchange *x, const char *name, json_t *value) {
+mw_status set_rule(exchange *x, const char *name, json_t *value) {
     if (!value)
         return MW_OK;
     bool clashes = api_get(x->fields, name) && !json_equal(api_get(x->fields, name), value);
@@ -70,51 +67,4 @@ mw_status read_structured_fields(exchange *x) {
     if (json_is_array(choices) && !json_array_size(choices))
         return api_wrong_type("choices", "an array of at least one text", error_of(x));
     return MW_OK;
-}
-
-/* ---- A forced tool call ---- */
-
-static json_t *forced_function(const json_t *tools, const json_t *choice) {
-    const json_t *name = api_get(api_get(choice, "function"), "name");
-    bool only = is_text(choice, "required") && json_array_size(tools) == 1;
-    for (size_t i = 0; i < json_array_size(tools); i++) {
-        json_t *function = api_get(json_array_get(tools, i), "function");
-        const json_t *own = api_get(function, "name");
-        if (json_is_string(own) && (only || json_equal(own, name)))
-            return function;
-    }
-    return NULL;
-}
-
-mw_status read_forced_tool(exchange *x) {
-    const json_t *choice = api_get(x->fields, "tool_choice");
-    json_t *function = forced_function(api_get(x->fields, "tools"), choice);
-    if (!function && api_get(choice, "function"))
-        return api_wrong_type("tool_choice", "the name of a function in tools", error_of(x));
-    if (!function)
-        return MW_OK;
-    json_t *parameters = json_incref(api_get(function, "parameters"));
-    x->tool = json_incref(api_get(function, "name"));
-    MW_TRY(set_rule(x, "json_schema", parameters ? parameters : json_pack("{s{}}", "const")));
-    exchange_set(x, "tools", NULL);
-    exchange_set(x, "tool_choice", NULL);
-    return MW_OK;
-}
-
-void make_tool_call(const sample *s, json_t *message, bool begins) {
-    const exchange *x = s->owner;
-    json_t *call = json_object(), *function = json_object();
-    if (x->streams)
-        api_set_count(call, "index", 0);
-    if (begins) {
-        char id[48];
-        snprintf(id, sizeof id, "call_%014llx%zx", (unsigned long long)x->id, s->run->index);
-        api_set_text(call, "id", id);
-        api_set_text(call, "type", "function");
-        json_object_set(function, "name", x->tool);
-    }
-    json_object_set(function, "arguments", json_object_get(message, "content"));
-    api_set(call, "function", function);
-    api_set(message, "content", json_null());
-    api_set(message, "tool_calls", json_pack("[o]", call));
 }

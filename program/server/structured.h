@@ -6,9 +6,7 @@
 
 /* Takes those fields out, and sets `choices`, `regex`, `json_schema` or `grammar`. */
 mw_status read_structured_fields(exchange *x);
-/* For a chat whose tool_choice forces one function: its arguments are the text. */
-mw_status read_forced_tool(exchange *x);
-/* Makes a message's content the arguments of that call. `begins` is for its first part. */
-void make_tool_call(const sample *s, json_t *message, bool begins);
+/* Takes the value, which may be NULL. It fails if another field has given that rule. */
+mw_status set_rule(exchange *x, const char *name, json_t *value);
 
 #endif

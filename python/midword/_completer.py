@@ -17,6 +17,7 @@ from ._library import IS_FULL, NO_TOKEN, Question, token_array
 from ._loading import choose_engine, load, make_engine
 from ._native import NativeModel
 from ._options import Options, Text
+from ._project import Project, Source
 from ._prompts import Prompt, read_prompt, read_snippets, split_batch
 from ._rows import fresh_seed
 from ._session import Job, Session
@@ -43,6 +44,9 @@ class Completer:
     `engine` chooses for a name. `precision`, `threads`, `draft_model` and `kernels` are for
     llama.cpp, and `completer.model.kernels` then says which kernels are in use.
 
+    `project` is a folder, less what git or `exclude` ignores, or a dict of names and texts. `inline`
+    and `suggest` draw on it, and `completer.project` keeps it current.
+
     A prompt is str, bytes, token ids, chat messages, or what a tokenizer returns. Several prompts
     give a list of answers. Each question takes the settings below as keywords, and refuses those
     that it cannot honour.
@@ -62,6 +66,8 @@ class Completer:
         threads: int | None = None,
         draft_model: str | os.PathLike[str] | None = None,
         kernels: Literal["auto", "ggml"] | None = None,
+        project: Source | None = None,
+        exclude: Iterable[str] = (),
     ) -> None:
         if min(cache_mb, cache_tokens, *(n for n in (context, threads) if n is not None)) < 1:
             raise ValueError("context, cache_mb, cache_tokens and threads must be at least 1")
@@ -76,14 +82,15 @@ class Completer:
             tokens = None if cache_tokens == 2048 else (context or 8192) + cache_tokens
             sizes = {"context": context, "cache_bytes": cache_mb << 20, "cache_tokens": tokens}
             self._open_native(NativeModel(model, **sizes, **native))
-            return
-        if unused := [name for name, value in native.items() if value is not None]:
+        elif unused := [name for name, value in native.items() if value is not None]:
             raise ValueError(f'{unused[0]} needs engine="llama"')
-        if named:
-            model, tokenizer = load(model, tokenizer)
-        elif hasattr(model, "preprocess"):
-            model, tokenizer = model.model, tokenizer or model.tokenizer
-        self._open_in_python(model, tokenizer, context, cache_mb, cache_tokens)
+        else:
+            if named:
+                model, tokenizer = load(model, tokenizer)
+            elif hasattr(model, "preprocess"):
+                model, tokenizer = model.model, tokenizer or model.tokenizer
+            self._open_in_python(model, tokenizer, context, cache_mb, cache_tokens)
+        self.project = Project(self._session, project, exclude)
 
     def _open_native(self, model: NativeModel) -> None:
         self.model: Any = model
@@ -154,7 +161,7 @@ class Completer:
         return in_thread(self._stream(prompt, given(settings)))
 
     def inline(
-        self, prompt: Text, suffix: Text = "", input_extra: Any = (), **settings: Unpack[Options]
+        self, prompt: Text, suffix: Text = "", input_extra: Any = (), *, filename: str = "", **settings: Unpack[Options]
     ) -> results.Inline:
         """Ghost text for the cursor between `prompt` and `suffix`, in view of other files."""
         after, snippets = as_bytes(suffix), read_snippets(input_extra)
@@ -167,6 +174,7 @@ class Completer:
             suffix_length=len(after),
             snippets=snippets,
             snippet_count=len(snippets),
+            **self._place(filename),
         )
         return answer
 
@@ -208,14 +216,14 @@ class Completer:
 
     @overload
     def suggest(
-        self, prompt: Prompt, k: int = 5, **settings: Unpack[Options]
+        self, prompt: Prompt, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
     ) -> results.Suggestions: ...
     @overload
-    def suggest(self, prompt: Prompts, k: int = 5, **settings: Unpack[Options]) -> list[Any]: ...
-    def suggest(self, prompt: Any, k: int = 5, **settings: Unpack[Options]) -> Any:
+    def suggest(self, prompt: Prompts, k: int = 5, *, filename: str = "", **settings: Unpack[Options]) -> list[Any]: ...
+    def suggest(self, prompt: Any, k: int = 5, *, filename: str = "", **settings: Unpack[Options]) -> Any:
         """The k likeliest ways to finish the word."""
         options = {"count": k} | given(settings)
-        return self._ask(prompt, options, results.read_suggestions, question=Question.SUGGEST)
+        return self._ask(prompt, options, results.read_suggestions, question=Question.SUGGEST, **self._place(filename))
 
     @overload
     def choose(
@@ -338,6 +346,10 @@ class Completer:
         return generate(
             self._session, input_ids, processors, stopping_criteria, generation_config, inputs
         )
+
+    def _place(self, filename: str) -> dict[str, Any]:
+        name = os.fsencode(filename)
+        return {"project": self._session.project_handle, "filename": (name, len(name))}
 
     def _seeded(self, options: dict[str, Any]) -> dict[str, Any]:
         if "seed" in options or not wants_sampling(options):

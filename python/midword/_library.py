@@ -69,7 +69,8 @@ Snippet = struct("Snippet", filename=Text, text=Text)
 Request = struct("Request", size=size, question=c_int, text=c_char_p, text_length=size, ids=Tokens,
                  id_count=size, settings=pointer, sample=u64, on_text=OnText, user=pointer,
                  continuation=c_char_p, continuation_length=size, path=Tokens, path_length=size,
-                 suffix=c_char_p, suffix_length=size, snippets=POINTER(Snippet), snippet_count=size)
+                 suffix=c_char_p, suffix_length=size, snippets=POINTER(Snippet), snippet_count=size,
+                 project=pointer, filename=Text, language=Text)
 Cost = struct("Cost", passes=size, rows=size, tokens=size)
 Suggestion = struct("Suggestion", text=pointer, length=size, probability=c_double, upper=c_double)
 Branch = struct("Branch", parent=size, token=c_int32, cover=c_bool, opened=c_bool, typed=c_uint32,
@@ -85,7 +86,6 @@ Result = struct("Result", error=Error, notes=ctypes.c_uint, prompt=Tokens, promp
 Sequences = struct("Sequences", size=size, count=size, length=size, first=c_int32, mask=c_int32,
                    settings=pointer, first_sample=u64, progress=Progress, user=pointer)
 Recognizer = struct("Recognizer", size=size, user=pointer, **RECOGNIZER_CALLS)
-Message = struct("Message", role=c_char_p, content=c_char_p)
 ModelOptions = struct("ModelOptions", size=size, precision=c_char_p, context=size, threads=size,
                       parallel=size, cache_bytes=size, cache_tokens=size, pass_tokens=size,
                       progress=Loading, user=pointer, keep_llama_log=c_bool, url=c_char_p,
@@ -136,6 +136,10 @@ SIGNATURES: dict[str, list[Any]] = {
     "session_clear": [None, pointer, c_bool],
     "session_set_compiler": [None, pointer, Compile, pointer],
     "session_step": [size, pointer],
+    "project_new": [c_int, pointer, pointer, pointer],
+    "project_free": [None, pointer],
+    "project_set_file": [c_int, pointer, c_char_p, c_char_p, size, pointer],
+    "project_remove_file": [None, pointer, c_char_p],
     "job_start": [c_int, pointer, pointer, pointer, pointer],
     "job_result": [POINTER(Result), pointer],
     "job_free": [None, pointer],
@@ -148,7 +152,8 @@ MODEL_SIGNATURES: dict[str, list[Any]] = {
     "model_session": [pointer, pointer],
     "model_kernels": [c_char_p, pointer],
     "model_vocab": [pointer, pointer],
-    "model_chat_with": [c_int, pointer, pointer, size, c_char_p, pointer, pointer, pointer],
+    "model_chat_json": [c_int, pointer, c_char_p, pointer, pointer, pointer],
+    "project_read_folder": [c_int, pointer, c_char_p, c_char_p, pointer],
 }
 
 

@@ -73,8 +73,7 @@ class NativeModel:
         )
 
     def chat_ids(self, messages: list[Any], variables: Mapping[str, Any]) -> list[int]:
-        texts = [(each["role"].encode(), each["content"].encode()) for each in messages]
-        if any(b"\0" in content for _, content in texts):
+        if any("\0" in each["content"] for each in messages):
             raise ValueError("a message may not hold a zero byte")
-        array, arguments = (c.Message * len(texts))(*texts), json.dumps(dict(variables)).encode()
-        return returned_ids(library.mw_model_chat_with, self.handle, array, len(texts), arguments)
+        chat = json.dumps({**variables, "messages": messages}, default=str).encode()
+        return returned_ids(library.mw_model_chat_json, self.handle, chat)

@@ -57,6 +57,8 @@ class Options(TypedDict, total=False):
     dry_allowed_length     The shortest repeat that counts (default 2)
     dry_penalty_last_n     DRY sees the last N tokens (default 64; -1 for all)
     by                     Score each word or byte too
+    repeats                Off, the file's and the project's text are not mixed in
+    window                 Tokens before the cursor that the model sees (default 1536)
     seed                   Make the run repeatable
     stop                   End before this string
     ban                    Never write this string
@@ -113,7 +115,7 @@ class Options(TypedDict, total=False):
     parse_special: bool | None
     truncate: bool | None
     cache_rows: bool | None
-    fim_placement: Literal["middle", "prefix"] | bool | None
+    fim_placement: Literal["middle", "prefix", "off"] | bool | None
     block: bool | None
     draft: int | None
     ahead: bool | None
@@ -127,6 +129,8 @@ class Options(TypedDict, total=False):
     dry_allowed_length: int | None
     dry_penalty_last_n: int | None
     by: Literal["text", "word", "byte"] | bool | None
+    repeats: Literal["on", "off"] | bool | None
+    window: int | None
     seed: int | None
     stop: Text | Iterable[Text] | None
     ban: Text | Iterable[Text] | None

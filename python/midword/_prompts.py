@@ -65,6 +65,8 @@ def not_a_prompt(value: Any) -> TypeError:
 
 def plain_message(message: Any) -> dict[str, Any]:
     content = message.get("content") if isinstance(message, Mapping) else None
+    if content is None and isinstance(message, Mapping) and message.get("tool_calls"):
+        content = ""
     if isinstance(content, list):
         if not all(isinstance(part, Mapping) and part.get("type") == "text" for part in content):
             raise ValueError("messages may hold only parts of the type text")

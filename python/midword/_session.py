@@ -84,6 +84,7 @@ class Session:
         """One of the two methods that follow opens it."""
         self.engine, self.vocabulary = engine, vocabulary
         self.handle, self._vocab = ctypes.c_void_p(), ctypes.c_void_p()
+        self.project_handle = ctypes.c_void_p()
         self.jobs: dict[int, Any] = {}  # handles, by the id of their Job
         self._owned: list[Any] = []
         self._until_freed: list[Any] = []  # what freeing a job may still call or read
@@ -111,6 +112,13 @@ class Session:
     def open_native(self, model: NativeModel) -> None:
         self._until_freed.append(model)
         self.handle.value, self._vocab.value = library.mw_model_session(model.handle), model.vocab
+
+    def project(self) -> ctypes.c_void_p:
+        """Made at its first use, in a turn."""
+        if not self.project_handle:
+            c.call(library.mw_project_new, self._vocab, ctypes.byref(self.project_handle))
+            self._owned.insert(0, (library.mw_project_free, self.project_handle))
+        return self.project_handle
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:

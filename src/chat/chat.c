@@ -2,6 +2,7 @@
 
 #include "chat/quoting.h"
 #include "chat/render.h"
+#include "chat/tool_messages.h"
 #include "engine/llama/gguf_model.h"
 #include "text/encode.h"
 #include "text/utf8.h"
@@ -174,7 +175,7 @@ static mw_status make_prompt(const chatting *c, mw_text prefill, mw_chat_prompt 
 }
 
 static mw_status build(chatting *c, mw_text prefill, mw_chat_prompt *prompt) {
-    MW_ALLOCATED(c->chat.own, c->error);
+    MW_ALLOCATED(c->chat.own && c->given, c->error);
     MW_TRY(check_messages(json_object_get(c->given, "messages"), c->error));
     if (!c->chat.source)
         return mw_fail(c->error, MW_ERROR_UNSUPPORTED,
@@ -189,10 +190,11 @@ mw_status mw_chat_build(const mw_gguf_model *model, json_t *variables, mw_text p
                         mw_chat_prompt *prompt, mw_error *error) {
     chatting c = {.model = model,
                   .chat = {&model->tokenizer, mw_gguf_chat_template(model), json_object()},
-                  .given = variables,
+                  .given = mw_with_plain_calls(variables),
                   .error = error};
     mw_status status = build(&c, prefill, prompt);
     json_decref(c.chat.own);
+    json_decref(c.given);
     mw_rendering_release(&c.rendering);
     return status;
 }

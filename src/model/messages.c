@@ -25,19 +25,35 @@ static mw_status add_messages(json_t *variables, const mw_message *messages, siz
     return MW_OK;
 }
 
+/* Takes the variables, and the status of making them. */
+static mw_status chat_ids(const mw_model *model, json_t *variables, mw_status status,
+                          mw_token **ids, size_t *id_count, mw_error *error) {
+    mw_chat_prompt prompt = {0};
+    if (status == MW_OK)
+        status = mw_chat_lay_out(model, variables, (mw_text){0}, &prompt, error);
+    mw_hand_over(status, &prompt.ids, ids, id_count);
+    prompt.ids.at = NULL;
+    mw_chat_prompt_release(&prompt);
+    json_decref(variables);
+    return status;
+}
+
+mw_status mw_model_chat_json(const mw_model *model, const char *chat, mw_token **ids,
+                             size_t *id_count, mw_error *error) {
+    json_error_t cause;
+    json_t *parsed = json_loads(chat, JSON_ALLOW_NUL, &cause);
+    mw_status status = json_is_object(parsed)
+                           ? MW_OK
+                           : mw_fail(error, MW_ERROR_ARGUMENT, "a chat must be a JSON object: %s",
+                                     parsed ? "it is an array" : cause.text);
+    return chat_ids(model, parsed, status, ids, id_count, error);
+}
+
 mw_status mw_model_chat_with(const mw_model *model, const mw_message *messages, size_t count,
                              const char *variables, mw_token **ids, size_t *id_count,
                              mw_error *error) {
     json_t *parsed = json_loads(variables ? variables : "{}", 0, NULL);
-    mw_chat_prompt prompt = {0};
-    mw_status status = add_messages(parsed, messages, count, error);
-    if (status == MW_OK)
-        status = mw_chat_lay_out(model, parsed, (mw_text){0}, &prompt, error);
-    mw_hand_over(status, &prompt.ids, ids, id_count);
-    prompt.ids.at = NULL;
-    mw_chat_prompt_release(&prompt);
-    json_decref(parsed);
-    return status;
+    return chat_ids(model, parsed, add_messages(parsed, messages, count, error), ids, id_count, error);
 }
 
 mw_status mw_model_chat(const mw_model *model, const mw_message *messages, size_t count,

@@ -1,25 +1,29 @@
 """A real Neovim, driven from outside."""
 
 import contextlib
-import os
 import re
 
 import pynvim
 from harness import MIDWORD, ROOT, SMOL, eventually, run
 
 
+def lua_in(page):
+    (code,) = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / page).read_text())
+    return code
+
+
 def readme_set_up():
-    (setup,) = re.findall(r"(?s)```lua\n(.*?)```", (ROOT / "README.md").read_text())
+    setup = lua_in("README.md")
     assert "'midword', 'lsp'" in setup
     return setup.replace("'midword', 'lsp'", f"'{MIDWORD}', 'lsp', '-m', '{SMOL}'")
 
 
 @contextlib.contextmanager
-def neovim(folder, setup, lines):
+def neovim(folder, setup, lines, line_end="\n"):
     run("pull", SMOL)
     (folder / "init.lua").write_text(setup)
-    (folder / "main.py").write_text("\n".join(lines) + "\n")
-    words = [os.environ.get("NVIM_PROGRAM", "nvim"), "-u", folder / "init.lua", "-i", "NONE", "-n"]
+    (folder / "main.py").write_bytes("".join(line + line_end for line in lines).encode())
+    words = [ROOT / ".deps/neovim/bin/nvim", "-u", folder / "init.lua", "-i", "NONE", "-n"]
     words += ["--embed", "--headless", folder / "main.py"]
     editor = pynvim.attach("child", argv=list(map(str, words)))
     try:

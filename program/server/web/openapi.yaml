@@ -257,6 +257,8 @@ components:
         prompt: {anyOf: [{type: string}, {$ref: "#/components/schemas/Ids"}]}
         suffix: {type: string}
         input_extra: *extra
+        filename: {type: string, description: "For inline and suggest: a label that is never opened"}
+        language: {type: string, description: An editor's name for the file's language}
         text: {type: string, description: What to score}
         next_tokens: &switch {type: boolean}
         path: {$ref: "#/components/schemas/Ids"}

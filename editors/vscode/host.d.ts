@@ -1,0 +1,112 @@
+// The few parts of Node and of VS Code that the extension uses.
+declare const process: { pid: number };
+declare function setTimeout(work: () => void, milliseconds: number): number;
+declare function clearTimeout(timer: number): void;
+
+declare class Buffer {
+  static alloc(length: number): Buffer;
+  static byteLength(text: string): number;
+  static concat(parts: Buffer[]): Buffer;
+  static from(text: string): Buffer;
+  length: number;
+  indexOf(text: string): number;
+  subarray(start: number, end?: number): Buffer;
+}
+
+declare module "child_process" {
+  interface Output { on(event: "data", listener: (data: Buffer) => void): void }
+  function spawn(program: string, words: string[]): {
+    stdin: { write(text: string): void; end(): void; on(event: "error", listener: () => void): void };
+    stdout: Output;
+    stderr: Output;
+    on(event: "error", listener: (error: Error & { code: string }) => void): void;
+    on(event: "close", listener: (code: number | null, signal: string | null) => void): void;
+  };
+}
+
+declare module "vscode" {
+  interface Disposable { dispose(): void }
+  type Event<T> = (listener: (event: T) => void) => Disposable;
+  interface CancellationToken { onCancellationRequested: Event<void> }
+  interface ExtensionContext { subscriptions: Disposable[] }
+  interface Uri { scheme: string; path: string }
+  interface Position { line: number; character: number }
+  interface WorkspaceFolder { uri: Uri; name: string }
+  interface ConfigurationChangeEvent { affectsConfiguration(section: string): boolean }
+  class ThemeColor { constructor(id: string) }
+  enum StatusBarAlignment { Right = 2 }
+
+  class Range {
+    constructor(start: Position, end: Position);
+    constructor(startLine: number, startCharacter: number, endLine: number, endCharacter: number);
+    start: Position;
+    end: Position;
+  }
+
+  interface TextDocument {
+    uri: Uri;
+    version: number;
+    languageId: string;
+    getText(): string;
+    lineAt(line: number): { range: Range };
+  }
+
+  interface TextDocumentChangeEvent {
+    document: TextDocument;
+    contentChanges: { range: Range; text: string }[];
+  }
+
+  interface TextEditor {
+    document: TextDocument;
+    selection: { active: Position };
+    edit(make: (builder: { replace(range: Range, text: string): void }) => void): Promise<boolean>;
+    setDecorations(type: Disposable, places: { range: Range; renderOptions: object }[]): void;
+  }
+
+  interface InlineCompletionItemProvider {
+    provideInlineCompletionItems(
+      document: TextDocument,
+      position: Position,
+      context: { triggerKind: number; selectedCompletionInfo?: { range: Range; text: string } },
+      token: CancellationToken
+    ): Promise<{ insertText: string; range: Range }[]>;
+  }
+
+  namespace commands {
+    function executeCommand(command: string, ...rest: unknown[]): Promise<unknown>;
+    function registerCommand(command: string, run: () => unknown): Disposable;
+  }
+
+  namespace languages {
+    function registerInlineCompletionItemProvider(
+      selector: { pattern: string },
+      provider: InlineCompletionItemProvider
+    ): Disposable;
+  }
+
+  namespace window {
+    const activeTextEditor: TextEditor | undefined;
+    const visibleTextEditors: TextEditor[];
+    const onDidChangeActiveTextEditor: Event<void>;
+    const onDidChangeTextEditorSelection: Event<void>;
+    function createOutputChannel(name: string): Disposable & { appendLine(text: string): void };
+    function createStatusBarItem(id: string, side: StatusBarAlignment): Disposable & { show(): void };
+    function createTextEditorDecorationType(look: object): Disposable;
+    function showErrorMessage(message: string): void;
+    function showInformationMessage(message: string): void;
+    function showWarningMessage(message: string): void;
+    function showTextDocument(document: TextDocument, options: { selection: Range }): Promise<TextEditor>;
+  }
+
+  namespace workspace {
+    const textDocuments: TextDocument[];
+    const workspaceFolders: WorkspaceFolder[] | undefined;
+    const onDidChangeConfiguration: Event<ConfigurationChangeEvent>;
+    const onDidChangeTextDocument: Event<TextDocumentChangeEvent>;
+    const onDidChangeWorkspaceFolders: Event<{ added: WorkspaceFolder[]; removed: WorkspaceFolder[] }>;
+    const onDidCloseTextDocument: Event<TextDocument>;
+    const onDidOpenTextDocument: Event<TextDocument>;
+    const onDidSaveTextDocument: Event<TextDocument>;
+    function getConfiguration<T>(section: string): T;
+  }
+}
