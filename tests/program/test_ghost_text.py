@@ -101,10 +101,35 @@ def test_a_requests_limits_and_stops_hold_and_its_samplers_give_way(editor):
     }
 
 
+BODY = "if n < 2:\n\t\treturn 0\n\treturn 1"
+# A file's name, its text with the cursor, what the model wants to say, and what is shown.
+PLACES = [
+    ("a.lisp", "(f '(1 ▮))", "2)) (it's\n", "2"),
+    ("a.hs", "f (x' + ▮)", "y') z\n", "y'"),
+    ("a.py", "# it's\nf(a, ▮)", "b) + 'c'\n", "b"),
+    ("a.rs", "fn f(a: &'a ▮) {}", "str) {}\n", "str"),
+    ("a.c", "f(/* ( */ ▮)", "')')\n", "')'"),
+    ("a.py", 'x = """\n(\n"""\ny = ▮', "[1]\n", "[1]"),
+    ("a.py", "with ▮", "open(path\n", "open"),
+    ("a.py", 'D = ["Mon", ▮', '"Tue", "Wed\n', '"Tue",'),
+    ("a.json", '[{"a": 1, "b": 7},\n {▮}]', '"a": 3, "b"\n', '"a": 3'),
+    ("a.json", "[\n 3,\n ▮\n]", "4,\n", "4"),
+    ("a.py", "import o▮\n\n# a note\nimport os, sys\n", "s, sys\n", ""),
+    ("a.py", "def f(n):\n\t▮\nz = 1", BODY + "\nf(3)\n", BODY),
+    ("a.py", "def f(n):\n\t▮\n\tz = 1", BODY + "\n", "if n < 2:"),
+]
+
+
+@pytest.mark.parametrize("name, text, wanted, shown", PLACES)
+def test_it_reads_the_files_language_and_leaves_it_whole(editor, name, text, wanted, shown):
+    before, after = text.split("▮")
+    body = {"prompt": before, "suffix": after, "filename": name, "conditioning": "off"}
+    script = tiny.script(tiny.tokenize(before)[-1:], wanted)
+    assert editor.call("/v1/inline", body | script)["text"] == shown
+
+
 def test_a_block_that_n_indent_cuts_ends_without_blanks(editor):
-    ids = [tiny.IDS[bytes([byte])] for byte in b"<<<<a\n  b\n c\n"]
-    script = [[ids[i - 3 : i + 1], 99] for i in range(4, len(ids))]
-    body = as_llama_vim("1<<<<", "") | {"min_confidence": 0, "sequence_bias": script, "block": True}
+    body = as_llama_vim("1<<<<", "") | tiny.script("<<<<", "a\n  b\n c\n") | {"block": True}
     assert editor.call("/infill", body | {"n_indent": 2})["content"] == "a\n  b"
 
 

@@ -1,15 +1,21 @@
 """Fill in the middle: the layout on real vocabularies, and the editor plug-ins' requests."""
 
+import ggufs
 import pytest
 import tiny
-from harness import Server, answer
+from harness import Server, answer, batch
 from plugins import EDITOR, TIMINGS, VIM, VSCODE, fim_model
 
 LAYOUTS = {
     "qwen2": "<|repo_name|>myproject\n<|file_sep|>a.py\nx = 1\n<|file_sep|>filename\n"
     "<|fim_prefix|>import os\n{}<|fim_suffix|>(x)\n<|fim_middle|>{}",
+    "starcoder": "<repo_name>myproject<file_sep>a.py\nx = 1\n<file_sep>"
+    "<fim_prefix>filename\nimport os\n{}<fim_suffix>(x)\n<fim_middle>{}",
+}
+# llama-server does not know StarCoder2's markers for a repository.
+AS_SERVED = LAYOUTS | {
     "starcoder": "\n\n--- snippet ---\n\nx = 1\n"
-    "<fim_prefix>import os\n{}<fim_suffix>(x)\n<fim_middle>{}",
+    "<fim_prefix>import os\n{}<fim_suffix>(x)\n<fim_middle>{}"
 }
 
 
@@ -18,6 +24,7 @@ def coder(request, tmp_path_factory):
     flags = fim_model(tmp_path_factory.mktemp("fim"), request.param)
     with Server(*flags) as server:
         server.flags, server.layout = flags, LAYOUTS[request.param]
+        server.as_served = AS_SERVED[request.param]
         yield server
 
 
@@ -27,7 +34,7 @@ def test_the_typed_line_follows_the_middle_marker(coder):
     assert reply["prompt"] == coder.layout.format("", "n = items.cou")
     assert reply["search"]["tail_bytes"] >= 3
     with Server(*coder.flags, "--fim-placement", "prefix") as theirs:
-        assert theirs.call("/infill", body)["prompt"] == coder.layout.format("n = items.cou", "")
+        assert theirs.call("/infill", body)["prompt"] == coder.as_served.format("n = items.cou", "")
 
 
 def test_a_key_does_not_read_the_suffix_again(coder):
@@ -45,7 +52,7 @@ def test_typed_text_constrains_the_middle_and_separators_end_it(coder):
         return id
 
     body = {"prompt": "n = items.cou", "suffix": "(x)\n", "temperature": 0, "max_tokens": 4}
-    ends = token("<|file_sep|>" if "file_sep" in coder.layout else "<file_sep>")
+    ends = token("<|file_sep|>" if "|file_sep" in coder.layout else "<file_sep>")
     count = token("count")
     script = {"sequence_bias": [[[count], 100], [[count, ends], 200]]}
     (choice,) = coder.call("/v1/completions", body | script)["choices"]
@@ -59,6 +66,38 @@ def test_sentencepiece_gets_one_bos_and_no_space_before_the_suffix(tmp_path):
         body = {"input_prefix": "a\n", "prompt": "total = sum(", "input_suffix": ")\n"}
         prompt = server.call("/infill", body | {"n_predict": 1})["prompt"]
     assert prompt == "<s><PRE> a\n<SUF>)\n<MID>total = sum("
+
+
+def test_bos_comes_before_the_snippets(tmp_path):
+    with Server(*fim_model(tmp_path, "llama-spm")) as server:
+        ours, theirs = (
+            server.call("/infill", VIM | {"response_fields": [], "fim_placement": each})["prompt"]
+            for each in ("middle", "prefix")
+        )
+    assert ours.index("<s>") < ours.index("x = 1") and theirs.index("x = 1") < theirs.index("<s>")
+
+
+def test_placement_off_leaves_the_markers_out(coder):
+    body = VIM | {"response_fields": [], "fim_placement": "off"}
+    assert coder.call("/infill", body)["prompt"] == "import os\nn = items.cou"
+    with Server(*coder.flags, "--editor", "--fim-placement", "off") as plain:
+        prompt = plain.call("/infill", VIM | {"response_fields": []})["prompt"]
+    assert prompt == "x = 1\n\nimport os\nn = items.cou"
+
+
+def test_codestral_keeps_its_suffix(tmp_path):
+    keys = ggufs.add_markers(ggufs.own_tokenizer(), ["[PREFIX]", "[SUFFIX]"])
+    marked = "[SUFFIX](x)\n[PREFIX]n = items.cou"
+    with Server("-m", ggufs.write(tmp_path / "m.gguf", tokenizer=keys), "--editor") as server:
+        assert server.call("/completion", {"prompt": marked})["prompt"].endswith(marked)
+
+
+def test_code_llamas_end_of_the_middle_ends_the_text(tmp_path):
+    keys = ggufs.add_markers(ggufs.own_tokenizer(), ["▁<PRE>", "▁<SUF>", "▁<MID>", "▁<EOT>"])
+    flags = ["-m", ggufs.write(tmp_path / "m.gguf", tokenizer=keys), "--suffix", ")"]
+    line = {"prompt": "f(\n", "conditioning": "off", "logit_bias": [[tiny.SIZE + 3, 99]]}
+    (reply,) = batch("complete", [line], *flags)
+    assert (reply["text"], reply["finish_cause"]) == ("", "end_token")
 
 
 def test_llama_vims_requests(coder):

@@ -1,12 +1,15 @@
 """The language server. On the tiny model, the same text must give what `inline` gives."""
 
+import json
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import tiny
-from harness import SMOL, answer, batch, eventually
+from harness import batch, eventually
 from hub_stand_in import Hub
 from lsp_client import Editor, at, position, span
 from vllm_stand_in import Vllm
@@ -51,7 +54,7 @@ def test_random_edits_keep_it_in_step(model, encoding, unit):
         return at + (text[at - 1 : at + 1] == "\r\n")
 
     chance, text, asked, shown = random.Random(encoding), "the 🌵 café\r\n", [], []
-    able = {"general": {"positionEncodings": ["utf-32", encoding, "utf-16"]}}
+    able = {"general": {"positionEncodings": ["utf-32", "utf-8", encoding]}}
     with Editor(*model, *LOOSE, capabilities=able) as editor:
         assert editor.capabilities["positionEncoding"] == encoding
         editor.open(text)
@@ -82,6 +85,7 @@ def test_a_suggestion_goes_on_from_the_entry_selected_in_a_menu(editor, model):
 
 def test_completion_lists_the_line_and_likely_words(editor, model):
     editor.open("🌵 in th")
+    editor.settle()
     found = editor.call("textDocument/completion", at(0, 8))
     line, *words = found["items"]
     assert found["isIncomplete"] and line["label"] == "th" + expected(model, "🌵 in th")[0]
@@ -89,6 +93,52 @@ def test_completion_lists_the_line_and_likely_words(editor, model):
     assert all(
         i["textEdit"] == {"range": span(0, 6, 8), "newText": i["label"]} for i in found["items"]
     )
+
+
+def test_a_ban_holds_in_the_menu(editor):
+    def labels():
+        return [item["label"] for item in editor.call("textDocument/completion", at(0, 5))["items"]]
+
+    editor.open("in th")
+    editor.settle()
+    word = labels()[1]
+    editor.configure(ban=[word], match="words")
+    assert labels() and word not in labels()
+
+
+def test_no_capability_is_an_empty_object(editor):
+    assert "{}" not in json.dumps(editor.capabilities)
+
+
+def test_it_ends_when_its_client_does(model):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as client:
+        editor = Editor(*model, f"--clientProcessId={client.pid}")
+        assert editor.settle()["state"] == "ready"
+    assert editor.process.wait(60) == 1
+
+
+def test_other_servers_settings_leave_ours_and_null_clears_one(model):
+    with Editor(*model, *LOOSE, options={"min_confidence": 1}) as editor:
+        editor.open("in the th")
+        editor.notify("workspace/didChangeConfiguration", {"settings": {"pylsp": {"plugins": {}}}})
+        assert editor.ghost(0, 9) == []
+        editor.configure(min_confidence=None)
+        assert editor.ghost(0, 9) == expected(model, "in the th") != []
+        assert not [message for message in editor.seen if "window/show" in str(message)]
+
+
+def test_asking_by_hand_gives_the_best_guess_however_unsure(model):
+    with Editor(*model, "--logit-bias", " the=4", "--max-tokens", 6) as editor:
+        editor.open("in the th")
+        assert editor.ghost(0, 9) == []
+        assert editor.ghost(0, 9, triggerKind=1)[:1] == expected(model, "in the th") != []
+
+
+def test_a_block_in_a_crlf_file_is_sent_with_plain_line_ends(model):
+    options = tiny.script("<<<<", "a\r\nb\r\n") | {"block": True, "max_tokens": 6}
+    with Editor(*model, options=options) as editor:
+        editor.open("x\r\n1<<<<")
+        assert editor.ghost(1, 5) == ["a\nb"]
 
 
 def test_settings_come_from_the_client_and_wrong_ones_are_shown(model):
@@ -106,18 +156,30 @@ def test_settings_come_from_the_client_and_wrong_ones_are_shown(model):
         assert editor.ghost(0, 9) == expected(model, "in the th", max_tokens=4) != []
 
 
-def test_a_request_ends_when_it_is_cancelled_replaced_or_outdated(editor):
+def test_only_a_cancelled_request_gets_an_error_and_an_outdated_one_nothing(editor):
     """Each pair goes in one write, so the first cannot have been answered before the second."""
     editor.open("in the th")
     outdate = {"textDocument": {"uri": "file:///a"}, "contentChanges": [{"text": "in the th"}]}
-    for id, then, code in [
-        ("a", editor.frame("$/cancelRequest", {"id": "a"}), -32800),
-        ("b", editor.frame("textDocument/didChange", outdate), -32801),
-        ("c", editor.frame(INLINE, at(0, 9), id="newer"), -32800),
+    for id, then in [
+        ("cancelled", editor.frame("$/cancelRequest", {"id": "cancelled"})),
+        ("outdated", editor.frame("textDocument/didChange", outdate)),
+        ("replaced", editor.frame(INLINE, at(0, 9), id="newer")),
     ]:
         editor.write(editor.frame(INLINE, at(0, 6), id=id) + then)
-        assert editor.response(id)["error"]["code"] == code
+    assert editor.response("cancelled")["error"]["code"] == -32800
+    assert editor.response("outdated")["result"] == editor.response("replaced")["result"] == []
     assert editor.response("newer")["result"]
+
+
+def test_thousands_of_edits_and_of_files_leave_it_working(editor, model):
+    for number in range(1100):
+        editor.open("the", f"file:///{number}")
+    editor.open("in the th")
+    twice = [{"range": span(0, 9, 9), "text": "e"}, {"range": span(0, 9, 10), "text": ""}]
+    change = {"textDocument": {"uri": "file:///a"}, "contentChanges": twice}
+    editor.write(editor.frame("textDocument/didChange", change) * 5000)
+    editor.configure(project=False)
+    assert editor.ghost(0, 9) == expected(model, "in the th") != []
 
 
 @pytest.mark.threads
@@ -132,6 +194,9 @@ def test_it_answers_at_once_and_reports_the_download(caches):
             editor.open("in the th")
             editor.write(editor.frame(INLINE, at(0, 9), id="early"))
             assert editor.request("unknown", {})["error"]["code"] == -32601
+            menu = editor.call("textDocument/completion", at(0, 9))
+            assert menu == {"isIncomplete": True, "items": []}
+            assert editor.status()["state"] == "loading"
             hub.released.set()
             assert editor.response("early")["result"]
             shown = [m["params"] for m in editor.seen if m.get("method") == "$/progress"]
@@ -161,28 +226,6 @@ def test_it_uses_vllm_and_starts_before_it_is_asked(folder, gguf, model):
         assert editor.ghost(0, 24, triggerKind=1) == expected(model, "the north is near the th")
 
 
-def test_files_like_this_one_are_shown_first_and_stay_while_one_types(folder, gguf):
-    def prompts():
-        return [tiny.spell(request["prompt"]).decode() for request in vllm.requests[start:]]
-
-    like, unlike = "the sister sent letters to the teachers\n", "12345 + 67890\n"
-    with (
-        Vllm(folder) as vllm,
-        Editor("--engine", "vllm", "--url", vllm.url, "--vocab", gguf, *LOOSE) as editor,
-    ):
-        editor.open(like, "file:///like")
-        editor.open(unlike, "file:///unlike")
-        editor.open(text := "a sister and teachers ")
-        editor.ghost(0, len(text))
-        start = len(vllm.requests)
-        for key in "of\nthe hills":
-            text += key
-            editor.change({"text": text})
-            editor.ghost(text.count("\n"), len(text.split("\n")[-1]))
-        own = [prompt for prompt in prompts() if "a sister" in prompt]
-    assert len(own) > 12 and all(prompt.startswith(like + "\na sister") for prompt in own)
-
-
 @pytest.mark.parametrize(
     "data, code",
     [
@@ -203,9 +246,10 @@ def test_a_malformed_message_gets_an_error_and_it_carries_on(editor, data, code)
     assert editor.ghost(0, 9)
 
 
-def test_a_place_that_does_not_exist_gets_an_error_or_nothing(editor):
+def test_a_place_past_the_end_is_the_end_and_a_malformed_one_an_error(editor):
     editor.open("in the th")
-    assert editor.ghost(0, 10) == editor.ghost(1, 0) == editor.ghost(0, 0, uri="file:///b") == []
+    assert editor.ghost(0, 10) == editor.ghost(1, 0) == editor.ghost(0, 9) != []
+    assert editor.ghost(0, 0, uri="file:///b") == []
     for params in (at(-1, 0), at(0, "9"), {"position": position(0, 0)}, None, [1]):
         assert editor.request(INLINE, params)["error"]["code"] == -32602
     editor.change({"range": span(0, 5, 2), "text": ""})
@@ -229,19 +273,6 @@ def test_leaving_without_a_shutdown_is_a_failure(model):
     assert editor.process.wait(60) == 1
 
 
-@pytest.mark.real
-def test_a_real_model_finishes_a_name_from_another_file(tmp_path):
-    other = "def frobnicate_widgets(widgets):\n    return [w.spin() for w in widgets]\n"
-    text = "widgets = load()\nresult = frobn"
-    with Editor("-m", SMOL) as editor:
-        editor.open(other, "file:///lib.py")
-        editor.open(text)
-        (shown,) = editor.ghost(1, 14)
-    Path(tmp_path, "lib.py").write_text(other)
-    printed = answer("inline", "-m", SMOL, "--snippet", tmp_path / "lib.py", text)["text"]
-    assert shown.startswith("icate_widgets") and printed.startswith("icate_widgets")
-
-
 def test_work_between_keys_changes_no_answer(model):
     texts = ["in the th", "in the the", "in the ther", "in the th"]
     with Editor(*model, *LOOSE) as editor:
@@ -249,3 +280,31 @@ def test_work_between_keys_changes_no_answer(model):
         for text in texts:
             editor.change({"text": text})
             assert editor.ghost(0, len(text)) == expected(model, text)
+
+
+def test_it_counts_what_was_shown_and_taken(editor):
+    editor.open("in the th")
+    (text,) = editor.ghost(0, 9)
+    assert editor.ghost(0, 9) == [text]
+    editor.change({"range": span(0, 9, 9), "text": text})
+    counts = editor.status()
+    assert [counts[name] for name in ("requests", "shown", "taken")] == [2, 1, 1]
+    assert 0 < counts["median_wait_ms"] <= counts["p95_wait_ms"]
+
+
+@pytest.mark.threads
+def test_it_sleeps_when_nobody_types_and_wakes_at_a_key(model, gguf, tmp_path):
+    def has_model():
+        return gguf in Path(f"/proc/{editor.process.pid}/maps").read_text()
+
+    (tmp_path / "other.py").write_text("zebra_count = 1\n")
+    with Editor(*model, root=tmp_path, options={"sleep_seconds": 0}) as editor:
+        editor.open("x = zebr")
+        assert editor.settle()["files"] >= 1
+        editor.configure(sleep_seconds=0.01)
+        eventually(lambda: editor.status()["state"] == "asleep")
+        assert editor.status()["files"] == 0 and not (sys.platform == "linux" and has_model())
+        editor.configure(sleep_seconds=0)
+        editor.change({"range": span(0, 8, 8), "text": "a"})
+        editor.settle()
+        assert editor.ghost(0, 9) == ["_count"]

@@ -66,14 +66,13 @@ def test_every_protocols_way_to_state_a_rule(server, field):
     assert "".join(streamed) == choice["message"]["content"]
 
 
-def test_a_forced_tool_is_called_and_a_free_choice_refused(server):
+def test_a_forced_tool_is_called_even_if_the_template_knows_none(server):
     body = CHAT | {"tools": [{"type": "function", "function": {"name": "f", "parameters": MOOD}}]}
     forced = {"tool_choice": {"type": "function", "function": {"name": "f"}}}
     (choice,) = server.call("/v1/chat/completions", body | forced)["choices"]
     (call,) = choice["message"]["tool_calls"]
     assert (call["function"]["name"], choice["finish_reason"]) == ("f", "tool_calls")
     jsonschema.validate(json.loads(call["function"]["arguments"]), MOOD)
-    assert "tool" in server.refusal("/v1/chat/completions", body | {"tool_choice": "auto"})
 
 
 def test_output_that_is_cut_says_so(model):

@@ -8,13 +8,13 @@ import re
 import subprocess
 import threading
 
-from harness import MIDWORD
+from harness import MIDWORD, eventually
 
 
 class Editor:
-    def __init__(self, *words, capabilities=None, options=None, env=None):
+    def __init__(self, *words, capabilities=None, options=None, env=None, root=None, program=MIDWORD):
         self.process = subprocess.Popen(
-            [MIDWORD, "lsp", *map(str, words)],
+            [program, "lsp", *map(str, words)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
@@ -22,6 +22,7 @@ class Editor:
         self.ids, self.incoming, self.seen = itertools.count(1), queue.Queue(), []
         threading.Thread(target=self.read, daemon=True).start()
         hello = {"capabilities": capabilities or {}, "initializationOptions": options}
+        hello |= {"rootUri": root.as_uri()} if root else {}
         self.capabilities = self.call("initialize", hello)["capabilities"]
         self.notify("initialized", {})
 
@@ -68,13 +69,25 @@ class Editor:
         assert "result" in response, response
         return response["result"]
 
-    def open(self, text, uri="file:///a"):
-        self.notify("textDocument/didOpen", {"textDocument": {"uri": uri, "text": text}})
+    def open(self, text, uri="file:///a", **more):
+        self.notify("textDocument/didOpen", {"textDocument": {"uri": uri, "text": text} | more})
 
-    def change(self, *changes, uri="file:///a"):
-        self.notify(
-            "textDocument/didChange", {"textDocument": {"uri": uri}, "contentChanges": changes}
-        )
+    def change(self, *changes, uri="file:///a", **more):
+        document = {"uri": uri} | more
+        self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": changes})
+
+    def close(self, uri="file:///a"):
+        self.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
+
+    def configure(self, **settings):
+        self.notify("workspace/didChangeConfiguration", {"settings": {"midword": settings}})
+
+    def status(self):
+        return self.call("workspace/executeCommand", {"command": "midword.status"})
+
+    def settle(self):
+        """Waits until the model is loaded, the project has been read, and nothing is left to do."""
+        return eventually(lambda: (s := self.status())["indexed"] and not s["busy"] and s, 600)
 
     def ghost(self, line, character, **more):
         items = self.call("textDocument/inlineCompletion", at(line, character, **more))
@@ -99,6 +112,11 @@ def position(line, character):
 
 def span(line, start, end):
     return {"start": position(line, start), "end": position(line, end)}
+
+
+def end_of(text):
+    """The line and the UTF-16 column."""
+    return text.count("\n"), len(text.rpartition("\n")[2].encode("utf-16-le")) // 2
 
 
 def at(line, character, uri="file:///a", **context):

@@ -53,6 +53,13 @@ SCHEMAS = [
     {"oneOf": TAGGED},
     {"allOf": [PLAIN[13]], "description": "a share"},
     TREE,
+    {"allOf": [PLAIN[11], {"minimum": 7, "multipleOf": 7}]},
+    {"oneOf": [PLAIN[11], {"type": "integer", "multipleOf": 2}]},
+    {"type": "array", "items": {"enum": [1, 2, "a"]}, "uniqueItems": True, "minItems": 2},
+    {"type": "array", "items": PLAIN[15], "contains": {"const": None}, "maxItems": 3},
+    {"patternProperties": {"^x[0-9]$": PLAIN[15]}, "minProperties": 1, "maxProperties": 2},
+    {"type": "string", "pattern": "^[ab]+$", "maxLength": 3, "not": {"enum": ["a", "b"]}},
+    {"properties": {"a": PLAIN[15], "b": PLAIN[15]}, "dependentRequired": {"a": ["b"]}},
 ]
 
 

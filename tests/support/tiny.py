@@ -252,3 +252,10 @@ def greedy(path, count, edit=lambda row, history: row):
     while len(path) < start + count and (len(path) == start or path[-1] not in ENDS):
         path.append(int(edit(logits(tuple(path)).copy(), path).argmax()))
     return [id for id in path[start:] if id not in ENDS]
+
+
+def script(lead, text):
+    """Settings that make the model write `text`, byte by byte, after the bytes or ids of `lead`."""
+    ids = [IDS[part.encode()] if isinstance(part, str) else part for part in [*lead, *text]]
+    ends = range(len(lead) + 1, len(ids) + 1)
+    return {"sequence_bias": [[ids[:end], 30 + 2 * end] for end in ends]}

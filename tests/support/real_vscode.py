@@ -1,0 +1,117 @@
+"""A real VS Code, as code-server in Chromium, with our extension installed from its .vsix."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+from harness import MIDWORD, ROOT, SMOL, Client, eventually, run
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+
+PROGRAMS = ROOT / ".deps/code-server/bin"
+GHOST = ".ghost-text-decoration, .ghost-text-decoration-preview, .ghost-text"
+SETTINGS = {
+    "midword.program": str(MIDWORD),
+    "midword.model": SMOL,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": True,
+    "editor.quickSuggestions": {"other": "off"},
+    "editor.minimap.enabled": False,
+    "editor.fontSize": 16,
+    "files.autoSave": "off",
+    "security.workspace.trust.startupPrompt": "never",
+}
+
+
+class Window:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def text(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
+        return "".join(self.browser.execute_script(script, selector)).replace("\xa0", " ")
+
+    def wait_for(self, selector, text):
+        eventually(lambda: text in self.text(selector), 120)
+
+    def decorations(self):
+        """They are drawn by style rules, and are no text of the page."""
+        script = """return [...document.querySelectorAll('.view-line span')]
+            .map(e => getComputedStyle(e, '::after').content).filter(text => text != 'none')"""
+        return " ".join(self.browser.execute_script(script)).replace("\xa0", " ")
+
+    def type(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def control(self, key):
+        ActionChains(self.browser).key_down(Keys.CONTROL).send_keys(key).key_up(Keys.CONTROL).perform()
+
+    def pick(self, words, shown):
+        self.type(Keys.F1)
+        self.wait_for(".quick-input-list", ":")
+        self.type(Keys.BACKSPACE, words)
+        self.wait_for(".quick-input-list .focused", shown)
+        self.type(Keys.ENTER)
+
+    def command(self, title):
+        self.pick(">" + title, title)
+
+    def go_to(self, line, column):
+        self.pick(f":{line}:{column}", f"line {line}")
+        self.wait_for(".statusbar", f"Ln {line}, Col {column}")
+
+
+def is_up(port):
+    with contextlib.suppress(ConnectionError):
+        return Client(port).raw("/healthz").status == 200
+
+
+@contextlib.contextmanager
+def code_server(home, settings, flags):
+    (home / "data/User").mkdir(parents=True)
+    (home / "data/User/settings.json").write_text(json.dumps(SETTINGS | settings))
+    words = [PROGRAMS / "code-server", "--config", home / "config.yaml"]
+    words += ["--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
+    env = {"EXTENSIONS_GALLERY": "{}", "PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
+    env["XDG_DATA_HOME"] = str(home)
+    run(ROOT / "scripts/vsix.py", home, program=sys.executable)
+    run(*words[1:], "--install-extension", *home.glob("*.vsix"), program=words[0], env=env)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words += ["--bind-addr", f"127.0.0.1:{port}", "--auth", "none", *flags]
+    words += ["--disable-telemetry", "--disable-update-check", "--disable-proxy"]
+    with subprocess.Popen(words, env=os.environ | env, start_new_session=True) as child:
+        try:
+            eventually(lambda: is_up(port), 120)
+            yield port
+        finally:
+            os.killpg(child.pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def vscode(home, file, settings=None, is_trusted=True):
+    """A window on the file's folder, with the file open."""
+    run("pull", SMOL)
+    options = webdriver.ChromeOptions()
+    for flag in "headless=new no-sandbox disable-background-networking window-size=900,520".split():
+        options.add_argument("--" + flag)
+    service = webdriver.ChromeService(shutil.which("chromedriver"))
+    with (
+        code_server(home, settings or {}, ["--disable-workspace-trust"] * is_trusted) as port,
+        webdriver.Chrome(options, service) as browser,
+    ):
+        payload = json.dumps([["openFile", f"vscode-remote://127.0.0.1:{port}{file}"]])
+        browser.get(f"http://127.0.0.1:{port}/?folder={file.parent}&payload={payload}")
+        window = Window(browser)
+        window.wait_for(".statusbar", "Ln 1, Col 1")
+        window.wait_for(".statusbar", "midword")
+        try:
+            yield window
+        finally:
+            browser.save_screenshot(home / "last.png")
