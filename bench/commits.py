@@ -15,7 +15,8 @@ class Block(NamedTuple):
     filename: str
     before: str
     text: str
-    after: str
+    after: str  # the old text below it
+    rest: str  # what the commit has there
     hunks: list[tuple[str, int, int, bytes]]  # those before it: a file, old offsets, new text
 
 
@@ -35,9 +36,9 @@ def check_out(folder: Path, row: Record) -> Block:
     new, path = committed(row["file"]), folder / row["file"]
     old = path.read_bytes() if path.exists() else b""
     parts = new[: row["begin"]], new[row["begin"] : row["end"]], b"\n" + old[row["below"] :]
-    before, text, after = (part.decode(errors="replace") for part in parts)
+    before, text, after, rest = (p.decode(errors="replace") for p in (*parts, new[row["end"] :]))
     hunks = [(name, a, b, committed(name)[c:d]) for name, a, b, c, d in row["earlier"]]
-    return Block(row["file"], before, text, after, hunks)
+    return Block(row["file"], before, text, after, rest, hunks)
 
 
 def blocks(folder: Path, count: int) -> Iterator[Block]:

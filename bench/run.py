@@ -21,7 +21,7 @@ BENCHMARKS = {
     "drafts": ["drafts", "python_drafts", "draft_model"],
     "rules": ["schemas", "identifiers", "exact_rules", "surprisal"],
     "maskbench": ["maskbench"],
-    "project": ["commits", "names", "indexing"],
+    "project": ["commits", "commits_llama_server", "names", "indexing"],
     "editing": ["jump", "project_waits", "proposals", "asleep"],
     "fairness": ["fairness", "crowding", "endless"],
     "package": ["python_sampling", "python_decoding", "python_unconditional"],

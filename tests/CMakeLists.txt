@@ -5,7 +5,7 @@ add_library(mw_table STATIC core/table.c core/truth.c core/pattern.c)
 target_include_directories(mw_table PUBLIC core)
 target_link_libraries(mw_table PUBLIC midword_core_static m)
 
-set(names questions draws prompts output sampler session engines tables inline ahead rules pairs)
+set(names questions draws prompts output sampler session engines tables inline ahead rules pairs project)
 if(NOT APPLE) # Apple's linker cannot wrap malloc
   list(APPEND names memory)
 endif()

@@ -4,8 +4,8 @@
  * what followed such a run; no run is longer; the model's log-probability; that again for a run
  * over 3. */
 static const double WEIGHTS[MW_SOURCE_KINDS][MW_REPEAT_FEATURES] = {
-    {-0.18, 0.02, 0.26, -0.02, 0.09, 0.44, 1.35, 0.17, 0.43, -0.27, -0.24},
-    {0.00, 0.42, 0.73, 0.64, 0.78, 1.22, 1.45, 0.18, 0.14, -0.18, -0.06}};
+    {-0.39, -0.08, 0.29, 0.09, 0.08, 0.59, 2.22, 0.12, 0.50, -0.30, -0.13},
+    {0.00, -0.02, -0.15, -0.14, 0.71, 1.58, 1.98, 0.35, 0.30, -0.35, -0.15}};
 
 static bool count_matches(mw_repeats *r, size_t kind) {
     for (const mw_match *match = r->matches.at; match < r->matches.at + r->matches.count; match++) {

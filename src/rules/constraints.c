@@ -70,12 +70,8 @@ mw_status mw_constraints_compile(mw_constraints *c, const mw_workspace *work) {
         return c->recognizer.start ? list_if_few(c, work, true) : MW_OK;
     mw_grammar_size size;
     MW_TRY(mw_grammar_measure(text_of(settings->grammar), rule_name(settings), &size, work->error));
-    if (work->engine->takes_grammars && mw_schema_needs_validator(settings->schema))
-        return mw_fail(work->error, MW_ERROR_UNSUPPORTED,
-                       "json_schema: a remote engine takes only a grammar, which cannot say all of "
-                       "this schema");
     if (work->engine->takes_grammars)
-        return MW_OK;
+        return mw_schema_refuse_validator(settings->schema, work->error);
     MW_TRY(compile(c, work));
     if (!size.forces_little) /* XGrammar finds all that is forced at once, however long */
         c->recognizer.forced = NULL;

@@ -194,6 +194,29 @@ bool mw_schema_needs_validator(const mw_schema *schema) {
     return schema && schema->needs_validator;
 }
 
+/* The first keyword of that schema that a grammar may fail to say; or else the schema itself. */
+static const mw_json *loose_keyword(const mw_json *schema) {
+    MW_EACH_MEMBER (keyword, schema)
+        if (mw_is_listed("uniqueItems contains not oneOf if multipleOf pattern minProperties "
+                         "maxProperties",
+                         keyword->key.bytes))
+            return keyword;
+    return schema;
+}
+
+mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error) {
+    char place[200];
+    size_t at = 0;
+    if (!mw_schema_needs_validator(schema))
+        return MW_OK;
+    while (at + 1 < schema->tree.count && !schema->meanings[at].needs_validator)
+        at++;
+    mw_json_place(loose_keyword(&schema->tree.values[at]), place, sizeof place);
+    return mw_fail(error, MW_ERROR_UNSUPPORTED,
+                   "json_schema: %s cannot be enforced by a remote engine, which takes only a grammar",
+                   place);
+}
+
 bool mw_schema_has_unknown_format(const mw_schema *schema) {
     return schema && schema->has_unknown_format;
 }

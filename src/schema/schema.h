@@ -15,6 +15,8 @@ void mw_schema_free(mw_schema *schema);
 /* These take NULL too. */
 bool mw_schema_needs_validator(const mw_schema *schema);
 bool mw_schema_has_unknown_format(const mw_schema *schema);
+/* Fails, with the place, if the grammar alone would allow an invalid text. */
+mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error);
 
 typedef struct {
     mw_finding is_valid;

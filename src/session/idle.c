@@ -96,8 +96,7 @@ static mw_status work_ahead(idle_run *run) {
     run->last_pass = run->session->idle.passes + MOST_PASSES;
     const mw_result *answer = &run->jobs[0]->result;
     MW_TRY(start_next_byte(run));
-    run->jobs[1]->work.mix = run->jobs[0]->work.mix; /* the project knows the next key better */
-    run->jobs[1]->work.mixture = run->jobs[0]->work.mixture;
+    MW_TRY(mw_job_mix(run->jobs[1], &run->jobs[0]->plan->setup)); /* which knows the key better */
     if (answer->text_length)
         MW_TRY(start_after(run, (mw_text){answer->text, answer->text_length}));
     MW_TRY(wait_for(run, run->jobs[1]));

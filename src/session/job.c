@@ -118,6 +118,12 @@ static void show_prompt(const mw_prompt *prompt, mw_result *result) {
     result->tail_length = prompt->tail.count;
 }
 
+mw_status mw_job_mix(mw_job *job, const mw_setup *setup) {
+    const mw_prompt *prompt = &setup->prompt;
+    mw_cursor cursor = {&prompt->ids, prompt->trunk, {prompt->tail.at, prompt->tail.count}};
+    return mw_mixture_begin(&job->work, &setup->sources, cursor, &job->mixture);
+}
+
 static mw_status begin(mw_job *job, const mw_request *request) {
     mw_session *session = job->session;
     const mw_plan *plan = job->plan;
@@ -137,9 +143,7 @@ static mw_status begin(mw_job *job, const mw_request *request) {
     if (plan->late)
         return MW_OK;
     show_prompt(&plan->setup.prompt, &job->result);
-    const mw_prompt *prompt = &plan->setup.prompt;
-    mw_cursor cursor = {&prompt->ids, prompt->trunk, {prompt->tail.at, prompt->tail.count}};
-    MW_TRY(mw_mixture_begin(&job->work, &plan->setup.sources, cursor, &job->mixture));
+    MW_TRY(mw_job_mix(job, &plan->setup));
     mw_start start = {.work = &job->work,
                       .setup = &plan->setup,
                       .result = &job->result,

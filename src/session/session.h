@@ -110,6 +110,8 @@ static inline mw_row_tier mw_session_tier(const mw_session *session) {
  * with the same `group` go first come, first served; groups share the places. */
 mw_status mw_job_from_plan(mw_session *session, mw_plan *plan, const mw_request *request,
                            uint64_t group, mw_job **job, mw_error *error);
+/* Mixes a set-up's file and project into the job's rows. The set-up must outlive the job. */
+mw_status mw_job_mix(mw_job *job, const mw_setup *setup);
 /* Runs a job until it finishes or needs rows. */
 void mw_job_advance(mw_job *job);
 void mw_job_fail(mw_job *job, const mw_error *error);

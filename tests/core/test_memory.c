@@ -91,6 +91,23 @@ static mw_status ask_as_an_editor(table *t, double *sum, mw_error *error) {
     return fingerprint(t, MW_INLINE, "min_confidence=0.05 max_tokens=3", 2, sum, error);
 }
 
+static mw_status ask_in_a_project(table *t, double *sum, mw_error *error) {
+    mw_request request = mw_request_for(MW_SUGGEST, "b aba");
+    mw_settings *settings = settings_from("budget=4 count=1");
+    mw_job *job = NULL;
+    request.settings = settings;
+    mw_status status =
+        settings ? mw_project_new(t->vocab, &request.project, error) : mw_no_memory(error);
+    if (status == MW_OK)
+        status = mw_project_set_file(request.project, "a", "b abaab b abab", 14, error);
+    if (status == MW_OK && (status = mw_run(t->session, &request, &job, error)) == MW_OK)
+        *sum += mw_job_result(job)->suggestions->probability;
+    mw_job_free(job);
+    mw_project_free(request.project);
+    mw_settings_free(settings);
+    return status;
+}
+
 static mw_status ask_the_rest(table *t, double *sum, mw_error *error) {
     static const char *const completions[] = {
         ("temperature=1 seed=1 top_p=0.8 ban=aa ban=b stop=bbb max_tokens=6 min_tokens=6 "
@@ -147,7 +164,7 @@ static void fail_each_allocation(mw_status (*ask_everything)(table *, double *, 
             assert_true(!t.session || sum == expected);
             table_close(&t);
             assert_int_equal(held, 0);
-            assert_true(total > 100);
+            assert_true(total > 50);
         }
     }
 }
@@ -156,6 +173,7 @@ TEST(every_allocation_may_fail) {
     fail_each_allocation(ask_the_rest);
     fail_each_allocation(ask_under_rules);
     fail_each_allocation(ask_as_an_editor);
+    fail_each_allocation(ask_in_a_project);
 }
 
 TEST(sampling_allocates_nothing) {

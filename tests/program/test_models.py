@@ -115,3 +115,11 @@ def test_an_import_never_holds_the_whole_model(tmp_path):
     home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     env = {"HF_HOME": os.environ.get("HF_HOME", f"{home}/huggingface"), "XDG_CACHE_HOME": tmp_path}
     assert pull(SMOL, env=env, preexec_fn=cap).stat().st_size > 130 << 20
+
+
+def test_yarn_extends_the_context_of_an_import(tmp_path, caches):
+    scaling = {"type": "yarn", "factor": 4.0, "original_max_position_embeddings": tiny.CONTEXT}
+    words = ["complete", "-m", tiny.write(tmp_path / "model", rope_scaling=scaling), "a", "--ctx"]
+    assert run(*words, 4 * tiny.CONTEXT, "--max-tokens", 2, env=caches).stdout
+    message = failure(*words, 4 * tiny.CONTEXT + 1, env=caches, code=2)
+    assert f"the model's {4 * tiny.CONTEXT} tokens" in message

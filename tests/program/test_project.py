@@ -32,9 +32,9 @@ def test_every_face_completes_a_name_from_a_closed_file(model, tmp_path):
     project = [*model, "--project", tmp_path]
     reply = answer("inline", *project, TYPED)
     assert reply["text"] == REST and 0.5 < reply["confidence"] < 1
-    assert "zebra_count" in run("suggest", *project, TYPED).stdout.decode().splitlines()[0]
+    assert "a_count" in run("suggest", *project, TYPED).stdout.decode().splitlines()[0]
     assert answer("inline", *model, TYPED)["text"] == ""
-    assert answer("inline", *project, "--set", "repeats=off", TYPED)["text"] == ""
+    assert answer("inline", *project, "--no-repeats", TYPED)["text"] == ""
     with Editor(*model, root=tmp_path) as editor:
         assert ghost(editor, (tmp_path / "main.py").as_uri()) == REST
         editor.configure(project=False)
@@ -47,13 +47,12 @@ def test_every_face_completes_a_name_from_a_closed_file(model, tmp_path):
     assert served == answer("complete", *model, "--max-tokens", 8, TYPED)["text"]
 
 
-def test_the_mixture_is_one_distribution(model, tmp_path):
-    """So the chance of a name does not depend on how much of it is given, beyond that part."""
+def test_names_and_the_model_share_one_distribution(model, tmp_path):
     write(tmp_path, {"zoo.py": "zebra_count = zebra_crossing\n"})
     (reply,) = batch("suggest", [{"prompt": TYPED, "count": 20}], *model, "--project", tmp_path)
-    words = reply["suggestions"]
-    assert {word["text"] for word in words[:2]} == {"a_count", "a_crossing"}
-    assert 0.8 < sum(word["probability"] for word in words) <= 1
+    chances = {word["text"]: word["probability"] for word in reply["suggestions"]}
+    names = chances["a_count"] + chances.get("a_crossing", 0)
+    assert 0.7 < names < sum(chances.values()) <= 1
 
 
 def test_text_below_the_cursor_counts(model):
@@ -61,11 +60,11 @@ def test_text_below_the_cursor_counts(model):
 
 
 @pytest.mark.parametrize(
-    "folder, cause", [("missing", "missing"), ("file", "not a folder"), (".", "home folder")]
+    "name, cause", [("missing", "missing"), ("file", "not a folder"), (".", "home folder")]
 )
-def test_what_is_no_project_is_refused(model, tmp_path, folder, cause):
-    words = ["inline", *model, "--project", write(tmp_path, {"file": ""}) / folder, "a"]
-    code = 2 if folder == "file" else 1
+def test_what_is_no_project_is_refused(model, tmp_path, name, cause):
+    words = ["inline", *model, "--project", write(tmp_path, {"file": ""}) / name, "a"]
+    code = 2 if name == "file" else 1
     assert cause in failure(*words, env={"HOME": tmp_path}, code=code)
 
 

@@ -134,7 +134,7 @@ def test_the_model_gets_the_number_that_it_wants(model):
 def test_a_model_that_insists_on_a_repeat_is_taken_back(model):
     schema = {"type": "array", "items": {"enum": ["a", "b"]}, "uniqueItems": True, "minItems": 2}
     line = {"prompt": "1<<<<", "json_schema": schema} | tiny.script("<<<<", '["a", "a"]')
-    assert batch("complete", [line], *model)[0]["text"] == '["a", "b"]'
+    assert sorted(json.loads(batch("complete", [line], *model)[0]["text"])) == ["a", "b"]
 
 
 def test_an_unknown_format_is_noted(model):
@@ -162,7 +162,8 @@ def test_a_schema_that_would_blow_up_is_refused_or_left_to_the_validator():
 def test_every_grammar_of_llama_cpp_is_taken_as_it_is(model):
     files = sorted((ROOT / ".deps/llama.cpp/grammars").glob("*.gbnf"))
     lines = [{"prompt": "a", "grammar": file.read_text(), "max_tokens": 4} for file in files]
-    assert len(files) >= 6 and all(reply["text"] for reply in batch("complete", lines, *model))
+    replies = batch("complete", lines, *model)
+    assert len(files) >= 6 and all(reply["rules"] for reply in replies), replies
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_what_would_not_be_enforced_is_refused_with_its_place(schema, words):
         (["--regex", r"(a)\1"], 1, "regex: at byte 3, '\\1': a backreference"),
         (["--regex", r"a\bc"], 1, "boundary"),
         (["--regex", "(?i)a"], 1, "flags"),
-        (["--regex", "a^b"], 1, "anchor"),
+        (["--regex", "a^b"], 2, "allows no text"),
         (["--regex", "(" * 99], 1, "nest too deeply"),
         (["--regex", "a{99999}"], 1, "over 10000"),
         (["--grammar", "root ::= missing"], 2, "missing"),

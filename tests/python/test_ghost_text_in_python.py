@@ -34,3 +34,19 @@ def test_markers_are_found_by_name_even_if_they_are_text():
 
 def test_a_real_model_does_not_close_what_is_closed(smol):
     assert smol.inline("with open(path) as f:\n    data = json.load(", ")").text == "f"
+
+
+def test_a_project_of_names_and_texts(small, tmp_path):
+    completer = midword.Completer(small.model, small.tokenizer, project={"zoo.py": "zebra_count\n"})
+    assert completer.inline("x = zebr").text == "a_count"
+    assert completer.suggest("x = zebr").suggestions[0].text == "a_count"
+    assert completer.inline("x = zebr", filename="zoo.py").text == ""
+    assert completer.inline("x = zebr", repeats=False).text == ""
+    completer.project.set_file("zoo.py", "zebra_crossing\n")
+    assert completer.inline("x = zebr").text == "a_crossing"
+    completer.project.remove_file("zoo.py")
+    with pytest.raises(ValueError, match="secrets"):
+        completer.project.set_file(".env", "zebra_count\n")
+    assert completer.inline("x = zebr").text == ""
+    with pytest.raises(ImportError, match="full package"):
+        midword.Completer(small.model, small.tokenizer, project=tmp_path)

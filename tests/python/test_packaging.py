@@ -10,6 +10,7 @@ import pytest
 import tiny
 from harness import ROOT, SMOL, run
 from imports import pull
+from repositories import write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WEEK = f"""import midword
@@ -62,6 +63,10 @@ def test_the_full_wheel_runs_a_gguf_file_with_numpy_alone(tmp_path, gguf):
 c = midword.Completer({gguf!r})
 print(c.complete([0, 9], max_tokens=4).tokens, c.complete("the th", regex="e end").text)"""
     assert run("-c", code, **python).stdout.decode() == f"{tiny.greedy([0, 9], 4)} e end\n"
+    folder = write(tmp_path / "zoo", {"a.py": "zebra_count\n", "b.log": "zebra_crossing\n"})
+    code = f"""import midword
+print(midword.Completer({gguf!r}, project={str(folder)!r}, exclude=["*.log"]).inline("zebr").text)"""
+    assert run("-c", code, **python).stdout == b"a_count\n"
     code = f"""import midword
 for kernels in None, "ggml":
     print(midword.Completer({str(wide)!r}, kernels=kernels).model.kernels)"""

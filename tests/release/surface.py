@@ -14,16 +14,18 @@ sys.path.append(str(Path(__file__).parents[1] / "support"))
 
 import tiny  # noqa: E402
 from harness import BUILD, ROOT, Server, answer, answers, python_with_package, run  # noqa: E402
-from lsp_client import Editor, at  # noqa: E402
+from lsp_client import Editor, at, span  # noqa: E402
 
 HELLO = [{"role": "user", "content": "the"}]
 PLAIN = {"prompt": "the th", "temperature": 0, "max_tokens": 3}
+TOOL = {"type": "function", "function": {"name": "f"}}
 REQUESTS = [
     ("/v1/completions", PLAIN | {"logprobs": 0, "echo": True}),
     ("/v1/completions", PLAIN | {"stream": True, "stream_options": {"include_usage": True}}),
     ("/v1/completions", {"top_p": 9}),
     ("/v1/chat/completions", PLAIN | {"messages": HELLO, "logprobs": True, "top_logprobs": 1}),
     ("/v1/chat/completions", PLAIN | {"messages": HELLO, "stream": True}),
+    ("/v1/chat/completions", {"messages": HELLO, "tools": [TOOL], "tool_choice": TOOL}),
     ("/completion", PLAIN | {"n_probs": 1}),
     ("/completion", PLAIN | {"stream": True}),
     ("/completion", {"prompt": [5] * 3000}),
@@ -137,11 +139,23 @@ def lsp_methods(editor):
         yield "lsp takes textDocument/didClose"
 
 
+def lsp_edits(editor):
+    uri, command = "file:///b.py", "workspace/executeCommand"
+    editor.open("a = fetch_user(1)\n" * 9, uri, version=1)
+    for line in range(6):
+        editor.change({"range": span(line, 4, 14), "text": "fetch_users"}, uri=uri, version=1)
+    place = at(5, 0, uri) | {"range": span(5, 0, 0)}
+    for method in "textDocument/copilotInlineEdit", "textDocument/codeAction":
+        yield from fields(f"lsp {method}", editor.call(method, place))
+    for name in "midword.status", "midword.decline":
+        yield from fields(f"lsp {name}", editor.call(command, {"command": name}))
+
+
 def lsp_settings(editor):
     """The server complains of a name that it does not know, whatever its value."""
     table = (ROOT / "src/settings/table.inc").read_text()
     names = re.findall(r"(?m)^(?:NUMBER|OTHER)\((\w+),(?!.*MW_FUNCTION)", table)
-    for name in [*names, "no_such_setting"]:
+    for name in [*names, "project", "exclude", "sleep_seconds", "no_such_setting"]:
         editor.seen.clear()
         editor.notify("workspace/didChangeConfiguration", {"settings": {name: [[]]}})
         editor.request("no/such/method", None)
@@ -153,6 +167,7 @@ def lsp_facts(model):
     with Editor("-m", model, "--threads", 1, options={"min_confidence": 0}) as editor:
         yield from (f"lsp offers {name}" for name in editor.capabilities)
         yield from lsp_methods(editor)
+        yield from lsp_edits(editor)
         yield from lsp_settings(editor)
 
 

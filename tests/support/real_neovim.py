@@ -36,6 +36,7 @@ def neovim(folder, setup, lines, line_end="\n"):
             editor.quit()
 
 
-def ghost_text(editor):
-    marks = editor.api.buf_get_extmarks(0, -1, 0, -1, {"details": True, "type": "virt_text"})
+def ghost_text(editor, line=None):
+    span = (0, -1) if line is None else ([line, 0], [line, -1])
+    marks = editor.api.buf_get_extmarks(0, -1, *span, {"details": True, "type": "virt_text"})
     return "".join(text for *_, details in marks for text, *_ in details["virt_text"])

@@ -99,13 +99,26 @@ static bool dangles(const walk *w, size_t end) {
     return !mw_is_letter(last) && mw_closes(last) < 0 && last != '"' && last != '\'' && last != '`';
 }
 
+/* A string after a comma or a brace, with no colon in between. */
+static bool ends_in_lone_string(const walk *w, size_t end) {
+    size_t at = end - 1;
+    if (w->text.bytes[at] != '"')
+        return false;
+    while (at > 1 && (w->text.bytes[at - 1] != '"' || w->text.bytes[at - 2] == '\\'))
+        at--;
+    at = at ? mw_back_over_blanks(w->text, at - 1) : 0;
+    return at && strchr(",{\n", w->text.bytes[at - 1]);
+}
+
 /* JSON has a comma between any two values and nowhere else, and no key without its value. */
 static bool breaks_json(const walk *w, size_t end) {
     mw_text next = w->around->rest.length ? w->around->rest : w->around->next_lines[0];
     size_t first = mw_skip_blanks(next, 0);
     if (!w->around->is_json || first == next.length || end == w->cursor || w->nesting.closer.length)
         return false;
-    bool is_key = comes_next(w, (mw_text){":", 1}) == MW_YES && next.bytes[first] != ':';
+    bool is_key = next.bytes[first] == '}'
+                      ? ends_in_lone_string(w, end)
+                      : next.bytes[first] != ':' && comes_next(w, (mw_text){":", 1}) == MW_YES;
     return is_key || dangles(w, end) == (strchr(",:]}", next.bytes[first]) != NULL);
 }
 

@@ -82,6 +82,14 @@ static const char *find_line_end(mw_text before, mw_text after) {
     return end + 1 < after.length && after.bytes[end + 1] == '\n' ? "\r\n" : "\r";
 }
 
+/* With brackets, and then a string or a number. */
+static bool starts_as_json(mw_text text) {
+    size_t at = 0;
+    while (at < text.length && text.bytes[at] && strchr(at ? "[{ \t\r\n" : "[{", text.bytes[at]))
+        at++;
+    return at > 0 && (at == text.length || strchr("\"-0123456789", text.bytes[at]));
+}
+
 bool mw_surroundings_read(mw_surroundings *around, const mw_language *language, mw_text all,
                           mw_text after) {
     mw_text before = last_bytes(all, REACH);
@@ -97,8 +105,7 @@ bool mw_surroundings_read(mw_surroundings *around, const mw_language *language, 
     around->line_end = find_line_end(before, after);
     read_lines_after(around, after);
     read_brackets(around, language, all, after);
-    around->is_json =
-        language ? mw_is_json(language) : all.length && *all.bytes && strchr("[{", *all.bytes);
+    around->is_json = language ? mw_is_json(language) : starts_as_json(all);
     around->is_empty_body = is_empty_body(around, before);
     around->rest_has_words = has_words(around);
     return true;

@@ -1,0 +1,136 @@
+"""What a person at the language server waits for, and what it holds while they are away."""
+
+import collections
+import re
+import shutil
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+from statistics import mean, median
+
+from ahead import one_pass
+from common import CODE, MIDWORD, seconds
+from editor import Editor, earlier_release, editing
+from servers import serving
+
+NAME, KEYS = CODE.name, 100
+
+
+def pass_seconds() -> float:
+    with serving(True, 1) as port:
+        return one_pass(port)
+
+
+def library() -> tempfile.TemporaryDirectory[str]:
+    """A project: the top level of Python's own library."""
+    folder = tempfile.TemporaryDirectory()
+    for path in Path(sysconfig.get_paths()["stdlib"]).glob("*.py"):
+        shutil.copy(path, folder.name)
+    return folder
+
+
+def places(text: str, count: int) -> list[int]:
+    """Ends of lines, far from one another."""
+    return [text.index("\n", len(text) * (n + 1) // (count + 1)) for n in range(count)]
+
+
+def jump() -> None:
+    waits = []
+    with library() as folder:
+        for program in earlier_release(), MIDWORD:
+            with editing(Path(folder), program=program) as editor:
+                for name in "optparse.py", "getopt.py", NAME:
+                    editor.open(name, (editor.root / name).read_text())
+                editor.ghost(NAME, 0)
+                editor.settle()
+                cursors = places(editor.texts[NAME], 7)
+                waits.append(median(seconds(editor.ghost, NAME, cursor) for cursor in cursors))
+    print(f"after a jump: {waits[1]:.2f} s, {waits[0] / waits[1]:.1f} times sooner (target 6)")
+
+
+def retype(editor: Editor, pause: float, asks_for_edits: bool = False) -> list[tuple[float, bool]]:
+    """Three passages are typed again. Gives each key's wait, and whether it needed no pass."""
+    keys = []
+    for start in places(editor.texts[NAME], 3):
+        end = editor.texts[NAME].index("\n", start + KEYS)
+        passage = editor.texts[NAME][start:end]
+        editor.replace(NAME, start, end, "")
+        editor.ghost(NAME, start)
+        editor.settle()
+        for cursor, key in enumerate(passage, start):
+            free, began = editor.status()["without_pass"], time.perf_counter()
+            editor.replace(NAME, cursor, cursor, key)
+            editor.ghost(NAME, cursor + 1)
+            keys.append((time.perf_counter() - began, editor.status()["without_pass"] > free))
+            if asks_for_edits:
+                place = editor.place(NAME, cursor + 1)
+                editor.send("textDocument/copilotInlineEdit", place, id="edit")
+            time.sleep(pause)
+    return keys
+
+
+def project_waits() -> None:
+    pause, waits = 10 * pass_seconds(), []
+    with library() as folder:
+        for has_project in False, True:
+            with editing(Path(folder), project=has_project) as editor:
+                editor.open(NAME, CODE.read_text())
+                keys = retype(editor, pause)
+            waits.append(median(wait for wait, is_free in keys if is_free))
+    print(f"{mean(is_free for _, is_free in keys):.1%} of {len(keys)} keys need no pass", end=" ")
+    print(f"(target 95%), and take {1000 * waits[1]:.1f} ms:", end=" ")
+    print(f"{waits[1] / waits[0]:.2f} times as long as without a project (target 1.5)")
+
+
+def rename_twice(editor: Editor, name: str) -> int:
+    """On two lines. Gives the cursor."""
+    cursor = 0
+    for _ in range(2):
+        use = re.compile(rf"\b{name}\b").search(editor.texts[NAME], cursor)
+        assert use
+        editor.replace(NAME, use.start(), use.end(), f"own_{name}")
+        cursor = editor.texts[NAME].index("\n", use.start())
+    return cursor
+
+
+def proposals() -> None:
+    one, text = pass_seconds(), "".join(CODE.read_text().splitlines(keepends=True)[:2000])
+    uses = collections.Counter(re.findall(r"\b[a-z]+_[a-z_]+\b", text))
+    names, times, waits = [name for name, _ in uses.most_common(30)[15:]], [], []
+    with tempfile.TemporaryDirectory() as folder:
+        with editing(Path(folder)) as editor:
+            for name in names:
+                editor.open(NAME, text)
+                cursor = rename_twice(editor, name)
+                editor.ghost(NAME, cursor)
+                editor.settle()
+                editor.replace(NAME, cursor, cursor, " ")  # the last key, whose work counts
+                start, place = time.perf_counter(), editor.place(NAME, cursor + 1)
+                if editor.call("textDocument/copilotInlineEdit", place)["edits"]:
+                    times.append(time.perf_counter() - start)
+        for asks_for_edits in False, True:
+            with editing(Path(folder)) as editor:
+                editor.open(NAME, text)
+                rename_twice(editor, "option_string")
+                waits.append(mean(wait for wait, _ in retype(editor, 10 * one, asks_for_edits)))
+    print(f"{len(times)} proposals: {median(times) / one:.0f} passes in the median (target 40)")
+    print(f"keys wait {waits[1] / waits[0]:.2f} times as long as with none asked for (target 1)")
+
+
+def asleep() -> None:
+    def ticks() -> int:
+        return sum(map(int, Path(f"/proc/{editor.process.pid}/stat").read_text().split()[13:15]))
+
+    with library() as folder, editing(Path(folder)) as editor:
+        editor.open(NAME, CODE.read_text())
+        editor.ghost(NAME, 30000)
+        editor.settle()
+        awake = editor.private_megabytes()
+        editor.send("workspace/didChangeConfiguration", {"settings": {"sleep_seconds": 1}})
+        while editor.status()["state"] != "asleep":
+            time.sleep(0.5)
+        before = ticks()
+        time.sleep(5)
+        print(f"{editor.private_megabytes():.0f} MB (target 40), from {awake:.0f};", end=" ")
+        print(f"{ticks() - before} ticks of the CPU in 5 s")

@@ -1,0 +1,184 @@
+"""Ghost text in real projects: on their commits, on their names, and the cost of the index."""
+
+import collections
+import functools
+import os
+import random
+import re
+import shutil
+import sysconfig
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from commits import Block, blocks, scratch_clone
+from common import BUILD, MIDWORD, Record, ask, gguf, given_paths, output
+from editor import Editor, earlier_release, editing
+from servers import post, serving
+from typist import rest_of_line
+
+BLOCKS = int(os.environ.get("BENCH_BLOCKS", 12))  # from each repository
+NAMES, TYPED, SHORT_WINDOW, WINDOW = 200, 4, 192, 1536
+Tally = collections.Counter[str]
+
+
+def repositories() -> list[str]:
+    return given_paths("some git repositories")
+
+
+# ---- Commits ----
+
+
+def type_block(block: Block, suggest: Callable[[str], str]) -> Tally:
+    """The typist takes a suggestion only if all of it is right."""
+    tally, at = Tally(), 0
+    while at < len(block.text):
+        shown = suggest(block.text[:at])
+        is_right = (block.text + block.rest).startswith(shown, at)
+        step = len(shown) if shown and is_right else 1
+        tally.update(characters=step, keys=1, wrong=int(not is_right))
+        at += step
+    return tally
+
+
+def write_earlier_hunks(editor: Editor, block: Block) -> None:
+    """A file's later text is still the old, so places are counted from its end."""
+    old: dict[str, bytes] = {}
+    for name, begin, end, new in [*block.hunks, (block.filename, 0, 0, b"")]:
+        if name not in old:
+            path = editor.root / name
+            old[name] = path.read_bytes() if path.exists() else b""
+            editor.open(name, old[name].decode(errors="replace"))
+        left = [len(old[name][at:].decode(errors="replace")) for at in (begin, end)]
+        if new or end:
+            begin, end = (len(editor.texts[name]) - each for each in left)
+            editor.replace(name, begin, end, new.decode(errors="replace"))
+    text = editor.texts[block.filename]
+    same = len(os.path.commonprefix([text, block.before]))
+    editor.replace(block.filename, same, len(text) - len(block.after) + 1, block.before[same:] + "\n")
+    assert editor.texts[block.filename] == block.before + block.after
+
+
+def through_lsp(program: Any, folder: Path, block: Block, *flags: Any) -> Tally:
+    """The typist pauses wherever the server has something to read, so no answer is by timing."""
+
+    def suggest(typed: str) -> str:
+        nonlocal cursor
+        editor.replace(block.filename, cursor, cursor, typed[cursor - len(block.before) :])
+        cursor = len(block.before) + len(typed)
+        shown = editor.ghost(block.filename, cursor)
+        return editor.ghost(block.filename, cursor) if editor.settle() else shown
+
+    cursor = len(block.before)
+    with editing(folder, *flags, program=program, ahead=False) as editor:
+        write_earlier_hunks(editor, block)
+        return type_block(block, suggest)
+
+
+def through_llama_server(port: int, _: Path, block: Block) -> Tally:
+    ids = post(port, {"content": block.before[-16 * WINDOW :]}, "/tokenize")["tokens"]
+    before = post(port, {"tokens": ids[-WINDOW:]}, "/detokenize")["content"]
+    truth = block.text + block.rest
+    return type_block(block, lambda typed: rest_of_line(port, before + typed, truth[len(typed) :]))
+
+
+def report(name: str, typist: Callable[[Path, Block], Tally]) -> None:
+    def line(tally: Tally) -> str:
+        count = tally["characters"]
+        saved, wrong = 1 - tally["keys"] / count, 100 * tally["wrong"] / count
+        return f"{count} characters, {saved:.1%} of keys saved, {wrong:.1f} wrong in 100"
+
+    total = Tally()
+    for repository in repositories():
+        with scratch_clone(repository) as folder:
+            own = sum((typist(folder, block) for block in blocks(folder, BLOCKS)), Tally())
+        print(f"    {Path(repository).name}: {line(own)}", flush=True)
+        total += own
+    print(f"{name}: {line(total)}", flush=True)
+
+
+def commits() -> None:
+    """The target is half of the release's wrong suggestions, and its keys less one point."""
+    report("the release", functools.partial(through_lsp, earlier_release()))
+    report("midword", functools.partial(through_lsp, MIDWORD))
+
+
+def commits_llama_server() -> None:
+    repositories()
+    with serving(False, 1) as port:
+        report("llama-server", functools.partial(through_llama_server, port))
+
+
+# ---- Names ----
+
+
+def first_uses(repository: str) -> Iterator[Record]:
+    """In code, of names that another file holds, and that their first letters tell from the rest."""
+    paths = output("git", "-C", repository, "ls-files").splitlines()
+    texts = {p: (Path(repository) / p) for p in paths if (Path(repository) / p).is_file()}
+    sources = {name: path.read_bytes().decode(errors="replace") for name, path in texts.items()}
+    word = re.compile(r"\b[A-Za-z_]\w{3,}")
+    holders = collections.Counter(n for text in sources.values() for n in set(word.findall(text)))
+    alike = collections.Counter(name[:TYPED] for name in holders)
+    for filename, text in sources.items():
+        seen = set()
+        for use in word.finditer(text if re.search(r"\.(py|ts|rs|go|c|h)$", filename) else ""):
+            name, line = use[0], text[text.rfind("\n", 0, use.start()) + 1 : use.start()]
+            is_code = not re.search(r"""#|//|["'`]|^\s*/?\*|\w+ \w+ \w+ $""", line)
+            is_known = holders[name] > 1 and alike[name[:TYPED]] == 1 and len(name) > TYPED
+            if is_code and is_known and name not in seen:
+                prompt = text[: use.start() + TYPED]
+                yield {"prompt": prompt, "filename": filename, "id": name[TYPED:]}
+            seen.add(name)
+
+
+def names() -> None:
+    """With the short window of a first suggestion, and no text below the cursor."""
+    uses = [(each, use) for each in repositories() for use in first_uses(each)]
+    chosen = random.Random(1).sample(uses, NAMES)
+    right = 0
+    for repository in repositories():
+        lines = [use for each, use in chosen if each == repository]
+        flags = ["-m", gguf(), "--project", repository, "--window", SHORT_WINDOW]
+        rests = [line.pop("id") for line in lines]
+        for rest, shown in zip(rests, ask("inline", lines, *flags), strict=True):
+            right += bool(re.match(rf"{rest}\b", shown["text"]))
+    print(f"{right} of {NAMES} names are completed after {TYPED} letters (target 70%)")
+
+
+# ---- The index ----
+
+
+def copy_sources(folder: Path, lines: int) -> list[Path]:
+    """From the Python packages that the benchmarks install."""
+    packages, copies = Path(sysconfig.get_paths()["purelib"]), []
+    for path in [*sorted(packages.glob("torch/**/*.py")), *sorted(packages.glob("scipy/**/*.py"))]:
+        if lines > 0 and path.stat().st_size < 1 << 20:
+            copies.append(folder / path.relative_to(packages))
+            copies[-1].parent.mkdir(parents=True, exist_ok=True)
+            lines -= Path(shutil.copy(path, copies[-1])).read_bytes().count(b"\n")
+    assert lines <= 0
+    return copies
+
+
+def index(folder: Path) -> tuple[float, float]:
+    """The seconds from when the model is ready, and the language server's private memory."""
+    with editing(folder) as editor:
+        while editor.status()["state"] != "ready":
+            time.sleep(0.01)
+        start = time.perf_counter()
+        editor.settle()
+        return time.perf_counter() - start, editor.private_megabytes()
+
+
+def indexing() -> None:
+    for lines in 100_000, 1_000_000:
+        with tempfile.TemporaryDirectory() as name:
+            _, bare = index(Path(name))
+            files = copy_sources(Path(name), lines)
+            taken, memory = index(Path(name))
+            tokenizing = float(output(BUILD / "bench/bench_tokenize", gguf(), *files))
+        print(f"{lines} lines: {taken:.1f} s, {taken / tokenizing:.2f} times the time to", end=" ")
+        print(f"tokenize (target 1.5); {memory - bare:.0f} MB (target 200)")
