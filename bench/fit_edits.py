@@ -11,38 +11,43 @@ import numpy as np
 from common import MIDWORD, gguf, output
 from numpy.typing import NDArray
 
-MODEL_SIGNS, RIDGE = 2, 3.0
+MODEL_SIGNS = 2
 
 
 def chances(signs: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(1 / (1 + np.exp(-signs @ weights)))
 
 
-def fit(signs: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
-    weights = np.zeros(signs.shape[1])
+def fit(signs: NDArray[Any], right: NDArray[Any], prior: NDArray[Any], ridge: Any) -> NDArray[Any]:
+    weights = prior.copy()
     for _ in range(20):
         chance = chances(signs, weights)
-        curve = (signs.T * chance * (1 - chance)) @ signs + RIDGE * np.eye(len(weights))
-        weights += np.linalg.solve(curve, signs.T @ (right - chance) - RIDGE * weights)
+        curve = (signs.T * chance * (1 - chance)) @ signs + ridge * np.eye(len(weights))
+        weights += np.linalg.solve(curve, signs.T @ (right - chance) - ridge * (weights - prior))
+    print("{" + ", ".join(f"{weight:.2f}" for weight in weights) + "},")
+    for least in 0.5, 0.6, 0.7, 0.8:
+        shown = right[chances(signs, weights) >= least]
+        print(f"    from a chance of {least}: {len(shown)} of {len(right)}, {shown.mean():.0%} right")
     return weights
 
 
+def proposals(repositories: list[str], *flags: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    words = [MIDWORD, "eval", "--list", *flags, "--edits"]
+    lines = [line for each in repositories for line in output(*words, each).splitlines()]
+    rows = [row for row in map(json.loads, lines) if None not in row["signs"]]
+    return np.array([r["signs"] for r in rows], float), np.array([r["right"] for r in rows], float)
+
+
 def main() -> None:
+    """The model is slow, so it scores fewer commits, and the other weights stay near the first fit."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+")
-    parser.add_argument("--commits", type=int, default=400, help="of each")
-    given = parser.parse_args()
-    words = [MIDWORD, "eval", "-m", gguf(), "--list", "--cuts", given.commits, "--edits"]
-    lines = [line for each in given.repositories for line in output(*words, each).splitlines()]
-    rows = [row for row in map(json.loads, lines) if None not in row["signs"]]
-    signs, right = (np.array([row[name] for row in rows], float) for name in ("signs", "right"))
-    print(f"{len(rows)} proposals, of which {right.mean():.0%} are right")
-    for own in signs[:, :-MODEL_SIGNS], signs:
-        weights = fit(own, right)
-        print("{" + ", ".join(f"{weight:.2f}" for weight in weights) + "},")
-        for least in 0.5, 0.6, 0.7, 0.8:
-            shown = right[chances(own, weights) >= least]
-            print(f"    from a chance of {least}: {len(shown)}, {shown.mean():.0%} right")
+    repositories = parser.parse_args().repositories
+    signs, right = proposals(repositories, "--cuts", 1500)
+    first = fit(signs[:, :-MODEL_SIGNS], right, np.zeros(signs.shape[1] - MODEL_SIGNS), 3)
+    ridge = np.array([1, *[100] * (len(first) - 1), *[1] * MODEL_SIGNS])
+    signs, right = proposals(repositories, "--cuts", 200, "-m", gguf())
+    fit(signs, right, np.append(first, [0] * MODEL_SIGNS), ridge)
 
 
 if __name__ == "__main__":

@@ -125,8 +125,8 @@ static mw_status list_proposal(replay *r, const proposal *p) {
 }
 
 static mw_status judge_best(replay *r, proposals *found) {
-    for (proposal *p = found->at; r->with_model && p < found->at + found->count; p++) {
-        MW_TRY(ask_model(r, p));
+    for (proposal *p = found->at; p < found->at + found->count; p++) {
+        MW_TRY(r->with_model ? ask_model(r, p) : MW_OK);
         MW_TRY(cli_is_on(r->c, "list") ? list_proposal(r, p) : MW_OK);
     }
     const proposal *best = best_proposal(found);
@@ -224,7 +224,9 @@ static mw_status report(const replay *r) {
 mw_status replay_edits(cli *c) {
     int64_t wanted = 200;
     MW_TRY(api_get_whole(c->fields, "cuts", 1, 1e7, &wanted, &c->error));
-    for (int with_model = cli_is_on(c, "list"); with_model < 2; with_model++) {
+    for (int with_model = 0; with_model < 2; with_model++) {
+        if (cli_is_on(c, "list") && with_model != (cli_text(c, "model") != NULL))
+            continue; /* a list has the model's scores only if a model is named */
         replay r = {c, .with_model = with_model};
         mw_status status = replay_all(&r, (size_t)wanted);
         history_close(r.history);

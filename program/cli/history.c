@@ -1,6 +1,7 @@
 #include "history.h"
 
 #include "base/limits.h"
+#include "project/project.h"
 #include "text/secrets.h"
 
 bool commit_write(commit *c, changed_file *file, size_t begin, size_t end, size_t replaced) {
@@ -137,7 +138,8 @@ static bool add_file(const history *h, commit *c, const git_diff_delta *delta) {
     file->buffer.is_private = !read_blob(h, &delta->old_file.id, &file->old) ||
                               !read_blob(h, &delta->new_file.id, &file->new) ||
                               mw_is_secret((mw_snippet){{file->name, strlen(file->name)},
-                                                        {file->new.at, file->new.count}});
+                                                        {file->new.at, file->new.count}}) ||
+ mw_is_generated((mw_text){file->new.at, file->new.count});
     if (file->buffer.is_private)
         return true;
     git_diff_buffers(file->old.at, file->old.count, NULL, file->new.at, file->new.count, NULL,

@@ -6,9 +6,9 @@
 
 /* Without the model's scores, and with them. */
 static const double WEIGHTS[2][SIGN_COUNT] = {
-    {2, 0, 0, 0, 0, 0, 0, 0, 0, 0, -0.5, -0.2, -0.5, -1, 0, 0, 0, 0},
-    {2, 0, 0, 0, 0, 0, 0, 0, 0, 0, -0.5, -0.2, -0.5, -1, 0, 0, 0, 0}};
-static const double LEAST_CHANCE = 0.6;
+    {-1.83, 1.24, 0.80, 0.83, 1.02, -0.80, 0.51, -0.53, -0.02, 0.34, -1.08, -0.17, -1.06, -1.31, -0.18, -0.25},
+    {-1.83, 1.24, 0.80, 0.83, 1.02, -0.80, 0.51, -0.53, -0.02, 0.34, -1.08, -0.17, -1.06, -1.31, -0.18, -0.25}};
+static const double LEAST_CHANCE = 0.7;
 
 /* The model reads the line's rest and its end, but no more than will tell. */
 json_t *proposal_question(const proposal *p, bool is_new) {

@@ -14,7 +14,7 @@ enum {
 };
 
 /* Under this, the model could not make a proposal likely enough. */
-static const double LEAST_WORTH_SCORING = 0.25;
+static const double LEAST_WORTH_SCORING = 0.35;
 
 typedef struct {
     change change;

@@ -108,7 +108,7 @@ buffers lsp_buffers(const lsp *l, lsp_file *current, bool all) {
             continue;
         file->buffer.is_private = !file->path || !l->folders ||
                                   mw_folders_leave_out(l->folders, file->path) ||
-                                  mw_is_secret_text(lsp_text(file));
+                                  mw_is_secret_text(lsp_text(file)) || mw_is_generated(lsp_text(file));
         if (MW_RESERVE(&found, found.count + 1))
             found.at[found.count++] = &file->buffer;
     }

@@ -46,8 +46,7 @@ bool mw_may_share(const mw_project *project, mw_snippet snippet) {
            !project->origin.leaves_out(project->origin.user, name);
 }
 
-/* It says so at its top, or its lines are longer than people write. */
-static bool is_generated(mw_text text) {
+bool mw_is_generated(mw_text text) {
     static const char *const marks[] = {"@generated", "DO NOT EDIT", "utomatically generated",
                                         "uto-generated"};
     size_t lines = 1;
@@ -68,7 +67,7 @@ mw_status mw_tokenize_file(const mw_vocab *vocab, mw_snippet file, mw_tokens *id
                        MW_MAX_FILE_BYTES >> 20);
     const char *why = mw_is_secret(file)                   ? "holds secrets"
                       : memchr(text.bytes, 0, text.length) ? "is binary, or UTF-16"
-                      : is_generated(text)                 ? "is generated"
+                      : mw_is_generated(text)                 ? "is generated"
                                                            : NULL;
     if (why)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "%.*s is left out, since it %s", shown,

@@ -39,6 +39,9 @@ mw_project *mw_project_hold(mw_project *project);
 bool mw_may_share(const mw_project *project, mw_snippet snippet);
 const mw_project_file *mw_project_find(const mw_project *project, mw_text name);
 
+/* It says so at its top, or its lines are longer than people write. */
+bool mw_is_generated(mw_text text);
+
 /* The two halves of mw_project_set_file. The first is the slow one, and any thread may do it. */
 mw_status mw_tokenize_file(const mw_vocab *vocab, mw_snippet file, mw_tokens *ids, mw_error *error);
 mw_status mw_project_put(mw_project *project, const char *name, mw_text text, const mw_tokens *ids,

@@ -75,18 +75,19 @@ static double chance_of(table *t, mw_project *project, const char *prompt, const
 /* Under one distribution, typing a byte that two words share leaves their odds as they were. */
 TEST(conditioning_stays_exact_under_repeats) {
     size_t changed = 0;
-    for (uint64_t seed = 0; seed < 20; seed++) {
+    for (uint64_t seed = 0; seed < 60; seed++) {
         table t = {.ends_at = 4, .adds_bos = true};
         mw_project *project;
         table_randomize(&t, seed);
         open_table(&t);
         assert_int_equal(mw_project_new(t.vocab, &project, NULL), MW_OK);
         set_random_file(project, "a", seed);
-        double odds = chance_of(&t, project, " a", "a") / chance_of(&t, project, " a", "b");
-        assert_near(chance_of(&t, project, " ", "aa") / chance_of(&t, project, " ", "ab") / odds,
-                    1, 1e-6);
-        double alone = chance_of(&t, NULL, " a", "a") / chance_of(&t, NULL, " a", "b");
-        changed += fabs(alone / odds - 1) > 1e-3;
+        double a = chance_of(&t, project, " a", "a"), b = chance_of(&t, project, " a", "b");
+        double aa = chance_of(&t, project, " ", "aa"), ab = chance_of(&t, project, " ", "ab");
+        if (a * b * aa * ab > 0) { /* all are among the listed ones */
+            assert_near(aa / ab * b / a, 1, 1e-6);
+            changed += fabs(chance_of(&t, NULL, " a", "a") - a) > 1e-4;
+        }
         mw_project_free(project);
         table_close(&t);
     }

@@ -105,9 +105,9 @@ def test_it_goes_on_in_another_open_file(open_file):
     assert [other.after(edit) for edit in file.edits()] == ["buyer = load_account(buyer_id)"]
 
 
-@pytest.mark.parametrize("name", [".env", "notes.log"])
+@pytest.mark.parametrize("name", [".env", "notes.log", "made.py"])
 def test_nothing_is_learnt_from_a_file_that_is_left_out(open_file, name):
-    hidden = rename_twice(rename_twice(open_file(CALLS, name)))
+    hidden = rename_twice(rename_twice(open_file("# @generated\n" * (name == "made.py") + CALLS, name)))
     assert open_file(CALLS).edits() == hidden.edits() == []
 
 

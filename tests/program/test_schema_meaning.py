@@ -8,9 +8,8 @@ import jsonschema
 import pytest
 import tiny
 from harness import ROOT, answer, batch
-from schemas import allowed
+from schemas import TYPES, allowed
 
-TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 SCALARS = [None, True, False, 0, 1, 2, 3, 6, -4, 1.5, 0.25, "", "a", "ab", "ba", "abc", "1"]
 DRAFTS = {
     "http://json-schema.org/draft-04/schema#": jsonschema.Draft4Validator,

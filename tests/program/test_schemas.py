@@ -96,15 +96,9 @@ def test_the_suite_check_sees_an_invalid_instance_that_is_allowed(tmp_path):
     cases = [{"data": 1, "valid": True}, {"data": "a", "valid": False}]
     groups = [{"schema": {"type": "integer"}, "tests": cases}, {"schema": {"not": {}}, "tests": []}]
     (tmp_path / "right.json").write_text(json.dumps(groups))
-    assert check_suite(tmp_path) == {
-        "schemas": 2,
-        "taken": 1,
-        "valid": 1,
-        "allowed": 1,
-        "wrong": [],
-    }
+    assert check_suite(tmp_path) == {"taken": groups[:1], "refused": groups[1:]}
     (tmp_path / "wrong.json").write_text(json.dumps([{"schema": True, "tests": cases}]))
-    assert len(check_suite(tmp_path)["wrong"]) == 1
+    assert check_suite(tmp_path)["invalid but allowed"] == [(True, "a")]
 
 
 NESTED = json.loads('{"items":' * 70 + "{}" + "}" * 70)

@@ -62,6 +62,12 @@ class Window:
     def command(self, title):
         self.pick(">" + title, title)
 
+    def error(self):
+        """From the list of notifications, since a toast goes away by itself."""
+        self.wait_for(".statusbar", "midword: error")
+        self.command("Notifications: Show Notifications")
+        return eventually(lambda: self.text(".notifications-center .notification-list-item"))
+
     def go_to(self, line, column):
         self.pick(f":{line}:{column}", f"line {line}")
         self.wait_for(".statusbar", f"Ln {line}, Col {column}")

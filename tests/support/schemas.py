@@ -3,12 +3,16 @@
 Usage: schemas.py FOLDER, with the suite's files for one draft.
 """
 
+import collections
+import functools
+import itertools
 import json
 import sys
 from pathlib import Path
 
 from harness import BUILD, run
 
+TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 PLAIN = [
     {"type": "string"},
     {"type": "string", "minLength": 2, "maxLength": 5},
@@ -70,32 +74,64 @@ def allowed(lines):
 
 
 def spellings(data):
-    """With its keys in either order, since we keep the schema's."""
-    turned = dict(reversed(data.items())) if isinstance(data, dict) else data
-    return [json.dumps(each, ensure_ascii=plain) for each in (data, turned) for plain in (0, 1)]
+    """With its keys in any order and its whole numbers as integers, which are narrowings."""
+    if isinstance(data, dict):
+        orders = itertools.permutations(data) if len(data) < 6 else [data]
+        members = {key: spellings(value)[0] for key, value in data.items()}
+        name = functools.partial(json.dumps, ensure_ascii=False)
+        return ["{%s}" % ", ".join(f"{name(k)}: {members[k]}" for k in keys) for keys in orders]
+    if isinstance(data, list):
+        return ["[%s]" % ", ".join(spellings(item)[0] for item in data)]
+    plain = [json.dumps(data, ensure_ascii=False)]
+    return plain + [str(int(data))] if isinstance(data, float) and data.is_integer() else plain
+
+
+def widened(schema, holds_schemas=False):
+    """It means the same, but says that it takes any type and any key, so that no narrowing applies."""
+    if isinstance(schema, list):
+        return [widened(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if holds_schemas:
+        return {name: widened(each) for name, each in schema.items()}
+    maps, data = ("properties", "patternProperties", "$defs", "dependentSchemas"), ("const", "enum")
+    own = {
+        name: each if name in (*data, "dependentRequired") else widened(each, name in maps)
+        for name, each in schema.items()
+    }
+    return {"type": TYPES, "additionalProperties": True} | own
+
+
+def judge(groups, change):
+    """For each group, whether each of its instances is allowed; or None."""
+    cases = [[spellings(case["data"]) for case in group["tests"]] for group in groups]
+    lines = [
+        {"json_schema": json.dumps(change(group["schema"])), "texts": sum(own, [])}
+        for group, own in zip(groups, cases, strict=True)
+    ]
+    for own, reply in zip(cases, allowed(lines), strict=True):
+        verdicts = iter(reply["allowed"])
+        yield None if "error" in reply else [any([next(verdicts) for _ in each]) for each in own]
 
 
 def check_suite(folder):
     files = sorted(Path(folder).glob("*.json"))
     groups = [group for file in files for group in json.loads(file.read_text("utf-8-sig"))]
-    lines = [
-        {
-            "json_schema": json.dumps(group["schema"]),
-            "texts": [text for case in group["tests"] for text in spellings(case["data"])],
-        }
-        for group in groups
-    ]
-    report = {"schemas": len(groups), "taken": 0, "valid": 0, "allowed": 0, "wrong": []}
-    for group, reply in zip(groups, allowed(lines), strict=True):
-        report["taken"] += "error" not in reply
-        for number, case in enumerate(group["tests"] if "error" not in reply else []):
-            passes = any(reply["allowed"][4 * number : 4 * number + 4])
-            report["valid"] += case["valid"]
-            report["allowed"] += passes and case["valid"]
-            report["wrong"] += [(group["schema"], case["data"])] * (passes and not case["valid"])
+    report = collections.defaultdict(list)
+    for group, own, wide in zip(groups, judge(groups, lambda s: s), judge(groups, widened), strict=True):
+        report["taken" if own else "refused"].append(group)
+        for number, case in enumerate(group["tests"] if own else []):
+            if own[number] != case["valid"]:
+                is_narrowed = case["valid"] and wide and wide[number]
+                name = "invalid but allowed" if own[number] else "valid but forbidden otherwise"
+                name = "forbidden for its type or its keys" if is_narrowed else name
+                report[name].append((group["schema"], case["data"]))
     return report
 
 
 if __name__ == "__main__":
-    print(found := check_suite(sys.argv[1]))
-    sys.exit(bool(found["wrong"]))
+    found = check_suite(sys.argv[1])
+    print({name: len(each) for name, each in found.items()})
+    for each in found["valid but forbidden otherwise"] + found["invalid but allowed"]:
+        print(*map(json.dumps, each))
+    sys.exit(bool(found["invalid but allowed"]))
