@@ -27,7 +27,9 @@ def fit(signs: NDArray[Any], right: NDArray[Any], prior: NDArray[Any], ridge: An
     print("{" + ", ".join(f"{weight:.2f}" for weight in weights) + "},")
     for least in 0.5, 0.6, 0.7, 0.8:
         shown = right[chances(signs, weights) >= least]
-        print(f"    from a chance of {least}: {len(shown)} of {len(right)}, {shown.mean():.0%} right")
+        print(
+            f"    from a chance of {least}: {len(shown)} of {len(right)}, {shown.mean():.0%} right"
+        )
     return weights
 
 

@@ -57,7 +57,9 @@ def write_earlier_hunks(editor: Editor, block: Block) -> None:
             editor.replace(name, begin, end, new.decode(errors="replace"))
     text = editor.texts[block.filename]
     same = len(os.path.commonprefix([text, block.before]))
-    editor.replace(block.filename, same, len(text) - len(block.after) + 1, block.before[same:] + "\n")
+    editor.replace(
+        block.filename, same, len(text) - len(block.after) + 1, block.before[same:] + "\n"
+    )
     assert editor.texts[block.filename] == block.before + block.after
 
 

@@ -1,8 +1,8 @@
 /* Usage: bench_repeat_features MODEL FOLDER < LINES > FLOATS
- * Each line has a `filename`, and a `block` with the text `before` and `after` it. The folder is read
- * again for each. For every token of the block, this writes how many followers it has and the place
- * of the true one among them, or -1; then each one's log-probability and features. A NaN ends the
- * block. fit_repeats.py reads that. */
+ * Each line has a `filename`, and a `block` with the text `before` and `after` it. The folder is
+ * read again for each. For every token of the block, this writes how many followers it has and the
+ * place of the true one among them, or -1; then each one's log-probability and features. A NaN ends
+ * the block. fit_repeats.py reads that. */
 #include <stdio.h>
 
 #include "api.h"

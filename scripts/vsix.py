@@ -38,7 +38,9 @@ def content_types() -> str:
 
 
 def main() -> None:
-    (version,) = re.findall('define MW_VERSION "(.*)"', (ROOT / "include/midword/core.h").read_text())
+    (version,) = re.findall(
+        'define MW_VERSION "(.*)"', (ROOT / "include/midword/core.h").read_text()
+    )
     package = json.loads((SOURCE / "package.json").read_text()) | {"version": version}
     words = {name: escape(value) for name, value in package.items() if isinstance(value, str)}
     path = Path(sys.argv[1]) / f"midword-{version}.vsix"

@@ -36,7 +36,7 @@ static mw_status add_messages(reading *r, json_t *messages, json_t *given, mw_te
     const json_t *last = json_array_get(given, count - 1);
     const char *role = json_string_value(api_get(last, "role"));
     if (count < 2 || prefill->bytes || !role || strcmp(role, "assistant") != 0 ||
- json_array_size(api_get(last, "tool_calls")))
+        json_array_size(api_get(last, "tool_calls")))
         return MW_OK;
     MW_TRY(api_get_text(last, "content", prefill, r->error));
     json_array_remove(messages, json_array_size(messages) - 1);

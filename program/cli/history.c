@@ -139,7 +139,7 @@ static bool add_file(const history *h, commit *c, const git_diff_delta *delta) {
                               !read_blob(h, &delta->new_file.id, &file->new) ||
                               mw_is_secret((mw_snippet){{file->name, strlen(file->name)},
                                                         {file->new.at, file->new.count}}) ||
- mw_is_generated((mw_text){file->new.at, file->new.count});
+                              mw_is_generated((mw_text){file->new.at, file->new.count});
     if (file->buffer.is_private)
         return true;
     git_diff_buffers(file->old.at, file->old.count, NULL, file->new.at, file->new.count, NULL,

@@ -106,9 +106,9 @@ buffers lsp_buffers(const lsp *l, lsp_file *current, bool all) {
         lsp_file *file = l->files.all.at[i];
         if (file != current && (!l->workspace || (!all && !file->buffer.written.count)))
             continue;
-        file->buffer.is_private = !file->path || !l->folders ||
-                                  mw_folders_leave_out(l->folders, file->path) ||
-                                  mw_is_secret_text(lsp_text(file)) || mw_is_generated(lsp_text(file));
+        file->buffer.is_private =
+            !file->path || !l->folders || mw_folders_leave_out(l->folders, file->path) ||
+            mw_is_secret_text(lsp_text(file)) || mw_is_generated(lsp_text(file));
         if (MW_RESERVE(&found, found.count + 1))
             found.at[found.count++] = &file->buffer;
     }

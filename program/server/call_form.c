@@ -113,7 +113,8 @@ mw_text call_marker(const call_form *form) {
 bool append_call_name(const call_form *form, const char *name, mw_bytes *text) {
     for (size_t at = 0, end; at <= form->middle.count; at = end + strlen(NAME)) {
         end = find(form->middle, at, NAME);
-        if (!MW_APPEND(text, name, strlen(name)) || !MW_APPEND(text, form->middle.at + at, end - at))
+        if (!MW_APPEND(text, name, strlen(name)) ||
+            !MW_APPEND(text, form->middle.at + at, end - at))
             return false;
     }
     return true;

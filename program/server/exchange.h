@@ -47,7 +47,8 @@ typedef struct {
     mw_status (*choose)(exchange *x);
     /* Puts the fields in our own terms, and adds the calls to run, if any. */
     mw_status (*read)(exchange *x);
-    /* After the samples have ended, adds others and returns true if more is to come; may be NULL. */
+    /* After the samples have ended, adds others and returns true if more is to come; may be NULL.
+     */
     bool (*go_on)(exchange *x);
     json_t *(*reply)(exchange *x);
     /* Sends a chunk's event, or with NULL the sample's last. */

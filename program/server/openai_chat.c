@@ -109,7 +109,9 @@ static bool go_on(exchange *x) {
 
 static json_t *make_choice(sample *s, const mw_chunk *chunk, bool last) {
     const exchange *x = s->owner;
-    json_t *message = s->began || (x->streams && x->tools.said.count) ? json_object() : json_pack("{ss}", "role", "assistant");
+    json_t *message = s->began || (x->streams && x->tools.said.count)
+                          ? json_object()
+                          : json_pack("{ss}", "role", "assistant");
     const mw_bytes *prefill = &s->run->call->prefill;
     mw_bytes text = {0};
     if (MW_APPEND(&text, prefill->at, x->echoes && !s->began ? prefill->count : 0) &&
@@ -172,7 +174,7 @@ static json_t *apply_template(exchange *x) {
 
 const protocol OPENAI_CHAT = {.read = read_request,
                               .go_on = go_on,
-.reply = reply,
+                              .reply = reply,
                               .stream = stream,
                               .end_stream = end_stream,
                               .openai = true,

@@ -23,7 +23,8 @@ static json_t *function_named(const tool_stages *t, const char *name) {
 
 static mw_status read_functions(exchange *x, const json_t *tools) {
     if (json_array_size(tools) > MOST_TOOLS)
-        return mw_fail(error_of(x), MW_ERROR_LIMIT, "tools may have at most %d entries", MOST_TOOLS);
+        return mw_fail(error_of(x), MW_ERROR_LIMIT, "tools may have at most %d entries",
+                       MOST_TOOLS);
     x->tools.functions = json_array();
     for (size_t i = 0; i < json_array_size(tools); i++) {
         json_t *function = api_get(json_array_get(tools, i), "function");
@@ -93,9 +94,11 @@ static mw_status extend_prompt(exchange *x, mw_text written) {
         mw_piece piece = mw_vocab_piece(vocab, ids.at[i]);
         bool is_marker = piece.kind != MW_TOKEN_TEXT;
         if (is_marker && t->text.count)
-            status = mw_encode(vocab, t->text.at, t->text.count, MW_CONTINUING, &t->ids, error_of(x));
+            status =
+                mw_encode(vocab, t->text.at, t->text.count, MW_CONTINUING, &t->ids, error_of(x));
         t->text.count *= !is_marker;
-        if (is_marker ? !MW_PUSH(&t->ids, ids.at[i]) : !MW_APPEND(&t->text, piece.bytes, piece.length))
+        if (is_marker ? !MW_PUSH(&t->ids, ids.at[i])
+                      : !MW_APPEND(&t->text, piece.bytes, piece.length))
             status = mw_no_memory(error_of(x));
     }
     free(ids.at);
@@ -106,9 +109,9 @@ static mw_status keep_chat_prompt(exchange *x) {
     api_call call;
     mw_status status =
         api_read_call(x->server->model, NULL, MW_COMPLETE, x->fields, &call, error_of(x));
-    if (status == MW_OK && (!MW_APPEND(&x->tools.ids, call.ids.at, call.ids.count) ||
-                            !MW_RESERVE(&x->tools.text, 1) ||
-                            !MW_APPEND(&x->tools.text, call.text.at, call.text.count)))
+    if (status == MW_OK &&
+        (!MW_APPEND(&x->tools.ids, call.ids.at, call.ids.count) || !MW_RESERVE(&x->tools.text, 1) ||
+         !MW_APPEND(&x->tools.text, call.text.at, call.text.count)))
         status = mw_no_memory(error_of(x));
     api_call_release(&call);
     return status;
@@ -131,10 +134,9 @@ static mw_status stop_at_calls(exchange *x) {
     mw_text marker = call_marker(&t->form);
     json_t *stops = json_array(), *own = api_get(x->fields, "stop");
     for (size_t i = 0; !marker.length && i < json_array_size(t->functions); i++)
-        json_array_append_new(
-            stops, json_pack("s%++%", t->form.opening.at, t->form.opening.count,
-                             name_of(json_array_get(t->functions, i)), t->form.middle.at,
-                             MW_MIN(t->form.middle.count, 1)));
+        json_array_append_new(stops, json_pack("s%++%", t->form.opening.at, t->form.opening.count,
+                                               name_of(json_array_get(t->functions, i)),
+                                               t->form.middle.at, MW_MIN(t->form.middle.count, 1)));
     if (marker.length)
         json_array_append_new(stops, json_stringn(marker.bytes, marker.length));
     t->openings = json_array_size(stops);

@@ -161,7 +161,13 @@ class Completer:
         return in_thread(self._stream(prompt, given(settings)))
 
     def inline(
-        self, prompt: Text, suffix: Text = "", input_extra: Any = (), *, filename: str = "", **settings: Unpack[Options]
+        self,
+        prompt: Text,
+        suffix: Text = "",
+        input_extra: Any = (),
+        *,
+        filename: str = "",
+        **settings: Unpack[Options],
     ) -> results.Inline:
         """Ghost text for the cursor between `prompt` and `suffix`, in view of other files."""
         after, snippets = as_bytes(suffix), read_snippets(input_extra)
@@ -219,11 +225,21 @@ class Completer:
         self, prompt: Prompt, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
     ) -> results.Suggestions: ...
     @overload
-    def suggest(self, prompt: Prompts, k: int = 5, *, filename: str = "", **settings: Unpack[Options]) -> list[Any]: ...
-    def suggest(self, prompt: Any, k: int = 5, *, filename: str = "", **settings: Unpack[Options]) -> Any:
+    def suggest(
+        self, prompt: Prompts, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
+    ) -> list[Any]: ...
+    def suggest(
+        self, prompt: Any, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
+    ) -> Any:
         """The k likeliest ways to finish the word."""
         options = {"count": k} | given(settings)
-        return self._ask(prompt, options, results.read_suggestions, question=Question.SUGGEST, **self._place(filename))
+        return self._ask(
+            prompt,
+            options,
+            results.read_suggestions,
+            question=Question.SUGGEST,
+            **self._place(filename),
+        )
 
     @overload
     def choose(

@@ -53,7 +53,8 @@ mw_status mw_model_chat_with(const mw_model *model, const mw_message *messages, 
                              const char *variables, mw_token **ids, size_t *id_count,
                              mw_error *error) {
     json_t *parsed = json_loads(variables ? variables : "{}", 0, NULL);
-    return chat_ids(model, parsed, add_messages(parsed, messages, count, error), ids, id_count, error);
+    return chat_ids(model, parsed, add_messages(parsed, messages, count, error), ids, id_count,
+                    error);
 }
 
 mw_status mw_model_chat(const mw_model *model, const mw_message *messages, size_t count,

@@ -67,7 +67,7 @@ mw_status mw_tokenize_file(const mw_vocab *vocab, mw_snippet file, mw_tokens *id
                        MW_MAX_FILE_BYTES >> 20);
     const char *why = mw_is_secret(file)                   ? "holds secrets"
                       : memchr(text.bytes, 0, text.length) ? "is binary, or UTF-16"
-                      : mw_is_generated(text)                 ? "is generated"
+                      : mw_is_generated(text)              ? "is generated"
                                                            : NULL;
     if (why)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "%.*s is left out, since it %s", shown,

@@ -212,9 +212,9 @@ mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error) {
     while (at + 1 < schema->tree.count && !schema->meanings[at].needs_validator)
         at++;
     mw_json_place(loose_keyword(&schema->tree.values[at]), place, sizeof place);
-    return mw_fail(error, MW_ERROR_UNSUPPORTED,
-                   "json_schema: %s cannot be enforced by a remote engine, which takes only a grammar",
-                   place);
+    return mw_fail(
+        error, MW_ERROR_UNSUPPORTED,
+        "json_schema: %s cannot be enforced by a remote engine, which takes only a grammar", place);
 }
 
 bool mw_schema_has_unknown_format(const mw_schema *schema) {

@@ -130,7 +130,9 @@ def test_it_reads_the_files_language_and_leaves_it_whole(editor, name, text, wan
 
 def test_a_block_that_n_indent_cuts_ends_without_blanks(editor):
     body = as_llama_vim("1<<<<", "") | tiny.script("<<<<", "a\n  b\n c\n") | {"block": True}
-    assert editor.call("/infill", body | {"n_indent": 2, "min_confidence": 0})["content"] == "a\n  b"
+    assert (
+        editor.call("/infill", body | {"n_indent": 2, "min_confidence": 0})["content"] == "a\n  b"
+    )
 
 
 @pytest.mark.parametrize(

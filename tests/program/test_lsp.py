@@ -135,7 +135,11 @@ def test_asking_by_hand_gives_the_best_guess_however_unsure(model):
 
 
 def test_a_block_in_a_crlf_file_is_sent_with_plain_line_ends(model):
-    options = tiny.script("<<<<", "a\r\nb\r\n") | {"block": True, "max_tokens": 6, "min_confidence": 0}
+    options = tiny.script("<<<<", "a\r\nb\r\n") | {
+        "block": True,
+        "max_tokens": 6,
+        "min_confidence": 0,
+    }
     with Editor(*model, options=options) as editor:
         editor.open("x\r\n1<<<<")
         assert editor.ghost(1, 5) == ["a\nb"]

@@ -7,14 +7,22 @@ from repositories import commit
 
 pytestmark = pytest.mark.real
 EDIT = "textDocument/copilotInlineEdit"
-CALLS = "".join(f"{name} = fetch_user({name}_id)\n" for name in ("owner", "guest", "admin", "maker"))
+CALLS = "".join(
+    f"{name} = fetch_user({name}_id)\n" for name in ("owner", "guest", "admin", "maker")
+)
 
 
 class File:
     """An open file, which keeps its own copy of the text."""
 
     def __init__(self, editor, path, text):
-        self.editor, self.uri, self.text, self.version, self.cursor = editor, path.as_uri(), text, 1, 0
+        self.editor, self.uri, self.text, self.version, self.cursor = (
+            editor,
+            path.as_uri(),
+            text,
+            1,
+            0,
+        )
         editor.open(text, self.uri, version=1)
 
     def change(self, *parts):
@@ -107,7 +115,9 @@ def test_it_goes_on_in_another_open_file(open_file):
 
 @pytest.mark.parametrize("name", [".env", "notes.log", "made.py"])
 def test_nothing_is_learnt_from_a_file_that_is_left_out(open_file, name):
-    hidden = rename_twice(rename_twice(open_file("# @generated\n" * (name == "made.py") + CALLS, name)))
+    hidden = rename_twice(
+        rename_twice(open_file("# @generated\n" * (name == "made.py") + CALLS, name))
+    )
     assert open_file(CALLS).edits() == hidden.edits() == []
 
 
@@ -154,7 +164,9 @@ def test_a_proposal_is_for_one_version_and_is_a_code_action_too(open_file, runni
     asked = {"textDocument": {"uri": file.uri}, "range": span(1, 0, 0), "context": {}}
     take, decline = running.call("textDocument/codeAction", asked)
     wanted = {"range": edit["range"], "newText": edit["text"]}
-    assert take["edit"]["documentChanges"] == [{"textDocument": edit["textDocument"], "edits": [wanted]}]
+    assert take["edit"]["documentChanges"] == [
+        {"textDocument": edit["textDocument"], "edits": [wanted]}
+    ]
     assert decline["command"]["command"] == "midword.decline"
     before = running.status()["edits_taken"]
     file.change((begin := file.text.index("fetch_user"), begin + 10, edit["text"]))

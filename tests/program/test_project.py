@@ -98,7 +98,9 @@ def test_no_secret_or_ignored_file_reaches_another(model, repository, is_open):
     main, files = (repository / "main.py").as_uri(), dict.fromkeys(LEFT_OUT, NAME)
     write(repository, files := files | {"with_key.py": NAME + KEY})
     write(repository, {"binary": NAME + "\0", "made.go": "// Generated. DO NOT EDIT.\n" + NAME})
-    (repository / "link.py").symlink_to(write(repository.parent, {"outside.py": NAME}) / "outside.py")
+    (repository / "link.py").symlink_to(
+        write(repository.parent, {"outside.py": NAME}) / "outside.py"
+    )
     options, env = {"exclude": ["vendor/"]}, {"XDG_CONFIG_HOME": repository.parent}
     with Editor(*model, root=repository, options=options, env=env) as editor:
         for name, text in files.items() if is_open else []:
@@ -121,7 +123,9 @@ def test_a_snippet_under_such_a_name_is_dropped_with_a_note(model, repository):
     with Server(*model, "--editor", "--project", repository, "--exclude", "vendor/") as server:
         for name in ".env", "build/a.py", "vendor/a.py", "a.py":
             body = {"input_prefix": "", "input_suffix": "", "prompt": TYPED}
-            reply = server.call("/infill", body | {"input_extra": [{"text": NAME, "filename": name}]})
+            reply = server.call(
+                "/infill", body | {"input_extra": [{"text": NAME, "filename": name}]}
+            )
             assert (NAME in reply["prompt"]) == (name == "a.py")
             assert ("snippet" in str(reply.get("notes"))) == (name != "a.py")
 
@@ -209,7 +213,9 @@ def test_a_jump_reads_a_short_window_first_and_a_return_nothing(tmp_path):
         editor.response("jump")
         return editor.settle()["tokens"] - before
 
-    texts = {f"file:///{n}": "".join(f"{n * i} in the north\n" for i in range(2000)) for n in (3, 7)}
+    texts = {
+        f"file:///{n}": "".join(f"{n * i} in the north\n" for i in range(2000)) for n in (3, 7)
+    }
     with Editor("-m", ggufs.write(tmp_path / "m.gguf"), "--threads", 1) as editor:
         for uri, text in texts.items():
             editor.open(text, uri)

@@ -90,8 +90,13 @@ def formatted(name, **more):
 
 
 ZOD_EMAIL = r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)[A-Za-z0-9_+-]@([A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$"  # noqa: E501
-DECIMAL = {"anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$"}]}
-NUMBERED = {"$id": "https://a.example/root", "$defs": {"n": {"$id": "n", "$anchor": "top", "maximum": 3}}}
+DECIMAL = {
+    "anyOf": [{"type": "number"}, {"type": "string", "pattern": r"^(?!^[-+.]*$)[+-]?0*\d*\.?\d*$"}]
+}
+NUMBERED = {
+    "$id": "https://a.example/root",
+    "$defs": {"n": {"$id": "n", "$anchor": "top", "maximum": 3}},
+}
 PAIR = {"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type": "string"}]}
 CASES = [
     ({"type": "number", "minimum": 0}, "6.022e23 2e-05 1E+3 0", "-2e-05 -1"),
@@ -151,7 +156,9 @@ def test_a_schema_that_would_blow_up_is_refused_or_left_to_the_validator():
         {"allOf": [{"pattern": f"a.{{{n}}}$"} for n in range(20, 30)]},
         {"patternProperties": {chr(97 + n): {"minimum": n} for n in range(26)}},
     ]
-    for reply in allowed([{"json_schema": each, "texts": ['{"a": -1}', '"a"']} for each in schemas]):
+    for reply in allowed(
+        [{"json_schema": each, "texts": ['{"a": -1}', '"a"']} for each in schemas]
+    ):
         assert "too " in reply["error"] if "error" in reply else not any(reply["allowed"]), reply
 
 

@@ -107,7 +107,10 @@ NESTED = json.loads('{"items":' * 70 + "{}" + "}" * 70)
 @pytest.mark.parametrize(
     ("schema", "words"),
     [
-        ({"properties": {"a": {"unevaluatedItems": False}}}, "#/properties/a/unevaluatedItems cannot"),
+        (
+            {"properties": {"a": {"unevaluatedItems": False}}},
+            "#/properties/a/unevaluatedItems cannot",
+        ),
         ({"anyOf": [{"$dynamicRef": "#a"}]}, "#/anyOf/0/$dynamicRef"),
         ({"$ref": "other.json"}, "#/$ref"),
         ({"pattern": r"(a)\1"}, "#/pattern at byte 3"),

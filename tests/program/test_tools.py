@@ -55,7 +55,11 @@ def test_a_call_and_its_result_are_rendered_by_the_template(agent):
     message = agent.call(CHAT, BODY | {"tool_choice": "required"})["choices"][0]["message"]
 
     def prompt_tokens(content):
-        result = {"role": "tool", "tool_call_id": message["tool_calls"][0]["id"], "content": content}
+        result = {
+            "role": "tool",
+            "tool_call_id": message["tool_calls"][0]["id"],
+            "content": content,
+        }
         reply = agent.call(CHAT, BODY | {"messages": [QUESTION, message, result], "max_tokens": 1})
         return reply["usage"]["prompt_tokens"]
 

@@ -12,7 +12,9 @@ from harness import MIDWORD, eventually
 
 
 class Editor:
-    def __init__(self, *words, capabilities=None, options=None, env=None, root=None, program=MIDWORD):
+    def __init__(
+        self, *words, capabilities=None, options=None, env=None, root=None, program=MIDWORD
+    ):
         self.process = subprocess.Popen(
             [program, "lsp", *map(str, words)],
             stdin=subprocess.PIPE,

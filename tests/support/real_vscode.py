@@ -50,7 +50,9 @@ class Window:
         ActionChains(self.browser).send_keys(*keys).perform()
 
     def control(self, key):
-        ActionChains(self.browser).key_down(Keys.CONTROL).send_keys(key).key_up(Keys.CONTROL).perform()
+        ActionChains(self.browser).key_down(Keys.CONTROL).send_keys(key).key_up(
+            Keys.CONTROL
+        ).perform()
 
     def pick(self, words, shown):
         self.type(Keys.F1)

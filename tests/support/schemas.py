@@ -118,7 +118,9 @@ def check_suite(folder):
     files = sorted(Path(folder).glob("*.json"))
     groups = [group for file in files for group in json.loads(file.read_text("utf-8-sig"))]
     report = collections.defaultdict(list)
-    for group, own, wide in zip(groups, judge(groups, lambda s: s), judge(groups, widened), strict=True):
+    for group, own, wide in zip(
+        groups, judge(groups, lambda s: s), judge(groups, widened), strict=True
+    ):
         report["taken" if own else "refused"].append(group)
         for number, case in enumerate(group["tests"] if own else []):
             if own[number] != case["valid"]:
