@@ -85,7 +85,7 @@ lint: develop .deps/peers/ready
 	.deps/peers/bin/ruff check
 	.deps/peers/bin/ruff format --check
 	.deps/peers/bin/mypy
-	NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 editors/vscode
+	NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 editors/vscode
 	tsc -p editors/vscode
 
 format: .deps/peers/ready

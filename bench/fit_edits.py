@@ -41,7 +41,7 @@ def proposals(repositories: list[str], *flags: Any) -> tuple[NDArray[Any], NDArr
 
 
 def main() -> None:
-    """The model is slow, so it scores fewer commits, and the other weights stay near the first fit."""
+    """The model is slow, so it scores fewer commits, and other weights stay near the first fit."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+")
     repositories = parser.parse_args().repositories

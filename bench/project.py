@@ -117,7 +117,7 @@ def commits_llama_server() -> None:
 
 
 def first_uses(repository: str) -> Iterator[Record]:
-    """In code, of names that another file holds, and that their first letters tell from the rest."""
+    """In code, of names that another file holds, and whose first letters are theirs alone."""
     paths = output("git", "-C", repository, "ls-files").splitlines()
     texts = {p: (Path(repository) / p) for p in paths if (Path(repository) / p).is_file()}
     sources = {name: path.read_bytes().decode(errors="replace") for name, path in texts.items()}

@@ -25,6 +25,7 @@ typedef struct {
     history *history;
     size_t blocks;
     typist_tally tallies[MW_COUNT(CONFIDENCES)];
+    size_t counts_from[MW_COUNT(CONFIDENCES)];
     struct {
         double shown, right, confidence;
     } bands[BANDS];
@@ -108,12 +109,16 @@ static mw_status list_block(trial *t, const commit *c, const block *b) {
 
 /* ---- Typing ---- */
 
-static void count(trial *t, const mw_result *shown, mw_text truth) {
+/* The typist types into a suggestion only if it is wrong, so its rest, shown again, would tell
+ * nothing about confidence. Returns the bytes after which the next one counts. */
+static size_t count(trial *t, const mw_result *shown, mw_text truth) {
     size_t band = MW_MIN((size_t)(shown->confidence * BANDS), (size_t)BANDS - 1);
+    size_t right =
+        mw_common_bytes(shown->text, truth.bytes, MW_MIN(shown->text_length, truth.length));
     t->bands[band].shown++;
     t->bands[band].confidence += shown->confidence;
-    t->bands[band].right +=
-        shown->text_length <= truth.length && !memcmp(shown->text, truth.bytes, shown->text_length);
+    t->bands[band].right += right == shown->text_length;
+    return right + (right < shown->text_length);
 }
 
 /* The typists who stand at one place go together, so that they share rows. */
@@ -129,8 +134,8 @@ static mw_status type_at(trial *t, const block *b, api_call *call, size_t *curso
         MW_TRY(mw_settings_set(call->settings, "min_confidence", CONFIDENCES[i], &t->c->error));
         MW_TRY(mw_run(mw_model_session(t->c->model), &request, &job, &t->c->error));
         const mw_result *shown = mw_job_result(job);
-        if (shown->text_length)
-            count(t, shown, truth);
+        if (shown->text_length && cursor >= t->counts_from[i])
+            t->counts_from[i] = cursor + count(t, shown, truth);
         cursors[i] +=
             typist_press(&t->tallies[i], truth, (mw_text){shown->text, shown->text_length}, false);
         mw_job_free(job);
@@ -161,7 +166,7 @@ static mw_status type_block(trial *t, const commit *c, const block *b) {
     size_t cursors[MW_COUNT(CONFIDENCES)];
     api_call call = {0};
     for (size_t i = 0; i < MW_COUNT(cursors); i++)
-        cursors[i] = b->begin;
+        cursors[i] = t->counts_from[i] = b->begin;
     MW_TRY(fill_project(t, c, b));
     mw_status status = read_call(t, c, b, &call);
     for (size_t cursor = b->begin; status == MW_OK && cursor < b->end; cursor++)

@@ -44,8 +44,8 @@ class Completer:
     `engine` chooses for a name. `precision`, `threads`, `draft_model` and `kernels` are for
     llama.cpp, and `completer.model.kernels` then says which kernels are in use.
 
-    `project` is a folder, less what git or `exclude` ignores, or a dict of names and texts. `inline`
-    and `suggest` draw on it, and `completer.project` keeps it current.
+    `project` is a folder, less what git or `exclude` ignores, or a dict of names and texts.
+    `inline` and `suggest` draw on it, and `completer.project` keeps it current.
 
     A prompt is str, bytes, token ids, chat messages, or what a tokenizer returns. Several prompts
     give a list of answers. Each question takes the settings below as keywords, and refuses those

@@ -6,7 +6,8 @@ import re
 from harness import BUILD, ROOT, run
 
 LIBRARY = """base text grammar schema settings sample rows project recognizers search rules
-generate questions session hub folder import kernels engine/llama engine/vllm engine/xgrammar chat model""".split()
+generate questions session hub folder import kernels engine/llama engine/vllm engine/xgrammar
+chat model""".split()
 PROGRAM = [f"program/{name}" for name in "api workspace scheduler edits server lsp cli".split()]
 ORDER = ["include", *(f"src/{name}" for name in LIBRARY), *PROGRAM]
 SOURCES = [path for top in ("src", "program") for path in (ROOT / top).rglob("*.[ch]*")]

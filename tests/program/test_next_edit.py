@@ -39,8 +39,8 @@ class File:
         begin = self.text.index(old)
         for end in range(begin + len(old), begin, -1):
             self.change((end - 1, end, ""))
-        for at, key in enumerate(new, begin):
-            self.change((at, at, key))
+        for place, key in enumerate(new, begin):
+            self.change((place, place, key))
 
     def edits(self, **document):
         place = at(*end_of(self.text[: self.cursor]), self.uri)

@@ -1,4 +1,4 @@
-"""The project, on each face. The tiny model knows no names, so any that it writes is the project's."""
+"""The project, on each face. The tiny model knows no names, so any is the project's."""
 
 import json
 

@@ -65,7 +65,8 @@ print(c.complete([0, 9], max_tokens=4).tokens, c.complete("the th", regex="e end
     assert run("-c", code, **python).stdout.decode() == f"{tiny.greedy([0, 9], 4)} e end\n"
     folder = write(tmp_path / "zoo", {"a.py": "zebra_count\n", "b.log": "zebra_crossing\n"})
     code = f"""import midword
-print(midword.Completer({gguf!r}, project={str(folder)!r}, exclude=["*.log"]).inline("zebr").text)"""
+c = midword.Completer({gguf!r}, project={str(folder)!r}, exclude=["*.log"])
+print(c.inline("zebr").text)"""
     assert run("-c", code, **python).stdout == b"a_count\n"
     code = f"""import midword
 for kernels in None, "ggml":

@@ -79,15 +79,15 @@ def spellings(data):
         orders = itertools.permutations(data) if len(data) < 6 else [data]
         members = {key: spellings(value)[0] for key, value in data.items()}
         name = functools.partial(json.dumps, ensure_ascii=False)
-        return ["{%s}" % ", ".join(f"{name(k)}: {members[k]}" for k in keys) for keys in orders]
+        return ["{" + ", ".join(f"{name(k)}: {members[k]}" for k in keys) + "}" for keys in orders]
     if isinstance(data, list):
-        return ["[%s]" % ", ".join(spellings(item)[0] for item in data)]
+        return ["[" + ", ".join(spellings(item)[0] for item in data) + "]"]
     plain = [json.dumps(data, ensure_ascii=False)]
     return plain + [str(int(data))] if isinstance(data, float) and data.is_integer() else plain
 
 
 def widened(schema, holds_schemas=False):
-    """It means the same, but says that it takes any type and any key, so that no narrowing applies."""
+    """It means the same, but asks for any type and any key, so those narrowings do not apply."""
     if isinstance(schema, list):
         return [widened(each) for each in schema]
     if not isinstance(schema, dict):

@@ -1,4 +1,4 @@
-"""Tools to offer, real templates that know of them, and a bias that makes the tiny model call one."""
+"""Tools to offer, real templates, and a bias that makes the tiny model call one."""
 
 import tiny
 from harness import ROOT
