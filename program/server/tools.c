@@ -4,8 +4,8 @@
 #include "text/encode.h"
 
 enum {
-    MOST_TOOLS = 512,
-    ID_LENGTH = 9 /* of letters and digits; Mistral's templates take no other */
+    MOST_TOOLS = 240, /* each may need a stop string, of which a request has 256 */
+    ID_LENGTH = 9     /* of letters and digits; Mistral's templates take no other */
 };
 
 static const char *name_of(const json_t *function) {

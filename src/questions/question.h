@@ -58,7 +58,7 @@ typedef struct {
     .truncate = 1, .timeout_ms = 1, .cache_rows = 1, .fim_placement = 1
 
 /* The default threshold of MW_INLINE. docs/benchmarks.md shows what others would give. */
-#define MW_INLINE_CONFIDENCE 0.7
+#define MW_INLINE_CONFIDENCE 0.5
 
 /* NULL for an unknown question. */
 const mw_question_type *mw_question_type_of(mw_question question);

@@ -45,7 +45,7 @@ static mw_status speak(void *user, mw_pass *pass, mw_error *error) {
     return MW_OK;
 }
 
-/* A script is tokens between bars. One that starts with `~` is unlikely. */
+/* A script is tokens between bars. One that starts with `~` is unlikely, and with `?` in doubt. */
 static void learn(speaker *s, const char *script) {
     for (size_t id = 0; id < END; id++) {
         s->bytes[id] = (char)id;
@@ -53,8 +53,8 @@ static void learn(speaker *s, const char *script) {
     }
     s->pieces[END] = (mw_piece){"<end>", 5, MW_TOKEN_END};
     for (const char *at = script; *at; at += *at == '|', s->count++) {
-        s->chances[s->count] = *at == '~' ? 0.2 : 1;
-        at += *at == '~';
+        s->chances[s->count] = *at == '~' ? 0.2 : *at == '?' ? 0.7 : 1;
+        at += *at == '~' || *at == '?';
         s->pieces[SCRIPT + s->count] = (mw_piece){at, (uint32_t)strcspn(at, "|"), MW_TOKEN_TEXT};
         at += strcspn(at, "|");
     }
@@ -127,6 +127,18 @@ TEST(it_fits_the_text_after_the_cursor) {
         {"  ret", "\n  return x\n", "urn|~ x|\n", .shown = "", MW_FINISH_SUFFIX},
         {"  ret", "\n  return x\n", "urn|~ y|\n", .shown = "urn"},
         {"他说（", "）", "你好|）", .shown = "你好"},
+    };
+    check_examples(examples, MW_COUNT(examples));
+}
+
+TEST(it_shows_what_is_worth_its_risk) {
+    static const example examples[] = {
+        {"x", "", " = first_argument|? + b|\n", .shown = " = first_argument", MW_FINISH_CONFIDENCE},
+        {"x", "", " = first_argument|? + b|\n", .shown = " = first_argument + b", .settings = "min_confidence=0"},
+        {"x", "", " =|? b|\n", .shown = " = b"},
+        {"a", "", "?b|\n", .shown = ""},
+        {"a", "", "?bcd|\n", .shown = "bcd"},
+        {"a", "", "b|\n", .shown = "b"},
     };
     check_examples(examples, MW_COUNT(examples));
 }
@@ -246,6 +258,7 @@ TEST(the_confidence_is_a_true_lower_bound_and_alternatives_differ) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_fits_the_text_after_the_cursor),
+        cmocka_unit_test(it_shows_what_is_worth_its_risk),
         cmocka_unit_test(it_ends_in_neither_blanks_nor_half_a_word),
         cmocka_unit_test(a_block_ends_with_its_indentation_its_confidence_or_a_repeat),
         cmocka_unit_test(whatever_the_model_says_inside_closed_brackets_keeps_them_balanced),

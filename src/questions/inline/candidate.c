@@ -22,6 +22,7 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient) {
     size_t count = c->generator.sequence.steps.count;
     const mw_step *steps = c->generator.sequence.steps.at;
     written.confident = c->text.count - cursor;
+    written.odds = (mw_odds){sum, steps, count, lenient ? 0 : settings->min_confidence};
     for (size_t i = 0; i < count && cursor + steps[i].offset <= written.text.length; i++) {
         sum = lenient && i == 0 ? 0 : sum + steps[i].choice.logprob;
         if (sum < log(settings->min_confidence))

@@ -7,6 +7,7 @@ typedef struct {
     const mw_surroundings *around;
     mw_text text;
     bool whole;
+    const mw_odds *odds;      /* NULL where all that passes the threshold is wanted */
     size_t cursor, confident; /* places in the text, like `at` and `best` */
     size_t at, best;
     mw_nesting nesting; /* from the cursor on */
@@ -91,6 +92,34 @@ static mw_finding closes_what_is_closed_later(const walk *w) {
     return meets_long_closer(w);
 }
 
+/* ---- What is worth showing ---- */
+
+static double chance_up_to(const walk *w, size_t end) {
+    double sum = w->odds->typed_logprob;
+    for (size_t i = 0; i < w->odds->count && w->cursor + w->odds->steps[i].offset < end; i++)
+        sum += w->odds->steps[i].choice.logprob;
+    return exp(sum);
+}
+
+/* Taking a suggestion costs a key, so one of a few bytes saves little and must be surer. */
+static bool is_worth_a_key(const walk *w, size_t end) {
+    const double sure = 0.9;
+    if (!w->odds || end == w->cursor)
+        return true;
+    double least = w->odds->least, halvings = (double)(end - w->cursor - 1);
+    return chance_up_to(w, end) >= fmin(least + (1 - least) * exp2(-halvings), sure);
+}
+
+/* What comes next could also be the next suggestion, so going on saves one key if it is right. If
+ * it is wrong, most of what stands already is lost with it. */
+static bool risks_too_much(const walk *w) {
+    const double lost_share = 0.7;
+    if (!w->odds || w->best <= w->cursor + 1)
+        return false;
+    double chance = chance_up_to(w, w->at), loss = lost_share * (double)(w->best - w->cursor);
+    return (chance_up_to(w, w->best) - chance) * loss > chance;
+}
+
 /* ---- The cursor's line ---- */
 
 /* As in `f(a,)` or `x = (1 +)`. */
@@ -128,7 +157,8 @@ static void consider(walk *w, bool joined) {
     mw_text rest = w->around->rest;
     size_t end = MW_MAX(mw_back_over_blanks(w->text, w->at), w->cursor);
     bool word_follows = rest.length && mw_is_letter(mw_character_at(rest, 0).code);
-    if (end > w->confident || !mw_is_balanced(&w->nesting) || breaks_json(w, end))
+    if (end > w->confident || !mw_is_balanced(&w->nesting) || breaks_json(w, end) ||
+        !is_worth_a_key(w, end))
         return;
     if (word_follows && (!joined || end < w->at))
         return;
@@ -172,7 +202,7 @@ static mw_finish walk_first_line(walk *w) {
     mw_finding repeats = is_next_line(w, w->around->line);
     if (repeats != MW_NO) /* nothing is shown until the line turns out to be a new one */
         return repeats == MW_YES ? MW_FINISH_SUFFIX : MW_FINISH_NONE;
-    for (; w->at <= w->confident; advance(w)) {
+    for (; w->at <= w->confident && !risks_too_much(w); advance(w)) {
         mw_finish cause = judge_place(w);
         if (cause != GO_ON)
             return cause;
@@ -257,6 +287,7 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
     walk w = {.around = around,
               .text = written.text,
               .whole = written.whole,
+              .odds = written.odds.least > 0 && !written.block ? &written.odds : NULL,
               .cursor = cursor,
               .confident = cursor + written.confident,
               .at = cursor,
