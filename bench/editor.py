@@ -78,7 +78,7 @@ class Editor:
         """Waits until the project is read and nothing is left to do. Says whether it had to."""
         has_waited = False
         while (status := self.status()) and (status["busy"] or not status["indexed"]):
-            time.sleep(0.1)
+            time.sleep(0.02)
             has_waited = True
         return has_waited
 
