@@ -76,11 +76,10 @@ class Editor:
 
     def settle(self) -> bool:
         """Waits until the project is read and nothing is left to do. Says whether it had to."""
-        has_waited = False
+        pause = 0.0
         while (status := self.status()) and (status["busy"] or not status["indexed"]):
-            time.sleep(0.02)
-            has_waited = True
-        return has_waited
+            time.sleep(pause := min(2 * pause + 0.02, 2))  # any message interrupts idle work
+        return pause > 0
 
     def private_megabytes(self) -> float:
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()

@@ -122,7 +122,7 @@ def endless() -> None:
         for name, rule in ENDLESS.items():
             body = json.dumps({"prompt": "It is", "n_predict": 16} | rule).encode()
             with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as heavy:
-                start, waits = time.perf_counter(), []
+                start, waits = time.perf_counter(), list[float]()
                 heavy.request("POST", "/completion", body)
                 while not waits or not select.select([heavy.sock], [], [], one_pass)[0]:
                     waits.append(one_token(port))

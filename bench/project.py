@@ -65,6 +65,7 @@ def write_earlier_hunks(editor: Editor, block: Block) -> None:
 
 def through_lsp(program: Any, folder: Path, block: Block, *flags: Any) -> Tally:
     """The typist pauses wherever the server has something to read, so no answer is by timing."""
+    cursor = len(block.before)
 
     def suggest(typed: str) -> str:
         nonlocal cursor
@@ -73,7 +74,6 @@ def through_lsp(program: Any, folder: Path, block: Block, *flags: Any) -> Tally:
         shown = editor.ghost(block.filename, cursor)
         return editor.ghost(block.filename, cursor) if editor.settle() else shown
 
-    cursor = len(block.before)
     with editing(folder, *flags, program=program, ahead=False) as editor:
         write_earlier_hunks(editor, block)
         return type_block(block, suggest)
@@ -171,7 +171,8 @@ def index(folder: Path) -> tuple[float, float]:
         while editor.status()["state"] != "ready":
             time.sleep(0.01)
         start = time.perf_counter()
-        editor.settle()
+        while not editor.status()["indexed"]:
+            time.sleep(0.05)
         return time.perf_counter() - start, editor.private_megabytes()
 
 

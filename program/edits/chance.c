@@ -10,7 +10,6 @@ static const double WEIGHTS[2][SIGN_COUNT] = {
      -0.18, -0.25},
     {-1.85, 1.24, 0.80, 0.77, 1.04, -0.82, 0.48, -0.44, -0.03, 0.13, -1.13, -0.15, -1.11, -1.32,
      -0.23, -0.22, 1.05, 0.23}};
-static const double LEAST_CHANCE = 0.7;
 
 /* The model reads the line's rest and its end, but no more than will tell. */
 json_t *proposal_question(const proposal *p, bool is_new) {
@@ -46,14 +45,22 @@ double proposal_chance(const proposal *p) {
     return 1 / (1 + exp(-sum));
 }
 
+/* Someone who has made a change twice in a row expects it on a line just below. */
+double proposal_merit(const proposal *p) {
+    const double *signs = p->signs, near_lines = 10;
+    bool is_expected = signs[EXAMPLES] > 0 && signs[DISTANCE] <= log1p(near_lines) &&
+                       !(signs[AGE] || signs[DECLINES] || signs[OTHER_FILE] || signs[PASSED_OVER] ||
+                         signs[BREAKS_PATTERN]);
+    return proposal_chance(p) / (is_expected ? 0.3 : 0.7);
+}
+
 /* Of one change's places, the first that is likely enough goes, so that none is left behind. */
 proposal *best_proposal(proposals *found) {
     proposal *best = NULL;
     for (proposal *p = found->at; p < found->at + found->count; p++) {
-        bool is_next = proposal_chance(p) >= LEAST_CHANCE;
+        bool is_next = proposal_merit(p) >= 1;
         for (const proposal *earlier = found->at; earlier < p; earlier++)
-            is_next &=
-                earlier->key.change != p->key.change || proposal_chance(earlier) < LEAST_CHANCE;
+            is_next &= earlier->key.change != p->key.change || proposal_merit(earlier) < 1;
         if (is_next && (!best || proposal_chance(p) > proposal_chance(best)))
             best = p;
     }

@@ -13,8 +13,8 @@ enum {
     CONTEXT_BYTES = 160
 };
 
-/* Under this, the model could not make a proposal likely enough. */
-static const double LEAST_WORTH_SCORING = 0.35;
+/* Under this merit, the model could not make a proposal likely enough. */
+static const double LEAST_WORTH_SCORING = 0.5;
 
 typedef struct {
     change change;
@@ -213,7 +213,7 @@ static void keep_likeliest(proposals *found, proposal p) {
     for (size_t i = 1; i < found->count; i++)
         least = proposal_chance(&found->at[i]) <= proposal_chance(&found->at[least]) ? i : least;
     bool is_full = found->count == MOST_PROPOSALS;
-    if (proposal_chance(&p) < LEAST_WORTH_SCORING ||
+    if (proposal_merit(&p) < LEAST_WORTH_SCORING ||
         (is_full && proposal_chance(&p) <= proposal_chance(&found->at[least]))) {
         release_proposal(&p);
         return;

@@ -57,6 +57,8 @@ json_t *proposal_question(const proposal *p, bool is_new);
 void score_proposal(proposal *p, double old_logprob, double new_logprob);
 /* The chance that the person wants it. */
 double proposal_chance(const proposal *p);
+/* That chance, over the least at which it would be shown. */
+double proposal_merit(const proposal *p);
 /* NULL if none is likely enough. */
 proposal *best_proposal(proposals *found);
 void decline_proposal(buffer *file, declined_edit key);

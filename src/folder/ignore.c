@@ -67,10 +67,11 @@ static git_repository *rules_of(mw_ignore *ignore, const char *path, size_t leng
         free(added.folder);
         return NULL;
     }
-    if (is_ours || git_repository_open(&added.repository, added.folder) != 0)
-        added.repository = in_memory(added.folder, is_ours ? ignore->exclude : "");
-    ignore->known.at[ignore->known.count++] = added;
-    return added.repository;
+    rules *kept = &ignore->known.at[ignore->known.count++];
+    *kept = added;
+    if (is_ours || git_repository_open(&kept->repository, kept->folder) != 0)
+        kept->repository = in_memory(kept->folder, is_ours ? ignore->exclude : "");
+    return kept->repository;
 }
 
 static bool ignores(mw_ignore *ignore, const char *path, size_t length, bool is_ours) {

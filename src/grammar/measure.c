@@ -56,9 +56,9 @@ static extent extent_of_name(const measure *m, mw_text name) {
     uint32_t state = 0;
     for (size_t at = 0; at < name.length && (state || !at); at++)
         state = mw_matcher_extend(&m->index, state, name.bytes[at]);
-    const mw_matcher_state *found = &m->index.at[state];
-    return found->match_length == name.length ? m->productions.at[found->match].known
-                                              : (extent){0, 1};
+    const mw_matcher_state *found = state ? &m->index.at[state] : NULL;
+    return found && found->match_length == name.length ? m->productions.at[found->match].known
+                                                       : (extent){0, 1};
 }
 
 /* The text ends in a zero, so the numbers do too. */

@@ -10,8 +10,9 @@ enum {
 static bool are_equal(const mw_term *a, const mw_term *b) {
     return a->hash == b->hash && a->kind == b->kind && a->least == b->least && a->most == b->most &&
            a->count == b->count &&
-           (!a->parts || !memcmp(a->parts, b->parts, a->count * sizeof(mw_term *))) &&
-           (!a->ranges || !memcmp(a->ranges, b->ranges, a->count * sizeof *a->ranges));
+           (!a->parts || !b->parts || !memcmp(a->parts, b->parts, a->count * sizeof(mw_term *))) &&
+           (!a->ranges || !b->ranges ||
+            !memcmp(a->ranges, b->ranges, a->count * sizeof *a->ranges));
 }
 
 static void add_to_bucket(mw_terms *t, mw_term *term) {

@@ -101,7 +101,7 @@ static void read_keys(const row_set *s, size_t first, const void *const *lines) 
             vf square[LANES];
             EACH (i, LANES)
                 square[i] = widen(heads[i] + d);
-            for (read += LANES * LANES; read >= MW_KEY_BLOCK; read -= MW_KEY_BLOCK)
+            for (read += (size_t)LANES * LANES; read >= MW_KEY_BLOCK; read -= MW_KEY_BLOCK)
                 prefetch(*lines++, 0);
             transpose(square);
             EACH (i, LANES)

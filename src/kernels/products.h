@@ -188,8 +188,9 @@ typedef vi block_sums[TILE_TOKENS][TILE_VECTORS];
 INLINE void sum_bytes(tile_job *job, size_t tokens, block_sums sums) {
     EACH (t, tokens)
         EACH (v, TILE_VECTORS)
-            sums[t][v] = BYTE_OFFSET || SIGNS_APART ? splat_at(job->inputs + correction_offset(t))
-                                                    : splat_word(0);
+            sums[t][v] = BYTE_OFFSET != 0 || SIGNS_APART
+                             ? splat_at(job->inputs + correction_offset(t))
+                             : splat_word(0);
     EACH (quad, QUADS) {
         vi weights[TILE_VECTORS];
         fetch_some(&job->ahead, MW_Q8_0, quad);

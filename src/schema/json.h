@@ -39,7 +39,7 @@ typedef struct {
 mw_json_tree mw_json_parse(mw_arena *arena, mw_text text, bool whole);
 
 #define MW_EACH_MEMBER(member, value)                                                              \
-    for (const mw_json *member = (value)->first; member; (member) = (member)->next)
+    for (const mw_json *(member) = (value)->first; member; (member) = (member)->next)
 
 /* As JSON Schema compares values: 1 equals 1.0, and keys have no order. */
 bool mw_json_equal(const mw_json *a, const mw_json *b);

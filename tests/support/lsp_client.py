@@ -7,8 +7,9 @@ import queue
 import re
 import subprocess
 import threading
+import time
 
-from harness import MIDWORD, eventually
+from harness import MIDWORD
 
 
 class Editor:
@@ -89,7 +90,11 @@ class Editor:
 
     def settle(self):
         """Waits until the model is loaded, the project has been read, and nothing is left to do."""
-        return eventually(lambda: (s := self.status())["indexed"] and not s["busy"] and s, 600)
+        for tries in range(1, 200):
+            if (status := self.status())["indexed"] and not status["busy"]:
+                return status
+            time.sleep(tries**2 / 2000)  # ever longer, since any message interrupts idle work
+        raise AssertionError("it never settled")
 
     def ghost(self, line, character, **more):
         items = self.call("textDocument/inlineCompletion", at(line, character, **more))

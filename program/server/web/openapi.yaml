@@ -18,7 +18,7 @@ paths:
         default: &error {$ref: "#/components/responses/Error"}
   /v1/chat/completions: &chat
     post:
-      summary: OpenAI's chat, for text; a last message from the assistant is continued exactly
+      summary: OpenAI's chat, for text and tool calls; a last message from the assistant is continued exactly
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/OpenAIChat"}}}}
       responses: {"200": {$ref: "#/components/responses/OpenAI"}, default: *error}
   /chat/completions: *chat
@@ -284,7 +284,15 @@ components:
         messages:
           type: array
           minItems: 1
-          items: {required: [role, content], properties: {role: {type: string}, content: {type: [string, array]}}}
+          items:
+            required: [role]
+            properties:
+              role: {type: string}
+              content: {type: [string, array, "null"]}
+              tool_calls: {type: array}
+              tool_call_id: {type: string}
+        tools: {type: array, maxItems: 240, items: {required: [function]}}
+        tool_choice: {type: [string, object], description: "auto, required, none, or one function"}
         max_completion_tokens: {type: integer, minimum: 0}
         continue_final_message: {type: boolean, default: true}
         add_generation_prompt: {type: boolean, default: true}

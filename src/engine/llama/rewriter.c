@@ -85,7 +85,7 @@ static bool has_plain_inputs(const struct ggml_tensor *product) {
 }
 
 static void rewrite_product(mw_rewriter *r, struct ggml_tensor *node) {
-    bool rounded = r->rounded_inputs == node->src[1] && r->rounded_for == node->src[0]->type;
+    bool rounded = r->rounded_for == node->src[0]->type && r->rounded_inputs == node->src[1];
     mw_product product = product_of(r, node, rounded);
     r->out_of_memory |= !reserve_scratch(r, mw_product_scratch(&product));
     r->rounded_inputs = node->src[1];
@@ -107,7 +107,8 @@ static void rewrite(mw_rewriter *r, struct ggml_tensor *node) {
     bool is_packed = node->src[0] && mw_packed(&r->packing, node->src[0]);
     float scale;
     memcpy(&scale, node->op_params, sizeof scale);
-    if (run == run_product || (node->op == GGML_OP_MUL_MAT && is_packed && has_plain_inputs(node)))
+    if (is_packed &&
+        (run == run_product || (node->op == GGML_OP_MUL_MAT && has_plain_inputs(node))))
         rewrite_product(r, node);
     else if (run == run_attention)
         rewrite_attention(r, node, op_of(node).scale);

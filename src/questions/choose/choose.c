@@ -18,7 +18,7 @@ mw_status mw_list_set_up(const mw_workspace *work, const mw_request *request, mw
 
 mw_status mw_list_answer_begin(mw_list_answer *c, const mw_start *start, size_t top) {
     c->result = start->result;
-    c->weighing = (mw_weighing){.ahead.search = {start->work, &start->setup->prompt},
+    c->weighing = (mw_weighing){.ahead.search = {start->work, .prompt = &start->setup->prompt},
                                 .list = &start->setup->constraints.list,
                                 .spellings = &start->setup->constraints.spellings,
                                 .top = top,

@@ -107,7 +107,7 @@ static bool is_worth_a_key(const walk *w, size_t end) {
     if (!w->odds || end == w->cursor)
         return true;
     double least = w->odds->least, halvings = (double)(end - w->cursor - 1);
-    return chance_up_to(w, end) >= fmin(least + (1 - least) * exp2(-halvings), sure);
+    return chance_up_to(w, end) >= fmin(least * (1 + exp2(-halvings)), sure);
 }
 
 /* What comes next could also be the next suggestion, so going on saves one key if it is right. If

@@ -115,7 +115,8 @@ static mw_status run(void *state) {
     scoring *s = state;
     const scoring_setup *own = s->start.setup->own;
     mw_result *result = s->start.result;
-    for (bool has_parts = s->start.work->settings->by; !has_parts || s->at < own->text.count;) {
+    for (bool has_parts = s->start.work->settings->by != 0;
+         !has_parts || s->at < own->text.count;) {
         if (has_parts && s->at == s->end)
             MW_TRY(begin_part(s, own));
         s->score.logprob = -INFINITY; /* nothing can follow text that is impossible */
