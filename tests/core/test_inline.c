@@ -126,6 +126,8 @@ TEST(it_fits_the_text_after_the_cursor) {
         {"total = ", "\nfor x in xs:\n", "0|\n|for", .shown = "0", MW_FINISH_LINE},
         {"  ret", "\n  return x\n", "urn|~ x|\n", .shown = "", MW_FINISH_SUFFIX},
         {"  ret", "\n  return x\n", "urn|~ y|\n", .shown = "urn"},
+        {"  ret", "\n  # why\n  return x\n", "urn| x|\n", .shown = ""},
+        {"  ret", "\ndef g():\n  return x\n", "urn| x|\n", .shown = "urn x"},
         {"他说（", "）", "你好|）", .shown = "你好"},
     };
     check_examples(examples, MW_COUNT(examples));

@@ -34,15 +34,21 @@ static mw_text line_from(const walk *w, size_t start) {
     return mw_part(w->text, start, MW_MAX(end, start));
 }
 
+static size_t indent_of(mw_text line) {
+    return mw_skip_blanks(line, 0);
+}
+
 /* Whether one of the next few lines already says this. Past the first, a short line such as `}` or
- * `else:` may well come twice. */
+ * `else:` may well come twice, and so may any line in another block. */
 static mw_finding is_next_line(const walk *w, size_t start) {
     const size_t shortest = 8;
     mw_text own = line_from(w, start);
     bool is_whole = w->whole || mw_line_end(w->text, start) < w->text.length;
     for (size_t i = 0; !w->around->rest.length && i < MW_NEXT_LINES; i++) {
         mw_text next = w->around->next_lines[i];
-        if (next.length - mw_skip_blanks(next, 0) < (i ? shortest : 1) || !starts_with(next, own))
+        if (indent_of(next) < indent_of(own))
+            break;
+        if (next.length - indent_of(next) < (i ? shortest : 1) || !starts_with(next, own))
             continue;
         if (!is_whole || own.length == next.length)
             return is_whole ? MW_YES : MW_TOO_SOON;
@@ -211,10 +217,6 @@ static mw_finish walk_first_line(walk *w) {
 }
 
 /* ---- Later lines, which are shown whole or not at all ---- */
-
-static size_t indent_of(mw_text line) {
-    return mw_skip_blanks(line, 0);
-}
 
 /* Digits aside, so that a numbered list that says one thing again and again counts too. */
 static bool are_alike(mw_text a, mw_text b) {
