@@ -179,8 +179,10 @@ def test_pydantic_classes_give_valid_objects(small):
     inputs = INPUTS | {"max_new_tokens": 100, "json_schema": Part}
     ids = small.model.generate(**inputs, custom_generate=small.generate)
     assert Part.model_validate_json(tiny.spell(ids[0, len(IDS) :].tolist())).size
-    with pytest.raises(ValueError, match="uniqueItems"):
-        small.complete("a", json_schema={"type": "array", "uniqueItems": True})
+    both = {"type": "array", "items": {"enum": [1, 2]}, "uniqueItems": True, "minItems": 2}
+    assert small.complete("a", json_schema=both).text in ("[1, 2]", "[2, 1]")
+    with pytest.raises(ValueError, match="unevaluatedItems"):
+        small.complete("a", json_schema={"type": "array", "unevaluatedItems": False})
 
 
 def test_choose_and_phrases(smol):
