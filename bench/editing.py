@@ -83,15 +83,13 @@ def project_waits() -> None:
     print(f"{waits[1] / waits[0]:.2f} times as long as without a project (target 1.5)")
 
 
-def rename_twice(editor: Editor, name: str) -> int:
-    """On two lines. Gives the cursor."""
-    cursor = 0
-    for _ in range(2):
-        use = re.compile(rf"\b{name}\b").search(editor.texts[NAME], cursor)
-        assert use
-        editor.replace(NAME, use.start(), use.end(), f"own_{name}")
-        cursor = editor.texts[NAME].index("\n", use.start())
-    return cursor
+def rename(editor: Editor, name: str) -> int:
+    """On the first line that has it. Gives that line's end."""
+    line = re.search(rf"(?m)^.*\b{name}\b.*", editor.texts[NAME])
+    assert line
+    new = re.sub(rf"\b{name}\b", f"own_{name}", line[0])
+    editor.replace(NAME, line.start(), line.end(), new)
+    return line.start() + len(new)
 
 
 def proposals() -> None:
@@ -102,19 +100,22 @@ def proposals() -> None:
         with editing(Path(folder)) as editor:
             for name in names:
                 editor.open(NAME, text)
-                cursor = rename_twice(editor, name)
+                for _ in range(2):
+                    cursor = rename(editor, name)
                 editor.ghost(NAME, cursor)
-                editor.settle()
-                editor.replace(NAME, cursor, cursor, " ")  # the last key, whose work counts
-                start, place = time.perf_counter(), editor.place(NAME, cursor + 1)
+                editor.settle()  # the place has been read, as it would be while one types there
+                editor.replace(NAME, cursor, cursor, "x")  # keys, whose idle work counts
+                editor.replace(NAME, cursor, cursor + 1, "")
+                start, place = time.perf_counter(), editor.place(NAME, cursor)
                 if editor.call("textDocument/copilotInlineEdit", place)["edits"]:
                     times.append(time.perf_counter() - start)
+        print(f"{len(times)} proposals: {median(times) / one:.0f} passes in the median (target 40)")
         for asks_for_edits in False, True:
             with editing(Path(folder)) as editor:
                 editor.open(NAME, text)
-                rename_twice(editor, "option_string")
+                for _ in range(2):
+                    rename(editor, "option_string")
                 waits.append(mean(wait for wait, _ in retype(editor, 10 * one, asks_for_edits)))
-    print(f"{len(times)} proposals: {median(times) / one:.0f} passes in the median (target 40)")
     print(f"keys wait {waits[1] / waits[0]:.2f} times as long as with none asked for (target 1)")
 
 

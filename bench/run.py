@@ -15,7 +15,7 @@ BENCHMARKS = {
         "cold_prompt",
         "keys",
     ],
-    "kernels": ["reading", "passes", "long_context", "accuracy", "start"],
+    "cpu_kernels": ["reading", "passes", "long_context", "accuracy", "start"],
     "servers": ["typing", "throughput"],
     "ahead": ["waits"],
     "drafts": ["drafts", "python_drafts", "draft_model"],
