@@ -9,7 +9,8 @@ enum {
 };
 
 /* By the letters that are typed: 3, 4, and more. Where only the names that are near fit in the
- * list, they get NEAR_PART of that. Both were chosen with `make bench BENCH=names`. */
+ * list, they get NEAR_PART of that. These are not fitted. The benchmark `names`, and the bands
+ * of `eval --typing --commits`, check them. */
 static const double SHARES[] = {0.5, 0.85, 0.9}, NEAR_PART = 0.85;
 /* Of a name in this file, or in one that it mentions, beside 1 for any other. */
 static const double NEAR_WEIGHT = 10;

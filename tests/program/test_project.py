@@ -178,13 +178,17 @@ def test_it_follows_edits_saves_removals_and_branches(model, tmp_path):
             assert ghost(editor, main) == wanted
 
 
-def test_a_folder_past_the_limit_is_said_once(model, tmp_path):
+def test_past_the_limit_the_nearest_files_stay_and_it_is_said_once(model, tmp_path):
     for number in range(50010):
         (tmp_path / str(number)).touch()
-    with Editor(*model, root=tmp_path) as editor:
+    write(tmp_path, {"-a/zoo.py": NAME, "zz/zoo.py": NAME.replace("count", "crossing")})
+    with Editor(*model, root=tmp_path, options={"project": False}) as editor:
+        editor.open(TYPED, main := (tmp_path / "-a/main.py").as_uri())
+        editor.configure(project=True)
         for _ in range(2):
             look_again(editor)
             assert editor.settle()["files"] == 50000
+        assert editor.ghost(*end_of(TYPED), uri=main) == [REST]
         assert json.dumps(editor.seen).count("at most 50000 files") == 1
 
 
