@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 typedef MW_ARRAY(mw_file_change) changes;
@@ -114,8 +114,9 @@ static void do_one_thing(workspace *w) {
 
 static void *work(void *user) {
     workspace *w = user;
-#ifdef SCHED_IDLE /* the model's threads are very slow when they share a processor */
-    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
+#ifdef __linux__ /* where this is the thread's own */
+    /* It gives way to the model, but not so far that a busy machine would never finish. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 8);
 #endif
     pthread_mutex_lock(&w->lock);
     while (!w->is_stopping)
