@@ -30,6 +30,9 @@
 #define INLINE static inline __attribute__((always_inline))
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `i`
 #define EACH(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; i < (size_t)(count); i++)
+#ifdef __clang__ /* under a sanitizer it cannot unroll them all, and would warn of each */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 /* Into the second-level cache. It never faults, so the address may lie past an array's end. */
 INLINE void prefetch(const void *base, size_t offset) {
