@@ -39,7 +39,8 @@ endif()
 # sets.c calls each of these only on a CPU that has its instructions. They are optimized in any
 # kind of build, as the pinned llama.cpp is.
 function(mw_compile_kernels set)
-  set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_OPTIONS "-O2;${ARGN}")
+  set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_OPTIONS "-O2;${ARGN}"
+    COMPILE_DEFINITIONS $<$<BOOL:${MW_FUZZ}>:MW_FUZZING>)
 endfunction()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
   mw_compile_kernels(avx2 -mavx2 -mfma -mf16c)

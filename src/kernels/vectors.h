@@ -28,11 +28,13 @@
 
 /* Loops over registers must be unrolled, so their bounds must be constants where they are used. */
 #define INLINE static inline __attribute__((always_inline))
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `i`
-#define EACH(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; i < (size_t)(count); i++)
-#ifdef __clang__ /* under a sanitizer it cannot unroll them all, and would warn of each */
-#pragma clang diagnostic ignored "-Wpass-failed"
+#ifdef MW_FUZZING /* whose checks clang would take many minutes to unroll */
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
 #endif
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `i`
+#define EACH(i, count) UNROLLED for (size_t i = 0; i < (size_t)(count); i++)
 
 /* Into the second-level cache. It never faults, so the address may lie past an array's end. */
 INLINE void prefetch(const void *base, size_t offset) {
