@@ -61,7 +61,7 @@ def test_an_untrusted_workspace_cannot_choose_the_program(tmp_path):
     theirs = {".vscode/settings.json": json.dumps({"midword.program": "/bin/false"})}
     file, ours = main_file(tmp_path, theirs), {"midword.program": "no-such-program"}
     with vscode(tmp_path, file, ours, is_trusted=False) as window:
-        assert '"no-such-program" was not found. Install' in window.error()
+        window.wait_for_error('"no-such-program" was not found. Install')
 
 
 def test_a_server_that_dies_is_restarted_a_few_times_and_by_hand(tmp_path):
@@ -71,7 +71,7 @@ def test_a_server_that_dies_is_restarted_a_few_times_and_by_hand(tmp_path):
     script = f"#!/bin/sh\necho >> {tmp_path}/starts\necho out of luck >&2\nexit 3\n"
     (program := write(tmp_path, {"dies": script}) / "dies").chmod(0o755)
     with vscode(tmp_path, main_file(tmp_path), {"midword.program": str(program)}) as window:
-        assert "keeps stopping: out of luck" in window.error()
+        window.wait_for_error("keeps stopping: out of luck")
         assert starts() == 4
         window.command("midword: Restart")
         eventually(lambda: starts() == 8)

@@ -64,11 +64,11 @@ class Window:
     def command(self, title):
         self.pick(">" + title, title)
 
-    def error(self):
-        """From the list of notifications, since a toast goes away by itself."""
+    def wait_for_error(self, text):
+        """In the list, since a toast goes away, and one from before the settings may come first."""
         self.wait_for(".statusbar", "midword: error")
         self.command("Notifications: Show Notifications")
-        return eventually(lambda: self.text(".notifications-center .notification-list-item"))
+        self.wait_for(".notifications-center .notification-list-item", text)
 
     def go_to(self, line, column):
         self.pick(f":{line}:{column}", f"line {line}")
