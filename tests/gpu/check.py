@@ -4,6 +4,7 @@ and runs the same on the CPU."""
 
 import copy
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import transformers
 from torch.overrides import TorchFunctionMode
 
 ROOT = Path(__file__).resolve().parents[2]
-CORE = "base text grammar settings sample rows rules search questions session".split()
+CORE = re.findall(r"src/(\w+)/\*\.c", (ROOT / "CMakeLists.txt").read_text())
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 WIDTH, TOKENS = 4096, 24
 PROMPT = [0, 5, 9, 300, 17]
