@@ -49,13 +49,13 @@ bool mw_may_share(const mw_project *project, mw_snippet snippet) {
 bool mw_is_generated(mw_text text) {
     static const char *const marks[] = {"@generated", "DO NOT EDIT", "utomatically generated",
                                         "uto-generated"};
-    size_t lines = 1;
+    size_t lines = 1, too_few = text.length / 501; /* for lines of over 500 bytes on average */
     for (size_t i = 0; i < MW_COUNT(marks); i++)
         if (memmem(text.bytes, MW_MIN(text.length, 400), marks[i], strlen(marks[i])))
             return true;
-    for (size_t at = 0; at < text.length; at++)
+    for (size_t at = 0; at < text.length && lines <= too_few; at++)
         lines += mw_ends_line((unsigned char)text.bytes[at]);
-    return text.length > 4096 && text.length / lines > 500;
+    return text.length > 4096 && lines <= too_few;
 }
 
 mw_status mw_tokenize_file(const mw_vocab *vocab, mw_snippet file, mw_tokens *ids,
