@@ -1,6 +1,5 @@
 """What rules on the text cost, and what exact choices give over masked ones."""
 
-import functools
 import json
 import keyword
 import random
@@ -23,6 +22,8 @@ FIELDS: Record = {
 }
 RECORD = {"type": "object", "properties": FIELDS, "required": [*FIELDS]}
 CUTS, CANDIDATES = 30, 200
+# After an answer llama-server's threads spin on, and would take a core from the next in turn.
+SPIN_SECONDS = 0.5
 
 
 def schemas() -> None:
@@ -30,9 +31,12 @@ def schemas() -> None:
     with serving(True, 1) as ours, serving(False, 1) as theirs:
         numbers = iter(range(1000))
 
-        def record(port: int) -> float:
-            prompt = f"Customer {next(numbers)}, as JSON on one line:\n"
-            return seconds(lambda: json.loads(post(port, body | {"prompt": prompt})["content"]))
+        def record(port: int, settings: Record) -> float:
+            asked = (
+                body | settings | {"prompt": f"Customer {next(numbers)}, as JSON on one line:\n"}
+            )
+            time.sleep(SPIN_SECONDS)
+            return seconds(lambda: json.loads(post(port, asked)["content"]))
 
         def text(rule: Record) -> float:
             """The model copies a long string. Its prompt is read beforehand, and nothing drafts."""
@@ -44,8 +48,15 @@ def schemas() -> None:
             assert post(ours, asked | {"n_predict": 48})["tokens_predicted"] == 48
             return time.perf_counter() - start
 
-        own, peer = take_turns(5, *(functools.partial(record, port) for port in (ours, theirs)))
-        print(f"a record of eight fields: {own:.2f} s, {peer / own:.2f} times as fast")
+        # The records are alike, so that drafts from earlier answers flatter us.
+        alone, drafted, peer = take_turns(
+            9,
+            lambda: record(ours, {"draft": 0}),
+            lambda: record(ours, {}),
+            lambda: record(theirs, {}),
+        )
+        print(f"a record of eight fields: {alone:.2f} s, {peer / alone:.2f} times as fast", end=" ")
+        print(f"(target 3); with drafts from earlier records, {peer / drafted:.2f}")
         string = {"json_schema": {"type": "string"}}
         ruled, free = take_turns(5, lambda: text(string), lambda: text({}))
         print(f"text inside a string: {free / ruled:.2f} of the speed without a rule")
