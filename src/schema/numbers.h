@@ -14,7 +14,7 @@ typedef struct {
 bool mw_bounds_cross(mw_bound low, mw_bound high);
 mw_bound mw_tighter_bound(mw_bound a, mw_bound b, bool upper);
 mw_term *mw_numbers_between(mw_terms *t, mw_bound low, mw_bound high, bool whole);
-/* Unless `*is_exact`, it also has some numbers that are no multiples. */
+/* They have no exponent. Unless `*is_exact`, it also has some numbers that are no multiples. */
 mw_term *mw_multiples_of(mw_terms *t, mw_decimal divisor, bool *is_exact);
 
 #endif

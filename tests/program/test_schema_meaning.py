@@ -101,7 +101,7 @@ PAIR = {"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type":
 CASES = [
     ({"type": "number", "minimum": 0}, "6.022e23 2e-05 1E+3 0", "-2e-05 -1"),
     ({"type": "number", "maximum": 1000}, "1e3 9.99e2 -4e30", "1.001e3 1e4"),
-    ({"type": "number", "multipleOf": 0.01}, "19.99 3", "0.001"),
+    ({"type": "number", "multipleOf": 0.01}, "19.99 3 1500", "0.001 3.999 3.999e1"),
     ({"type": "string", "pattern": r"\S"}, '"a" "abc"', '""'),
     ({"type": "string", "pattern": "^[a-z]+$", "maxLength": 3}, '"abc"', '"abcd" "a1"'),
     (formatted("uuid"), '"c232ab00-9414-11ec-b3c8-9f6bdeced846"', '"c232ab00"'),
