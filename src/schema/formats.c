@@ -61,7 +61,7 @@ static const char *const FORMATS[][2] = {
     {"uuid", HEX "{8}(-" HEX "{4}){3}-" HEX "{12}"},
     {"ipv4", IPV4},
     {"ipv6", IPV6},
-    {"hostname idn-hostname", HOST},
+    {"hostname idn-hostname", "(?=.{1,253}$)" HOST},
     {"email idn-email", ATOM "(\\." ATOM ")*@" HOST},
     {"uri url", URI("")},
     {"uri-reference", URI("") "|" RELATIVE("")},

@@ -98,6 +98,7 @@ NUMBERED = {
     "$defs": {"n": {"$id": "n", "$anchor": "top", "maximum": 3}},
 }
 PAIR = {"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type": "string"}]}
+LONGEST_HOST = ".".join(["a" * 63] * 3 + ["a" * 61])
 CASES = [
     ({"type": "number", "minimum": 0}, "6.022e23 2e-05 1E+3 0", "-2e-05 -1"),
     ({"type": "number", "maximum": 1000}, "1e3 9.99e2 -4e30", "1.001e3 1e4"),
@@ -108,6 +109,7 @@ CASES = [
     (formatted("email"), '"ann@my-cool-site.com"', '"ann@-a.com" "ann"'),
     (formatted("email", pattern=ZOD_EMAIL), '"ann.b@a.com"', '"ann..b@a.com" "ann@a"'),
     (formatted("uri"), '"https://a.com/b%20c?d=e#c" "mailto:a@b.c"', '"a.com" "http://a/%2"'),
+    (formatted("hostname"), f'"a.com" "{LONGEST_HOST}"', f'"-a.com" "a..b" "{LONGEST_HOST}a"'),
     (formatted("duration"), '"P1Y2M" "PT1H30S" "P2W"', '"P" "PT" "P1S"'),
     (formatted("date", maxLength=10), '"2024-02-29"', '"2023-02-29"'),
     (formatted("ipvanyaddress"), '"10.0.0.1" "fe80::1"', '"10.0.0.256"'),
