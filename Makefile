@@ -31,8 +31,8 @@ develop:
 .deps/%/ready: tests/requirements/%.txt
 	@scripts/need.sh test
 	python3 -m venv $(@D)
-	$(@D)/bin/python -m pip install -q --disable-pip-version-check uv
-	$(@D)/bin/uv pip install -q --native-tls -p $(@D) -r $< $(UV_FLAGS)
+	$(@D)/bin/python -m pip install -q --disable-pip-version-check 'uv==0.14.*'
+	$(@D)/bin/uv pip install -q --system-certs -p $(@D) -r $< $(UV_FLAGS)
 	@touch $@
 .deps/vllm/ready: UV_FLAGS = --override tests/requirements/vllm-override.txt
 
@@ -42,7 +42,7 @@ test: develop .deps/test/ready
 
 .PHONY: python-package
 python-package: .deps/peers/ready
-	.deps/peers/bin/uv pip install -q --native-tls -p .deps/peers --reinstall-package midword .
+	.deps/peers/bin/uv pip install -q --system-certs -p .deps/peers --reinstall-package midword .
 
 test-peers: develop python-package
 	@scripts/need.sh peers
