@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import mean, median
 
 from ahead import one_pass
-from common import CODE, MIDWORD, seconds
-from editor import Editor, earlier_release, editing
+from common import CODE, seconds
+from editor import Editor, editing
 from servers import serving
 
 NAME, KEYS = CODE.name, 100
@@ -36,17 +36,15 @@ def places(text: str, count: int) -> list[int]:
 
 
 def jump() -> None:
-    waits = []
-    with library() as folder:
-        for program in earlier_release(), MIDWORD:
-            with editing(Path(folder), program=program) as editor:
-                for name in "optparse.py", "getopt.py", NAME:
-                    editor.open(name, (editor.root / name).read_text())
-                editor.ghost(NAME, 0)
-                editor.settle()
-                cursors = places(editor.texts[NAME], 7)
-                waits.append(median(seconds(editor.ghost, NAME, cursor) for cursor in cursors))
-    print(f"after a jump: {waits[1]:.2f} s, {waits[0] / waits[1]:.1f} times sooner (target 6)")
+    one = pass_seconds()
+    with library() as folder, editing(Path(folder)) as editor:
+        for name in "optparse.py", "getopt.py", NAME:
+            editor.open(name, (editor.root / name).read_text())
+        editor.ghost(NAME, 0)
+        editor.settle()
+        cursors = places(editor.texts[NAME], 7)
+        wait = median(seconds(editor.ghost, NAME, cursor) for cursor in cursors)
+    print(f"after a jump: {wait:.2f} s, or {wait / one:.0f} one-token passes")
 
 
 def retype(editor: Editor, pause: float, asks_for_edits: bool = False) -> list[tuple[float, bool]]:

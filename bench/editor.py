@@ -3,20 +3,13 @@
 import contextlib
 import itertools
 import json
-import os
 import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from common import MIDWORD, NeedsInput, Record, gguf
-
-
-def earlier_release() -> str:
-    if program := os.environ.get("BENCH_RELEASE"):
-        return program
-    raise NeedsInput("give the program of an earlier release as BENCH_RELEASE")
+from common import MIDWORD, Record, gguf
 
 
 def position(text: str) -> Record:
@@ -37,15 +30,14 @@ class Editor:
         self.process.stdin.flush()
 
     def call(self, method: str, params: Any) -> Any:
-        """None where the program has no such method."""
         assert self.process.stdout
         self.send(method, params, id=(own := next(self.ids)))
         while True:
             length = int(self.process.stdout.readline().split()[1])
             message = json.loads(self.process.stdout.read(length + 2))
             if message.get("id") == own and "method" not in message:
-                assert "result" in message or message["error"]["code"] == -32601, message
-                return message.get("result")
+                assert "result" in message, message
+                return message["result"]
 
     def document(self, name: str) -> Record:
         return {"uri": (self.root / name).as_uri()}
@@ -77,7 +69,7 @@ class Editor:
     def settle(self) -> bool:
         """Waits until the project is read and nothing is left to do. Says whether it had to."""
         pause = 0.0
-        while (status := self.status()) and (status["busy"] or not status["indexed"]):
+        while (status := self.status())["busy"] or not status["indexed"]:
             time.sleep(pause := min(2 * pause + 0.02, 2))  # any message interrupts idle work
         return pause > 0
 
@@ -87,8 +79,8 @@ class Editor:
 
 
 @contextlib.contextmanager
-def editing(root: Path, *flags: Any, program: Any = MIDWORD, **settings: Any) -> Iterator[Editor]:
-    words = list(map(str, [program, "lsp", "-m", gguf(), *flags]))
+def editing(root: Path, *flags: Any, **settings: Any) -> Iterator[Editor]:
+    words = list(map(str, [MIDWORD, "lsp", "-m", gguf(), *flags]))
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         editor = Editor(process, root)
         hello = {"capabilities": {}, "rootUri": root.as_uri(), "initializationOptions": settings}

@@ -11,11 +11,10 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from commits import Block, blocks, scratch_clone
-from common import BUILD, MIDWORD, Record, ask, gguf, given_paths, output
-from editor import Editor, earlier_release, editing
+from common import BUILD, Record, ask, gguf, given_paths, output
+from editor import Editor, editing
 from servers import post, serving
 from typist import rest_of_line
 
@@ -63,7 +62,7 @@ def write_earlier_hunks(editor: Editor, block: Block) -> None:
     assert editor.texts[block.filename] == block.before + block.after
 
 
-def through_lsp(program: Any, folder: Path, block: Block, *flags: Any) -> Tally:
+def through_lsp(folder: Path, block: Block) -> Tally:
     """The typist pauses wherever the server has something to read, so no answer is by timing."""
     cursor = len(block.before)
 
@@ -74,7 +73,7 @@ def through_lsp(program: Any, folder: Path, block: Block, *flags: Any) -> Tally:
         shown = editor.ghost(block.filename, cursor)
         return editor.ghost(block.filename, cursor) if editor.settle() else shown
 
-    with editing(folder, *flags, program=program, ahead=False) as editor:
+    with editing(folder, ahead=False) as editor:
         write_earlier_hunks(editor, block)
         return type_block(block, suggest)
 
@@ -102,9 +101,7 @@ def report(name: str, typist: Callable[[Path, Block], Tally]) -> None:
 
 
 def commits() -> None:
-    """The target is half of the release's wrong suggestions, and its keys less one point."""
-    report("the release", functools.partial(through_lsp, earlier_release()))
-    report("midword", functools.partial(through_lsp, MIDWORD))
+    report("midword", through_lsp)
 
 
 def commits_llama_server() -> None:

@@ -28,7 +28,7 @@ extern "C" {
 #define MW_API
 #endif
 
-#define MW_VERSION "0.3.0"
+#define MW_VERSION "0.4.0"
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 

@@ -161,15 +161,16 @@ typedef struct {
     double newest;
 } search;
 
-/* A file's name leaves out the owner, and the first importer wrote that nowhere else. */
-static bool may_be_of(const mw_source *source, const char *path) {
+/* A file's name leaves out the owner, and the first importer wrote that nowhere else. Only the
+ * commit in its name then tells whose model it is. */
+static bool is_of(const mw_source *source, const char *path) {
     struct gguf_context *header;
     if (mw_gguf_read_header(path, &header, NULL) != MW_OK)
         return false;
     const char *named = mw_gguf_text(header, MW_KEY_SOURCE);
-    bool may = !*named || !strcmp(named, source->name.text);
+    bool is_own = *named ? !strcmp(named, source->name.text) : *source->revision != '\0';
     gguf_free(header);
-    return may;
+    return is_own;
 }
 
 static void consider(void *user, const mw_stored_import *stored) {
@@ -180,7 +181,7 @@ static void consider(void *user, const mw_stored_import *stored) {
         (*s->source->revision && strcmp(stored->revision, s->source->revision) != 0) ||
         stat(stored->path.text, &file) != 0)
         return;
-    if ((double)file.st_mtim.tv_sec >= s->newest && may_be_of(s->source, stored->path.text)) {
+    if ((double)file.st_mtim.tv_sec >= s->newest && is_of(s->source, stored->path.text)) {
         s->newest = (double)file.st_mtim.tv_sec;
         *s->path = stored->path;
     }

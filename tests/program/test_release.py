@@ -1,11 +1,12 @@
-"""What each release offered still works. tests/release holds a folder for each."""
+"""What the latest release offered still works, and imports of every version still open."""
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
-from harness import BUILD, ROOT, batch, python_with_package, run
+from harness import BUILD, ROOT, batch, failure, python_with_package, run
 
 sys.path.append(str(ROOT / "tests/release"))
 import surface  # noqa: E402
@@ -13,11 +14,9 @@ import surface  # noqa: E402
 pytestmark = pytest.mark.linked
 INCLUDE = ROOT / "include"
 GROWING = {"mw_query", "mw_chunk", "mw_result"}  # handed out one at a time, by pointer
-
-
-@pytest.fixture(params=sorted(ROOT.glob("tests/release/[0-9]*")), ids=lambda folder: folder.name)
-def release(request):
-    return request.param
+RELEASE = ROOT / "tests/release/latest"
+IMPORTS = sorted(ROOT.glob("tests/release/imports/v*"))
+MODEL = IMPORTS[-1] / "import.gguf"
 
 
 def compiled(tmp_path, source, *flags, name="program.c"):
@@ -40,10 +39,10 @@ def structs(folder):
     return found
 
 
-def layout(tmp_path, release, headers):
+def layout(tmp_path, headers):
     """The release's fields and constants, as these headers have them."""
-    values = re.findall(r"(MW_\w+) = ", declarations(release)) + ["MW_NO_TOKEN"]
-    for name, members in structs(release).items():
+    values = re.findall(r"(MW_\w+) = ", declarations(RELEASE)) + ["MW_NO_TOKEN"]
+    for name, members in structs(RELEASE).items():
         values += [f"offsetof({name}, {m})" for m in members]
         values += [f"sizeof((({name} *)0)->{m})" for m in members]
         if members[0] != "size" and name not in GROWING:
@@ -53,20 +52,20 @@ def layout(tmp_path, release, headers):
     return run(program=compiled(tmp_path, source, "-I", headers)).stdout.decode().splitlines()
 
 
-def test_its_program_runs_on_todays_shared_library(release, tmp_path):
-    flags = ["-I", release, "-L", BUILD, f"-Wl,-rpath,{BUILD}", "-lmidword"]
-    program = compiled(tmp_path, (release / "program.c").read_text(), *flags)
-    printed = run(release / "import.gguf", program=program).stdout.decode()
-    assert printed == (release / "program.txt").read_text()
+def test_its_program_runs_on_todays_shared_library(tmp_path):
+    flags = ["-I", RELEASE, "-L", BUILD, f"-Wl,-rpath,{BUILD}", "-lmidword"]
+    program = compiled(tmp_path, (RELEASE / "program.c").read_text(), *flags)
+    printed = run(MODEL, program=program).stdout.decode()
+    assert printed == (RELEASE / "program.txt").read_text()
 
 
-def test_its_structs_and_constants_keep_their_layout(release, tmp_path):
-    then = layout(tmp_path, release, release)
-    assert len(then) > 300 and layout(tmp_path, release, INCLUDE) == then
+def test_its_structs_and_constants_keep_their_layout(tmp_path):
+    then = layout(tmp_path, RELEASE)
+    assert len(then) > 300 and layout(tmp_path, INCLUDE) == then
 
 
-def test_its_functions_keep_their_types(release, tmp_path):
-    again = re.findall(r"MW_API [^;#]*\);", declarations(release))
+def test_its_functions_keep_their_types(tmp_path):
+    again = re.findall(r"MW_API [^;#]*\);", declarations(RELEASE))
     assert len(again) > 50
     source = "\n".join(["#include <midword/midword.h>", *again, "int main(void) {}"])
     compiled(tmp_path, source, "-I", INCLUDE)
@@ -83,16 +82,29 @@ def test_no_later_field_could_lie_in_the_padding_of_a_callers_struct(tmp_path):
     compiled(tmp_path, source, "-I", INCLUDE)
 
 
-def test_its_symbols_flags_routes_fields_and_signatures_are_still_there(release):
-    then = set((release / "surface.txt").read_text().splitlines())
-    assert len(then) > 1000 and sorted(then - surface.facts(release / "import.gguf")) == []
+def test_its_symbols_flags_routes_fields_and_signatures_are_still_there():
+    then = set((RELEASE / "surface.txt").read_text().splitlines())
+    assert len(then) > 1000 and sorted(then - surface.facts(MODEL)) == []
 
 
-def test_its_import_opens_and_gives_the_same_tokens(release):
-    lines = [json.loads(line) for line in (release / "tokens.jsonl").read_text().splitlines()]
+@pytest.mark.parametrize("stored", IMPORTS, ids=lambda folder: folder.name)
+def test_a_stored_import_opens_and_gives_the_same_tokens(stored):
+    lines = [json.loads(line) for line in (stored / "tokens.jsonl").read_text().splitlines()]
     prompts = [{"prompt": line["prompt"], "max_tokens": 4} for line in lines]
-    replies = batch("complete", prompts, "-m", release / "import.gguf")
+    replies = batch("complete", prompts, "-m", stored / "import.gguf")
     assert len(lines) > 5 and [r["tokens"] for r in replies] == [line["tokens"] for line in lines]
+
+
+def test_an_import_that_names_no_owner_is_taken_only_for_its_own_commit(tmp_path, caches):
+    commits, env = {"own": "a" * 40, "other": "b" * 40}, caches | {"HF_HUB_OFFLINE": 1}
+    (tmp_path / "midword").mkdir()
+    stored = shutil.copy(IMPORTS[0] / "import.gguf", tmp_path / f"midword/m-{'a' * 16}-q8_0-v1.gguf")
+    for owner, commit in commits.items():
+        (refs := tmp_path / f"huggingface/hub/models--{owner}--m/refs").mkdir(parents=True)
+        (refs / "main").write_text(commit)
+    assert run("pull", "own/m", env=env).stdout.decode() == f"{stored}\n"
+    assert "HF_HUB_OFFLINE" in failure("pull", "other/m", env=env)
+    assert "HF_HUB_OFFLINE" in failure("pull", "unknown/m", env=env)
 
 
 def test_the_ctypes_mirror_matches_the_headers(tmp_path):

@@ -1,6 +1,6 @@
 """What a build offers to programs, as a list of facts. A later build must keep each of them.
 
-To record a release, with its build in MIDWORD_BUILD: python tests/release/surface.py FOLDER
+To record a release, with its build in MIDWORD_BUILD: python tests/release/surface.py
 """
 
 import json
@@ -187,15 +187,26 @@ def clear_completions(model):
             yield {"prompt": ids, "tokens": reply["tokens"]}
 
 
-def record(folder):
+def stored_import():
+    """Each version of the importer has one, which is kept as it was first made."""
     with tempfile.TemporaryDirectory() as scratch:
         source = tiny.write(Path(scratch) / "tiny")
-        made = run("pull", source, env={"XDG_CACHE_HOME": scratch}).stdout.decode().strip()
-        model = shutil.copy(made, folder / "import.gguf")
-    lines = [json.dumps(line) + "\n" for line in clear_completions(model)]
-    (folder / "tokens.jsonl").write_text("".join(lines))
-    (folder / "surface.txt").write_text("".join(f"{fact}\n" for fact in sorted(facts(model))))
+        made = Path(run("pull", source, env={"XDG_CACHE_HOME": scratch}).stdout.decode().strip())
+        folder = ROOT / "tests/release/imports" / made.stem.rpartition("-")[2]
+        if not folder.exists():
+            folder.mkdir()
+            shutil.copy(made, folder / "import.gguf")
+            lines = [json.dumps(line) + "\n" for line in clear_completions(made)]
+            (folder / "tokens.jsonl").write_text("".join(lines))
+    return folder / "import.gguf"
+
+
+def record():
+    latest = ROOT / "tests/release/latest"
+    shutil.copytree(ROOT / "include/midword", latest / "midword", dirs_exist_ok=True)
+    lines = [f"{fact}\n" for fact in sorted(facts(stored_import()))]
+    (latest / "surface.txt").write_text("".join(lines))
 
 
 if __name__ == "__main__":
-    record(Path(sys.argv[1]))
+    record()

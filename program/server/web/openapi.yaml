@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: midword
-  version: 0.3.0
+  version: 0.4.0
   description: >-
     Exact completion wherever the prompt is cut. Null fields are ignored, and so are unknown ones,
     which our own routes name in notes. A known field that cannot be honoured gets a 400, unless it

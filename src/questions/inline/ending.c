@@ -107,11 +107,10 @@ static double chance_up_to(const walk *w, size_t end) {
     return exp(sum);
 }
 
-/* Taking a suggestion costs a key, so one of a few bytes saves little and must be surer, unless it
- * is all that the model has to say. */
+/* Taking a suggestion costs a key, so one of a few bytes saves little and must be surer. */
 static bool is_worth_a_key(const walk *w, size_t end) {
     const double sure = 0.9;
-    if (!w->odds || end == w->cursor || (w->whole && end == w->text.length))
+    if (!w->odds || end == w->cursor)
         return true;
     double least = w->odds->least, halvings = (double)(end - w->cursor - 1);
     return chance_up_to(w, end) >= fmin(least * (1 + exp2(-halvings)), sure);
