@@ -116,7 +116,7 @@ static mw_status read_snippets(reading *r) {
 static void drop_private_snippets(api_call *call) {
     size_t kept = 0;
     for (size_t i = 0; i < call->snippets.count; i++)
-        if (mw_may_share(call->project, call->snippets.at[i]))
+        if (mw_may_share(call->project ? &call->project->origin : NULL, call->snippets.at[i]))
             call->snippets.at[kept++] = call->snippets.at[i];
     if (kept < call->snippets.count)
         api_add_note(&call->notes, "%s", api_note(MW_NOTE_SNIPPET_DROPPED, 0));

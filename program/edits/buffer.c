@@ -1,6 +1,7 @@
 #include "buffer.h"
 
 #include "text/characters.h"
+#include "text/secrets.h"
 #include "text/utf8.h"
 
 enum {
@@ -60,6 +61,19 @@ static mw_text lines_of(const buffer *b, written_part part) {
     return mw_part(text, begin, end);
 }
 
+json_t *buffer_snippet(const buffer *file, mw_text part, const buffer *current) {
+    size_t begin = (size_t)(part.bytes - buffer_text(file).bytes);
+    mw_bytes shared = {0};
+    if (file != current) {
+        bool has_room = mw_omit_secrets(buffer_text(file), begin, begin + part.length, &shared);
+        part = has_room ? (mw_text){shared.at, shared.count} : (mw_text){"", 0};
+    }
+    json_t *snippet = json_pack("{so}", "text", api_string(part.bytes, part.length));
+    api_set_text(snippet, "filename", file->name);
+    free(shared.at);
+    return snippet;
+}
+
 json_t *recent_snippets(buffers all, const buffer *current, size_t cursor) {
     json_t *snippets = json_array();
     size_t bytes = 0;
@@ -67,7 +81,7 @@ json_t *recent_snippets(buffers all, const buffer *current, size_t cursor) {
         const buffer *file = NULL;
         written_part newest = {0};
         for (buffer **b = all.at; b < all.at + all.count; b++)
-            for (size_t i = 0; !(*b)->is_private && i < (*b)->written.count; i++)
+            for (size_t i = 0; (*b == current || !(*b)->is_private) && i < (*b)->written.count; i++)
                 if ((*b)->written.at[i].time < before && (*b)->written.at[i].time > newest.time) {
                     newest = (*b)->written.at[i];
                     file = *b;
@@ -81,9 +95,7 @@ json_t *recent_snippets(buffers all, const buffer *current, size_t cursor) {
             continue;
         if ((bytes += text.length) > ALL_SNIPPET_BYTES)
             return snippets;
-        json_t *snippet = json_pack("{so}", "text", api_string(text.bytes, text.length));
-        api_set_text(snippet, "filename", file->name);
-        json_array_insert_new(snippets, 0, snippet);
+        json_array_insert_new(snippets, 0, buffer_snippet(file, text, current));
     }
 }
 

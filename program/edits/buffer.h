@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const char *name;
     mw_bytes text;
-    bool is_private; /* nothing of it may reach another file, and nothing is learnt from it */
+    bool is_private; /* it serves only itself */
     MW_ARRAY(written_part) written;
     MW_ARRAY(line_edit) edits;
     MW_ARRAY(declined_edit) declined;
@@ -50,6 +50,8 @@ replacement buffer_narrow(const buffer *b, replacement r);
 bool buffer_replace(buffer *b, replacement r);
 void buffer_release(buffer *b);
 
+/* A part of a file as an item of `input_extra`. Only the current file's keeps its secret values. */
+json_t *buffer_snippet(const buffer *file, mw_text part, const buffer *current);
 /* What was lately written away from the cursor, as `input_extra`: the newest last. */
 json_t *recent_snippets(buffers all, const buffer *current, size_t cursor);
 

@@ -2,6 +2,7 @@
 
 #include "change.h"
 #include "text/characters.h"
+#include "text/secrets.h"
 
 enum {
     MOST_EXAMPLES = 24,
@@ -48,8 +49,8 @@ static mw_text text_of(mw_bytes bytes) {
 static size_t gather_examples(buffers all, example *examples) {
     size_t count = 0;
     for (buffer **b = all.at; b < all.at + all.count; b++)
-        for (const line_edit *edit = (*b)->edits.at;
-             !(*b)->is_private && edit < (*b)->edits.at + (*b)->edits.count; edit++) {
+        for (const line_edit *edit = (*b)->edits.at; edit < (*b)->edits.at + (*b)->edits.count;
+             edit++) {
             example own = {.time = edit->time, .file = *b, .line = edit->line};
             if (!find_change(text_of(edit->old), line_at(*b, edit->line), &own.change))
                 continue;
@@ -66,6 +67,16 @@ static size_t gather_examples(buffers all, example *examples) {
 static mw_text old_line_of(const example *e) {
     return (mw_text){e->change.left.bytes,
                      e->change.left.length + e->change.old.length + e->change.right.length};
+}
+
+static bool writes_a_secret(const example *e) {
+    size_t begin = (size_t)(e->change.new.bytes - buffer_text(e->file).bytes);
+    mw_bytes shared = {0};
+    bool is_whole =
+        mw_omit_secrets(buffer_text(e->file), begin, begin + e->change.new.length, &shared) &&
+        shared.count == e->change.new.length;
+    free(shared.at);
+    return !is_whole;
 }
 
 static void find_shared(search *s) {
@@ -135,17 +146,23 @@ static void release_proposal(proposal *p) {
     free(p->prompt.at);
 }
 
+static bool append_example(const example *e, proposal *p) {
+    mw_text line = line_at(e->file, e->line);
+    bool has_room = e->file == p->file ? MW_APPEND(&p->prompt, line.bytes, line.length)
+                                       : mw_omit_secrets(buffer_text(e->file), e->line,
+                                                         e->line + line.length, &p->prompt);
+    return has_room && MW_PUSH(&p->prompt, '\n');
+}
+
 /* The examples show the model what the person is doing, and the lines above where this is. */
 static bool write_prompt(const search *s, proposal *p) {
     mw_text text = buffer_text(p->file);
     size_t first = p->line - MW_MIN(p->line, CONTEXT_BYTES);
     first = first ? MW_MIN(mw_line_end(text, first) + 1, p->line) : 0;
     for (size_t i = MW_MIN(s->example_count, 2); i-- > 0;) {
-        mw_text line = line_at(s->examples[i]->file, s->examples[i]->line);
-        bool is_above = s->examples[i]->file == p->file && s->examples[i]->line >= first &&
-                        s->examples[i]->line < p->line;
-        if (!is_above &&
-            (!MW_APPEND(&p->prompt, line.bytes, line.length) || !MW_PUSH(&p->prompt, '\n')))
+        const example *e = s->examples[i];
+        bool is_above = e->file == p->file && e->line >= first && e->line < p->line;
+        if (!is_above && !append_example(e, p))
             return false;
     }
     p->same = mw_common_bytes(p->old.at, p->new.at, MW_MIN(p->old.count, p->new.count));
@@ -159,7 +176,7 @@ static void propose(search *s, buffer *file, size_t start, size_t lines) {
     agreement with = {0};
     const example *e = match_line(s, line, &place, &with);
     s->places += e != NULL;
-    if (!e || s->found_count == PLACES_OF_EACH)
+    if (!e || s->found_count == PLACES_OF_EACH || (e->file != file && writes_a_secret(e)))
         return;
     proposal p = {file, start, .key = {mw_mix(e->hash, mw_hash_bytes(line)), e->hash}};
     note_signs(s, e, with, lines, &p);
@@ -194,8 +211,8 @@ static void search_file(search *s, buffer *file, size_t from) {
             from = file == s->current ? from : MW_MAX(from, s->examples[i]->line);
             first = file == s->current ? first : from;
         }
-    for (size_t at = first, next; !file->is_private && at < text.length &&
-                                  s->places < COUNTED_PLACES && s->searched < SEARCHED_BYTES;
+    for (size_t at = first, next;
+         at < text.length && s->places < COUNTED_PLACES && s->searched < SEARCHED_BYTES;
          at = next) {
         next = next_line(text, at);
         s->searched += next - at;
@@ -241,10 +258,24 @@ static void search_all(search *s, buffer *current, size_t cursor, proposals *fou
     }
 }
 
-void find_proposals(buffers all, buffer *current, size_t cursor, proposals *found) {
-    example examples[MOST_EXAMPLES + 1];
-    size_t count = current->is_private ? 0 : gather_examples(all, examples), changes = 0;
+/* A private file learns only from itself, and teaches no other. */
+static buffers partners_of(buffers all, const buffer *current) {
+    buffers partners = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        bool are_shared = !current->is_private && !all.at[i]->is_private;
+        if ((all.at[i] == current || are_shared) && !MW_PUSH(&partners, all.at[i]))
+            break;
+    }
+    return partners;
+}
+
+void find_proposals(buffers open, buffer *current, size_t cursor, proposals *found) {
     *found = (proposals){0};
+    if (mw_gets_no_suggestions((mw_text){current->name, strlen(current->name)}))
+        return;
+    example examples[MOST_EXAMPLES + 1];
+    buffers all = partners_of(open, current);
+    size_t count = gather_examples(all, examples), changes = 0;
     for (size_t first = 0; first < count && changes < MOST_CHANGES; first++) {
         search s = {all, current, .age = first};
         for (size_t i = 0; i < count; i++)
@@ -253,6 +284,7 @@ void find_proposals(buffers all, buffer *current, size_t cursor, proposals *foun
         if (s.examples[0] == &examples[first] && ++changes)
             search_all(&s, current, cursor, found);
     }
+    free(all.at);
 }
 
 void release_proposals(proposals *found) {

@@ -49,7 +49,7 @@ typedef struct {
 } proposals;
 
 /* The places that are worth the model's time. Short of memory, it finds fewer. */
-void find_proposals(buffers all, buffer *current, size_t cursor, proposals *found);
+void find_proposals(buffers open, buffer *current, size_t cursor, proposals *found);
 void release_proposals(proposals *found);
 
 /* The fields of a score for the line as it is, or as it would be. */

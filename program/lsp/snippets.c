@@ -79,16 +79,11 @@ static void search_file(const buffer *file, const word_set *near, chunk *best) {
     }
 }
 
-static json_t *as_extra(chunk *best) {
+static json_t *as_extra(const chunk *best, const buffer *current) {
     json_t *extra = json_array();
-    for (const chunk *c = best; c < best + MOST_SNIPPETS; c++) {
-        if (!c->file)
-            continue;
-        json_t *snippet = json_object();
-        api_set_text(snippet, "filename", c->file->name);
-        api_set(snippet, "text", api_string(c->text.bytes, c->text.length));
-        json_array_append_new(extra, snippet);
-    }
+    for (const chunk *c = best; c < best + MOST_SNIPPETS; c++)
+        if (c->file)
+            json_array_append_new(extra, buffer_snippet(c->file, c->text, current));
     return extra;
 }
 
@@ -103,5 +98,5 @@ json_t *lsp_similar_snippets(buffers all, const buffer *current, size_t cursor) 
         search_file(all.at[i], &near, best);
         searched += MW_MIN(all.at[i]->text.count, SEARCHED_BYTES);
     }
-    return as_extra(best);
+    return as_extra(best, current);
 }

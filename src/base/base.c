@@ -59,6 +59,17 @@ bool mw_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     return true;
 }
 
+void mw_shrink(void *items, size_t *capacity, size_t count, size_t item_size) {
+    size_t enough = 2 * count + 8;
+    void *memory;
+    memcpy(&memory, items, sizeof memory);
+    memory = *capacity > 2 * enough ? realloc(memory, enough * item_size) : NULL;
+    if (!memory)
+        return;
+    memcpy(items, &memory, sizeof memory);
+    *capacity = enough;
+}
+
 size_t mw_common_bytes(const void *a, const void *b, size_t limit) {
     enum {
         STRIDE = 256

@@ -54,6 +54,11 @@ bool mw_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
      (mw_copy((array)->at + (array)->count, items, (n) * sizeof *(array)->at),                     \
       (array)->count += (n), true))
 
+/* Gives back the memory of an array that has become far smaller than it was. */
+void mw_shrink(void *items, size_t *capacity, size_t count, size_t item_size);
+#define MW_SHRINK(array)                                                                           \
+    mw_shrink(&(array)->at, &(array)->capacity, (array)->count, sizeof *(array)->at)
+
 /* memcpy that accepts NULL with no bytes. */
 static inline void mw_copy(void *to, const void *from, size_t size) {
     if (size)

@@ -30,7 +30,7 @@ struct mw_mixture {
     const mw_workspace *work;
     mw_cursor cursor;
     mw_repeats repeats;
-    mw_model_row row; /* that was last given out */
+    mw_model_row rows[2]; /* that were given out: one may be held while the other is written */
 
     double share, typed_weight;
     MW_ARRAY(node) nodes;
@@ -42,14 +42,16 @@ struct mw_mixture {
 
 static mw_status copy_row(mw_mixture *m, mw_model_row **row) {
     mw_logits given = (*row)->logits;
-    if (*row == &m->row)
+    mw_model_row *own = m->rows[0].is_held ? &m->rows[1] : &m->rows[0];
+    if (*row == own)
         return MW_OK;
-    if (!m->row.logits.data)
-        MW_ALLOCATED(m->row.logits.data = malloc(given.count * sizeof(double)), m->work->error);
-    m->row = (mw_model_row){
-        {m->row.logits.data, given.count, given.wide}, (*row)->top, mw_log_total(m->work, *row)};
-    mw_logits_fill(m->row.logits, mw_as_row(given));
-    *row = &m->row;
+    if (!own->logits.data)
+        MW_ALLOCATED(own->logits.data = malloc(given.count * sizeof(double)), m->work->error);
+    *own = (mw_model_row){.logits = {own->logits.data, given.count, given.wide},
+                          .top = (*row)->top,
+                          .log_total = mw_log_total(m->work, *row)};
+    mw_logits_fill(own->logits, mw_as_row(given));
+    *row = own;
     return MW_OK;
 }
 
@@ -233,7 +235,8 @@ void mw_mixture_free(mw_mixture *m) {
     if (!m)
         return;
     mw_repeats_release(&m->repeats);
-    free(m->row.logits.data);
+    for (size_t i = 0; i < MW_COUNT(m->rows); i++)
+        free(m->rows[i].logits.data);
     free(m->nodes.at);
     free(m->path.at);
     free(m);

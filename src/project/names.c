@@ -28,17 +28,28 @@ static uint32_t *start_of(const mw_names *names, mw_text name) {
     return &names->by_start[mw_hash_bytes(mw_part(name, 0, MW_SHORTEST_NAME)) % STARTS];
 }
 
+static uint32_t *hash_of(const mw_names *names, mw_text name) {
+    return &names->by_hash[mw_hash_bytes(name) % HASHES];
+}
+
+static void link_name(mw_names *names, uint32_t id) {
+    mw_text name = mw_string_at(&names->texts, id);
+    uint32_t *hash = hash_of(names, name), *start = start_of(names, name);
+    names->all.at[id].same_hash = *hash;
+    names->all.at[id].same_start = *start;
+    *hash = *start = id + 1;
+}
+
 /* 0 if memory is short. */
 static uint32_t intern(mw_names *names, mw_text name) {
-    uint32_t *hash = &names->by_hash[mw_hash_bytes(name) % HASHES];
-    for (uint32_t link = *hash; link; link = names->all.at[link - 1].same_hash)
+    for (uint32_t link = *hash_of(names, name); link; link = names->all.at[link - 1].same_hash)
         if (mw_same_text(mw_string_at(&names->texts, link - 1), name))
             return link;
-    uint32_t *start = start_of(names, name);
     if (!MW_RESERVE(&names->all, names->all.count + 1) || !mw_strings_add(&names->texts, name))
         return 0;
-    names->all.at[names->all.count++] = (mw_name){*hash, *start, 0, 0};
-    return *hash = *start = (uint32_t)names->all.count;
+    names->all.at[names->all.count] = (mw_name){0};
+    link_name(names, (uint32_t)names->all.count++);
+    return (uint32_t)names->all.count;
 }
 
 bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids) {
@@ -56,16 +67,45 @@ bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids) {
         if (!link || !MW_PUSH(ids, link - 1))
             return false;
         names->all.at[link - 1].last_seen = names->files_seen;
-        names->all.at[link - 1].files++;
+        if (names->all.at[link - 1].files++ == 0)
+            names->in_use++;
     }
     return true;
 }
 
 void mw_names_remove(mw_names *names, mw_name_ids *ids) {
     for (size_t i = 0; i < ids->count; i++)
-        names->all.at[ids->at[i]].files--;
+        if (--names->all.at[ids->at[i]].files == 0)
+            names->in_use--;
     free(ids->at);
     *ids = (mw_name_ids){0};
+}
+
+uint32_t *mw_names_compact(mw_names *names) {
+    const size_t few = 1 << 14;
+    mw_strings *texts = &names->texts;
+    uint32_t *new_ids, kept = 0, bytes = 0;
+    if (names->all.count <= 2 * names->in_use + few ||
+        !(new_ids = calloc(names->all.count, sizeof *new_ids)))
+        return NULL;
+    memset(names->by_hash, 0, (HASHES + STARTS) * sizeof(uint32_t));
+    for (uint32_t id = 0, begin = 0, end; id < names->all.count; id++, begin = end) {
+        end = texts->ends.at[id];
+        if (!names->all.at[id].files)
+            continue;
+        memmove(texts->bytes.at + bytes, texts->bytes.at + begin, end - begin);
+        bytes += end - begin;
+        texts->ends.at[kept] = bytes;
+        names->all.at[kept] = names->all.at[id];
+        link_name(names, kept);
+        new_ids[id] = kept++;
+    }
+    names->all.count = texts->ends.count = kept;
+    texts->bytes.count = bytes;
+    MW_SHRINK(&names->all);
+    MW_SHRINK(&texts->ends);
+    MW_SHRINK(&texts->bytes);
+    return new_ids;
 }
 
 bool mw_names_starting(const mw_names *names, mw_text start, mw_name_ids *ids) {

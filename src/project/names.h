@@ -21,6 +21,7 @@ typedef struct {
     MW_ARRAY(mw_name) all;
     uint32_t *by_hash, *by_start;
     uint32_t files_seen;
+    size_t in_use; /* names that some file holds */
 } mw_names;
 
 typedef MW_ARRAY(uint32_t) mw_name_ids;
@@ -31,6 +32,9 @@ mw_text mw_next_name(mw_text text, size_t *at);
  */
 bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids);
 void mw_names_remove(mw_names *names, mw_name_ids *ids);
+/* Forgets the names that no file holds, once they are many. It then gives each old id's new one,
+ * which the caller frees; or else NULL. */
+uint32_t *mw_names_compact(mw_names *names);
 /* Appends those that begin so, and that some file holds. */
 bool mw_names_starting(const mw_names *names, mw_text start, mw_name_ids *ids);
 void mw_names_release(mw_names *names);

@@ -2,9 +2,6 @@
 
 #include "base/limits.h"
 #include "text/characters.h"
-#include "text/encode.h"
-#include "text/secrets.h"
-#include "text/utf8.h"
 
 mw_status mw_project_new(const mw_vocab *vocab, mw_project **project, mw_error *error) {
     *project = calloc(1, sizeof **project);
@@ -35,48 +32,7 @@ void mw_project_free(mw_project *project) {
     free(project);
 }
 
-/* ---- What is left out ---- */
-
-bool mw_may_share(const mw_project *project, mw_snippet snippet) {
-    char name[4096] = "";
-    if (mw_is_secret(snippet) || snippet.filename.length >= sizeof name)
-        return false;
-    mw_copy(name, snippet.filename.bytes, snippet.filename.length);
-    return !*name || !project || !project->origin.leaves_out ||
-           !project->origin.leaves_out(project->origin.user, name);
-}
-
-bool mw_is_generated(mw_text text) {
-    static const char *const marks[] = {"@generated", "DO NOT EDIT", "utomatically generated",
-                                        "uto-generated"};
-    size_t lines = 1, too_few = text.length / 501; /* for lines of over 500 bytes on average */
-    for (size_t i = 0; i < MW_COUNT(marks); i++)
-        if (memmem(text.bytes, MW_MIN(text.length, 400), marks[i], strlen(marks[i])))
-            return true;
-    for (size_t at = 0; at < text.length && lines <= too_few; at++)
-        lines += mw_ends_line((unsigned char)text.bytes[at]);
-    return text.length > 4096 && lines <= too_few;
-}
-
-mw_status mw_tokenize_file(const mw_vocab *vocab, mw_snippet file, mw_tokens *ids,
-                           mw_error *error) {
-    mw_text text = file.text;
-    int shown = (int)MW_MIN(file.filename.length, 200);
-    if (text.length > MW_MAX_FILE_BYTES)
-        return mw_fail(error, MW_ERROR_LIMIT, "%.*s is over %d MiB", shown, file.filename.bytes,
-                       MW_MAX_FILE_BYTES >> 20);
-    const char *why = mw_is_secret(file)                   ? "holds secrets"
-                      : memchr(text.bytes, 0, text.length) ? "is binary, or UTF-16"
-                      : mw_is_generated(text)              ? "is generated"
-                                                           : NULL;
-    if (why)
-        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%.*s is left out, since it %s", shown,
-                       file.filename.bytes, why);
-    size_t mark = mw_utf8_mark(text.bytes, text.length);
-    return mw_encode(vocab, text.bytes + mark, text.length - mark, MW_CONTINUING, ids, error);
-}
-
-/* ---- Files ---- */
+/* ---- Finding a file ---- */
 
 static mw_text without(mw_text name, const char *start) {
     size_t length = strlen(start);
@@ -93,49 +49,96 @@ static mw_text shortest_name(const mw_project *project, mw_text name) {
 const mw_project_file *mw_project_find(const mw_project *project, mw_text name) {
     name = shortest_name(project, name);
     uint64_t hash = mw_hash_bytes(name);
-    for (size_t i = 0; project && i < project->files.count; i++) {
-        const mw_project_file *file = &project->files.at[i];
+    for (uint32_t link = project ? project->buckets[hash % MW_FILE_BUCKETS] : 0; link;) {
+        const mw_project_file *file = &project->files.at[link - 1];
         if (file->hash == hash && mw_same_text(name, (mw_text){file->name, strlen(file->name)}))
             return file;
+        link = file->same_bucket;
     }
     return NULL;
 }
 
+static void link_file(mw_project *project, size_t place) {
+    uint32_t *bucket = &project->buckets[project->files.at[place].hash % MW_FILE_BUCKETS];
+    project->files.at[place].same_bucket = *bucket;
+    *bucket = (uint32_t)place + 1;
+}
+
+static void unlink_file(mw_project *project, size_t place) {
+    uint32_t *link = &project->buckets[project->files.at[place].hash % MW_FILE_BUCKETS];
+    while (*link != place + 1)
+        link = &project->files.at[*link - 1].same_bucket;
+    *link = project->files.at[place].same_bucket;
+}
+
+/* ---- Removing one ---- */
+
+static int by_tokens(const void *left, const void *right) {
+    size_t a = ((const mw_project_file *)left)->tokens.begin,
+           b = ((const mw_project_file *)right)->tokens.begin;
+    return (a > b) - (a < b);
+}
+
 /* It needs no more memory than it had, so it cannot fail. */
-static void close_gaps(mw_project *project) {
+static void compact_runs(mw_project *project) {
+    const size_t small_gaps = 1 << 16;
+    size_t held = project->tokens + project->files.count;
+    if (project->runs.ids.count <= held + held / 4 + small_gaps)
+        return;
+    qsort(project->files.at, project->files.count, sizeof *project->files.at, by_tokens);
+    memset(project->buckets, 0, sizeof project->buckets);
     mw_runs_restart(&project->runs);
     for (size_t i = 0; i < project->files.count; i++) {
         mw_range *place = &project->files.at[i].tokens;
         mw_runs_add(&project->runs, project->runs.ids.at + place->begin, place->end - place->begin,
                     place);
+        link_file(project, i);
     }
+    mw_runs_shrink(&project->runs);
+    MW_SHRINK(&project->files);
+}
+
+static void compact_names(mw_project *project) {
+    uint32_t *new_ids = mw_names_compact(&project->names);
+    for (size_t i = 0; new_ids && i < project->files.count; i++) {
+        mw_name_ids *ids = &project->files.at[i].names;
+        for (size_t at = 0; at < ids->count; at++)
+            ids->at[at] = new_ids[ids->at[at]];
+    }
+    free(new_ids);
 }
 
 void mw_project_remove_file(mw_project *project, const char *name) {
-    const size_t small_gaps = 1 << 16;
     const mw_project_file *found =
         name ? mw_project_find(project, (mw_text){name, strlen(name)}) : NULL;
     if (!found)
         return;
-    mw_project_file *file = &project->files.at[found - project->files.at];
+    size_t place = (size_t)(found - project->files.at), last = --project->files.count;
+    mw_project_file *file = &project->files.at[place];
     project->tokens -= file->tokens.end - file->tokens.begin;
     mw_runs_remove(&project->runs, file->tokens);
     mw_names_remove(&project->names, &file->names);
     free(file->name);
-    memmove(file, file + 1,
-            (size_t)(project->files.at + --project->files.count - file) * sizeof *file);
-    if (project->runs.ids.count >
-        project->tokens + project->tokens / 4 + project->files.count + small_gaps)
-        close_gaps(project);
+    unlink_file(project, place);
+    if (place < last) {
+        unlink_file(project, last);
+        *file = project->files.at[last];
+        link_file(project, place);
+    }
+    compact_runs(project);
+    compact_names(project);
 }
+
+/* ---- Adding one ---- */
 
 static uint64_t stem_of(const char *name) {
     const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
     return mw_hash_bytes((mw_text){last, strcspn(last, ".")});
 }
 
-mw_status mw_project_put(mw_project *project, const char *name, mw_text text, const mw_tokens *ids,
+mw_status mw_project_put(mw_project *project, const char *name, const mw_shared_file *content,
                          mw_error *error) {
+    const mw_tokens *ids = &content->ids;
     mw_project_remove_file(project, name);
     name = shortest_name(project, (mw_text){name, strlen(name)}).bytes;
     if (project->files.count == MW_MAX_PROJECT_FILES ||
@@ -147,10 +150,12 @@ mw_status mw_project_put(mw_project *project, const char *name, mw_text text, co
     mw_project_file file = {malloc(strlen(name) + 1), mw_hash_bytes((mw_text){name, strlen(name)}),
                             .stem = stem_of(name)};
     if (file.name && MW_RESERVE(&project->files, project->files.count + 1) &&
-        mw_names_add(&project->names, text, &file.names) &&
+        mw_names_add(&project->names, (mw_text){content->text.at, content->text.count},
+                     &file.names) &&
         mw_runs_add(&project->runs, ids->at, ids->count, &file.tokens)) {
         memcpy(file.name, name, strlen(name) + 1);
-        project->files.at[project->files.count++] = file;
+        project->files.at[project->files.count] = file;
+        link_file(project, project->files.count++);
         project->tokens += ids->count;
         return MW_OK;
     }
@@ -164,11 +169,11 @@ mw_status mw_project_set_file(mw_project *project, const char *name, const char 
     if (!name || (length && !text))
         return mw_fail(error, MW_ERROR_ARGUMENT, "a project's file needs a name and a text");
     mw_snippet file = {{name, strlen(name)}, {text ? text : "", length}};
-    mw_tokens ids = {0};
+    mw_shared_file content = {0};
     mw_project_remove_file(project, name);
-    mw_status status = mw_tokenize_file(project->vocab, file, &ids, error);
+    mw_status status = mw_share_file(project->vocab, file, &content, error);
     if (status == MW_OK)
-        status = mw_project_put(project, name, file.text, &ids, error);
-    free(ids.at);
+        status = mw_project_put(project, name, &content, error);
+    mw_shared_file_release(&content);
     return status;
 }

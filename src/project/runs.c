@@ -30,6 +30,8 @@ bool mw_runs_add(mw_runs *runs, const mw_token *ids, size_t count, mw_range *pla
     runs->ids.count = place->end;
     for (size_t level = 0; level < MW_RUN_LEVELS; level++)
         for (size_t at = place->begin + LEVELS[level].tokens; at < place->end; at++) {
+            if (runs->ids.at[at] == MW_NO_TOKEN)
+                continue;
             uint32_t *head = &runs->heads[level][bucket_before(runs->ids.at + at, level)];
             runs->earlier[level].at[at] = *head;
             *head = (uint32_t)at;
@@ -82,6 +84,14 @@ void mw_runs_restart(mw_runs *runs) {
     runs->ids.count = 0;
     for (size_t level = 0; level < MW_RUN_LEVELS; level++)
         memset(runs->heads[level], 0, BUCKETS * sizeof(uint32_t));
+}
+
+void mw_runs_shrink(mw_runs *runs) {
+    MW_SHRINK(&runs->ids);
+    for (size_t level = 0; level < MW_RUN_LEVELS; level++) {
+        runs->earlier[level].count = runs->ids.count;
+        MW_SHRINK(&runs->earlier[level]);
+    }
 }
 
 void mw_runs_release(mw_runs *runs) {

@@ -18,7 +18,9 @@ typedef MW_ARRAY(mw_match) mw_matches;
 
 /* Hash chains over the tokens of many files, one after another. */
 typedef struct {
-    mw_tokens ids; /* MW_NO_TOKEN stands before each file, and in place of one that has gone */
+    /* No run crosses MW_NO_TOKEN. It stands before each file, in place of one that has gone, and
+     * in place of a secret. */
+    mw_tokens ids;
     uint32_t *heads[MW_RUN_LEVELS];
     MW_ARRAY(uint32_t) earlier[MW_RUN_LEVELS];
 } mw_runs;
@@ -35,6 +37,7 @@ bool mw_scan_runs(const mw_tokens *ids, const mw_token *path, size_t length, mw_
 void mw_runs_remove(mw_runs *runs, mw_range place);
 /* Forgets all files. Their tokens stay where they were, so they can be added again, in order. */
 void mw_runs_restart(mw_runs *runs);
+void mw_runs_shrink(mw_runs *runs);
 void mw_runs_release(mw_runs *runs);
 
 #endif

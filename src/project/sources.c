@@ -27,6 +27,7 @@ mw_status mw_sources_read(mw_sources *s, const mw_workspace *work, const mw_requ
                   : 0;
     if (!work->settings->repeats || work->engine->partial_rows)
         return MW_OK;
+    *notes |= mw_project_is_all_ignored(request->project) ? MW_NOTE_ALL_IGNORED : 0;
     s->are_mixed = true;
     s->project = mw_project_hold(request->project);
     s->cursor = kept_of(before.length);

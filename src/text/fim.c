@@ -3,7 +3,6 @@
 #include "base/limits.h"
 #include "text/characters.h"
 #include "text/encode.h"
-#include "text/secrets.h"
 
 enum {
     MOST_BYTES_A_TOKEN = 32 /* so that what cannot be kept is not tokenized */
@@ -11,7 +10,7 @@ enum {
 
 typedef struct {
     const mw_vocab *vocab;
-    mw_documents *documents;
+    mw_documents documents;
     mw_tokens *ids;
     mw_error *error;
     const mw_fim_parts *parts;
@@ -44,7 +43,7 @@ static mw_status add_text(laying *l, mw_text text) {
 /* The next key will bring the same text again. */
 static mw_status add_file_part(laying *l, mw_text text, unsigned flags) {
     bool aligned;
-    if (!l->documents || !text.length)
+    if (!l->documents.cache || !text.length)
         return mw_encode(l->vocab, text.bytes, text.length, flags, l->ids, l->error);
     return mw_documents_encode(l->documents, l->vocab, text.bytes, text.length, flags, l->ids,
                                &aligned, l->error);
@@ -88,8 +87,6 @@ static mw_status add_snippets(laying *l, const mw_fim_parts *parts) {
     }
     for (size_t i = 0; i < parts->snippet_count; i++) {
         mw_text name = parts->snippets[i].filename;
-        if (mw_is_secret(parts->snippets[i]))
-            continue;
         MW_TRY(separator >= 0 ? add_heading(l, separator, name.bytes ? name : LITERAL("tmp"))
                               : add_text(l, LITERAL("\n\n--- snippet ---\n\n")));
         MW_TRY(add_text(l, parts->snippets[i].text));
@@ -119,7 +116,7 @@ static mw_status add_suffix(laying *l, mw_text suffix, size_t most) {
     return MW_OK;
 }
 
-mw_status mw_fim_lay_out(const mw_vocab *vocab, mw_documents *documents, const mw_fim_parts *parts,
+mw_status mw_fim_lay_out(const mw_vocab *vocab, mw_documents documents, const mw_fim_parts *parts,
                          mw_tokens *ids, mw_error *error) {
     bool as_served = parts->as_served && vocab->served_fim[MW_FIM_MIDDLE] >= 0;
     laying l = {vocab, documents, ids, error, parts, as_served ? vocab->served_fim : vocab->fim};

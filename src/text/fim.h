@@ -24,9 +24,8 @@ static inline size_t mw_file_quarter(size_t context) {
 }
 
 mw_status mw_check_snippets(const mw_snippet *snippets, size_t count, mw_error *error);
-/* Appends the ids, up to where the middle starts. Snippets of secrets are left out. `documents` may
- * be NULL. */
-mw_status mw_fim_lay_out(const mw_vocab *vocab, mw_documents *documents, const mw_fim_parts *parts,
+/* Appends the ids, up to where the middle starts. */
+mw_status mw_fim_lay_out(const mw_vocab *vocab, mw_documents documents, const mw_fim_parts *parts,
                          mw_tokens *ids, mw_error *error);
 
 #endif

@@ -19,7 +19,8 @@ static void set_random_file(mw_project *project, const char *name, uint64_t seed
 static uint64_t digest(mw_matches *found) {
     uint64_t sum = 0;
     for (size_t i = 0; i < found->count; i++)
-        sum += found->at[i].run > 1 ? mw_mix((uint64_t)found->at[i].token, found->at[i].run) : 0;
+        if (found->at[i].run > 1 && found->at[i].token != MW_NO_TOKEN)
+            sum += mw_mix((uint64_t)found->at[i].token, found->at[i].run);
     found->count = 0;
     return sum;
 }

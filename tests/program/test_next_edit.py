@@ -114,11 +114,10 @@ def test_it_goes_on_in_another_open_file(open_file):
 
 
 @pytest.mark.parametrize("name", [".env", "notes.log", "made.py"])
-def test_nothing_is_learnt_from_a_file_that_is_left_out(open_file, name):
-    hidden = rename_twice(
-        rename_twice(open_file("# @generated\n" * (name == "made.py") + CALLS, name))
-    )
-    assert open_file(CALLS).edits() == hidden.edits() == []
+def test_a_file_that_is_left_out_teaches_only_itself(open_file, name):
+    hidden = rename_twice(open_file("# @generated\n" * (name == "made.py") + CALLS, name))
+    assert open_file(CALLS).edits() == []
+    assert len(hidden.proposed()) == (name != ".env")
 
 
 def test_a_declined_proposal_does_not_come_back(open_file, running):

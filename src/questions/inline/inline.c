@@ -52,7 +52,7 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     mw_text before = {request->text ? request->text : "", request->text_length};
     mw_text after = {request->suffix ? request->suffix : "", request->suffix_length};
     MW_TRY(mw_inline_prompt(work, request, &setup->prompt));
-    setup->prompt.notes |= mw_is_secret_name(request->filename) ? MW_NOTE_SECRET_FILE : 0;
+    setup->prompt.notes |= mw_gets_no_suggestions(request->filename) ? MW_NOTE_SECRET_FILE : 0;
     MW_TRY(mw_sources_read(&setup->sources, work, request, before, &setup->prompt.notes));
     MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
     MW_ALLOCATED(mw_surroundings_read(setup->own,

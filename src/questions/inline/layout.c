@@ -18,7 +18,6 @@ typedef struct {
     const mw_workspace *work;
     mw_text before, after;
     mw_text filename;
-    MW_ARRAY(mw_snippet) allowed;
     const mw_snippet *snippets;
     size_t snippet_count;
     mw_tokens ids;
@@ -95,25 +94,32 @@ static mw_status lay_out_middle(layout *l) {
     return MW_OK;
 }
 
+static mw_status lay_out(layout *l, mw_prompt *prompt) {
+    const mw_workspace *work = l->work;
+    bool fills_in = mw_has_fim(work->vocab) && work->settings->fim_placement != MW_FIM_OFF;
+    cut_long_line(l);
+    MW_TRY(fills_in ? lay_out_middle(l) : lay_out_plainly(l));
+    mw_request laid = {.text = l->text.at,
+                       .text_length = l->text.count,
+                       .ids = l->ids.at,
+                       .id_count = l->ids.count};
+    return mw_prompt_read(work, &laid, (size_t)work->settings->max_tokens, prompt);
+}
+
 mw_status mw_inline_prompt(const mw_workspace *work, const mw_request *request, mw_prompt *prompt) {
+    mw_shared_snippets shared = {0};
+    bool has_room =
+        mw_share_snippets(request->project ? &request->project->origin : NULL, request->filename,
+                          request->snippets, request->snippet_count, &shared);
     layout l = {.work = work,
                 .before = {request->text ? request->text : "", request->text_length},
                 .after = {request->suffix ? request->suffix : "", request->suffix_length},
-                .filename = request->filename};
-    MW_ALLOCATED(MW_RESERVE(&l.allowed, request->snippet_count), work->error);
-    for (size_t i = 0; i < request->snippet_count; i++)
-        if (mw_may_share(request->project, request->snippets[i]))
-            l.allowed.at[l.snippet_count++] = request->snippets[i];
+                .filename = request->filename,
+                .snippets = shared.all.at,
+                .snippet_count = shared.all.count};
     prompt->notes |= l.snippet_count < request->snippet_count ? MW_NOTE_SNIPPET_DROPPED : 0;
-    l.snippets = l.allowed.at;
-    cut_long_line(&l);
-    bool fills_in = mw_has_fim(work->vocab) && work->settings->fim_placement != MW_FIM_OFF;
-    mw_status status = fills_in ? lay_out_middle(&l) : lay_out_plainly(&l);
-    mw_request laid = {
-        .text = l.text.at, .text_length = l.text.count, .ids = l.ids.at, .id_count = l.ids.count};
-    if (status == MW_OK)
-        status = mw_prompt_read(work, &laid, (size_t)work->settings->max_tokens, prompt);
-    free(l.allowed.at);
+    mw_status status = has_room ? lay_out(&l, prompt) : mw_no_memory(work->error);
+    mw_shared_snippets_release(&shared);
     free(l.ids.at);
     free(l.text.at);
     return status;
