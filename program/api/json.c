@@ -205,7 +205,8 @@ mw_status api_get_lines(const json_t *object, const char *name, mw_bytes *lines,
             return api_wrong_type(name, "a string or an array of strings", error);
         MW_ALLOCATED(MW_APPEND(lines, line, strlen(line)) && MW_PUSH(lines, '\n'), error);
     }
-    MW_ALLOCATED(MW_PUSH(lines, '\0'), error);
+    MW_ALLOCATED(MW_RESERVE(lines, lines->count + 1), error);
+    lines->at[lines->count] = '\0';
     return MW_OK;
 }
 

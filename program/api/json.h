@@ -21,7 +21,7 @@ mw_status api_get_text(const json_t *object, const char *name, mw_text *value, m
 /* Appends the field `name`, or else `name`_base64. */
 mw_status api_get_bytes(const json_t *object, const char *name, mw_bytes *bytes, bool *present,
                         mw_error *error);
-/* Appends a string, or each of an array of them, as a line; and then a zero. */
+/* Appends a string, or each of an array of them, as a line. A zero follows them. */
 mw_status api_get_lines(const json_t *object, const char *name, mw_bytes *lines, mw_error *error);
 mw_status api_read_id(const json_t *value, const char *name, mw_token *id, mw_error *error);
 mw_status api_read_ids(const json_t *array, const char *name, mw_tokens *ids, mw_error *error);

@@ -3,9 +3,9 @@
 #include "settings.h"
 #include "text/secrets.h"
 
-static void warn(lsp *l, const mw_error *error) {
+static void warn(lsp *l, const char *message) {
     if (!l->has_warned)
-        lsp_warn(&l->writer, error->message);
+        lsp_warn(&l->writer, message);
     l->has_warned = true;
 }
 
@@ -27,8 +27,8 @@ void lsp_stop_project(lsp *l) {
 
 /* The folders are needed even with the project off, to tell what next edits may learn from. */
 static mw_status start(lsp *l, mw_bytes *exclude, mw_error *error) {
-    MW_TRY(api_get_lines(api_get(l->settings, "exclude") ? l->settings : l->defaults, "exclude",
-                         exclude, error));
+    MW_TRY(api_get_lines(l->settings, "exclude", exclude, error));
+    MW_TRY(api_get_lines(l->defaults, "exclude", exclude, error));
     MW_TRY(mw_project_new(mw_model_vocab(l->model), &l->project, error));
     MW_TRY(mw_folders_new(l->project, exclude->at, &l->folders, error));
     bool is_on = !json_is_false(lsp_setting(l, "project"));
@@ -36,7 +36,7 @@ static mw_status start(lsp *l, mw_bytes *exclude, mw_error *error) {
         if (mw_folders_add(l->folders, json_string_value(json_array_get(l->roots, i)), error) !=
                 MW_OK &&
             is_on)
-            warn(l, error);
+            warn(l, error->message);
     return is_on ? workspace_start(l->project, &l->workspace, error) : MW_OK;
 }
 
@@ -46,7 +46,7 @@ void lsp_restart_project(lsp *l) {
     lsp_stop_project(l);
     if (l->model && start(l, &exclude, &error) != MW_OK &&
         !json_is_false(lsp_setting(l, "project")))
-        warn(l, &error);
+        warn(l, error.message);
     free(exclude.at);
     for (size_t i = 0; i < l->files.all.count; i++) {
         lsp_name_file(l, l->files.all.at[i]);
@@ -92,7 +92,9 @@ static void show_progress(lsp *l, workspace_progress progress) {
 void lsp_follow_project(lsp *l) {
     mw_error error;
     if (workspace_take(l->workspace, &error) != MW_OK)
-        warn(l, &error);
+        warn(l, error.message);
+    if (mw_project_is_all_ignored(l->project))
+        warn(l, api_note(MW_NOTE_ALL_IGNORED, 0));
     show_progress(l, workspace_read_progress(l->workspace));
 }
 

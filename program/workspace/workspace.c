@@ -5,7 +5,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-typedef MW_ARRAY(mw_file_change) changes;
+/* A queue, from which the first so many have been taken. */
+typedef struct {
+    MW_ARRAY(mw_file_change) all;
+    size_t taken;
+} changes;
 
 struct workspace {
     mw_project *project;
@@ -22,6 +26,7 @@ struct workspace {
     char *near;
     bool wants_scan, is_busy, is_too_large, is_stopping;
     double next_look;
+    double reads_until; /* so that a stream of notices cannot keep it scanning */
     size_t done, waiting;
 };
 
@@ -30,9 +35,16 @@ static void tell(const workspace *w) {
     (void)ignored;
 }
 
-static mw_file_change take_first(changes *list) {
-    mw_file_change first = list->at[0];
-    memmove(list->at, list->at + 1, --list->count * sizeof *list->at);
+static size_t count_of(const changes *queue) {
+    return queue->all.count - queue->taken;
+}
+
+static mw_file_change take_first(changes *queue) {
+    mw_file_change first = queue->all.at[queue->taken++];
+    if (!count_of(queue)) {
+        queue->taken = queue->all.count = 0;
+        MW_SHRINK(&queue->all);
+    }
     return first;
 }
 
@@ -48,7 +60,7 @@ static size_t find_open(const workspace *w, const char *name) {
 static void finish(workspace *w, mw_file_change change) {
     mw_read_change(w->folders, w->project->vocab, &change);
     pthread_mutex_lock(&w->lock);
-    if (!change.name || !MW_PUSH(&w->finished, change))
+    if (!change.name || !MW_PUSH(&w->finished.all, change))
         mw_release_change(&change);
     pthread_mutex_unlock(&w->lock);
 }
@@ -79,6 +91,7 @@ static void scan(workspace *w, char *near) {
     }
     pthread_mutex_lock(&w->lock);
     w->next_look = mw_now() + fmax(2, 50 * (mw_now() - began)); /* so it takes 2% of a processor */
+    w->reads_until = mw_now() + (mw_now() - began);
     w->is_too_large = w->folders->is_too_large;
     pthread_mutex_unlock(&w->lock);
 }
@@ -94,8 +107,8 @@ static void read_next(workspace *w) {
 /* Call with the lock, which is let go meanwhile. */
 static void do_one_thing(workspace *w) {
     mw_file_change change =
-        w->from_editor.count ? take_first(&w->from_editor) : (mw_file_change){0};
-    bool scans = !change.name && w->wants_scan;
+        count_of(&w->from_editor) ? take_first(&w->from_editor) : (mw_file_change){0};
+    bool scans = !change.name && w->wants_scan && (!w->waiting || mw_now() > w->reads_until);
     char *near = scans && w->near ? strdup(w->near) : NULL;
     w->wants_scan &= !scans;
     w->is_busy = true;
@@ -120,7 +133,7 @@ static void *work(void *user) {
 #endif
     pthread_mutex_lock(&w->lock);
     while (!w->is_stopping)
-        if (w->from_editor.count || w->wants_scan || w->waiting)
+        if (count_of(&w->from_editor) || w->wants_scan || w->waiting)
             do_one_thing(w);
         else
             pthread_cond_wait(&w->roused, &w->lock);
@@ -155,17 +168,17 @@ mw_status workspace_start(mw_project *project, workspace **made, mw_error *error
     return mw_fail(error, MW_ERROR_IO, "cannot start a thread to read the project");
 }
 
-static void release_changes(changes *list) {
-    while (list->count)
-        mw_release_change(&list->at[--list->count]);
-    free(list->at);
+static void release_changes(changes *queue) {
+    for (size_t i = queue->taken; i < queue->all.count; i++)
+        mw_release_change(&queue->all.at[i]);
+    free(queue->all.at);
 }
 
 void workspace_stop(workspace *w) {
     if (!w)
         return;
     pthread_mutex_lock(&w->lock);
-    w->is_stopping = true;
+    w->is_stopping = w->folders->is_cancelled = true;
     pthread_cond_signal(&w->roused);
     pthread_mutex_unlock(&w->lock);
     pthread_join(w->thread, NULL);
@@ -196,7 +209,7 @@ void workspace_look(workspace *w, const char *near, bool now) {
 
 static void send(workspace *w, mw_file_change change) {
     pthread_mutex_lock(&w->lock);
-    if (!change.name || !MW_PUSH(&w->from_editor, change))
+    if (!change.name || !MW_PUSH(&w->from_editor.all, change))
         mw_release_change(&change);
     pthread_cond_signal(&w->roused);
     pthread_mutex_unlock(&w->lock);
@@ -227,12 +240,12 @@ mw_status workspace_take(workspace *w, mw_error *error) {
     while (read(w->news[0], told, sizeof told) > 0) {
     }
     pthread_mutex_lock(&w->lock);
-    for (double end = mw_now() + seconds; w->finished.count && status == MW_OK && mw_now() < end;
-         w->done++) {
+    for (double end = mw_now() + seconds;
+         count_of(&w->finished) && status == MW_OK && mw_now() < end; w->done++) {
         mw_file_change change = take_first(&w->finished);
         status = mw_apply_change(w->project, &change, error);
     }
-    if (w->finished.count)
+    if (count_of(&w->finished))
         tell(w);
     status = status == MW_OK && w->is_too_large ? mw_too_many_files(error) : status;
     pthread_mutex_unlock(&w->lock);
@@ -243,7 +256,7 @@ mw_status workspace_take(workspace *w, mw_error *error) {
 
 workspace_progress workspace_read_progress(workspace *w) {
     pthread_mutex_lock(&w->lock);
-    size_t left = w->waiting + w->from_editor.count + w->finished.count;
+    size_t left = w->waiting + count_of(&w->from_editor) + count_of(&w->finished);
     workspace_progress progress = {w->done, w->done + left, !left && !w->is_busy && !w->wants_scan};
     w->done *= !progress.is_complete;
     pthread_mutex_unlock(&w->lock);

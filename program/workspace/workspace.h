@@ -4,7 +4,7 @@
 #ifndef MW_WORKSPACE_THREAD_H
 #define MW_WORKSPACE_THREAD_H
 
-#include "folder/folders.h"
+#include "folder/scan.h"
 
 typedef struct workspace workspace;
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 NOTES = ["unspellable", "normalized", "truncated", "approximate", "windowed", "raw_model"]
 NOTES += ["cut", "gave_up", "handed", "unknown_format", "secret_file", "snippet_dropped"]
-NOTES += ["no_project"]
+NOTES += ["no_project", "all_ignored"]
 CAUSES = ["", "end_token", "stop_string", "length", "min_confidence", "timeout", "caller"]
 CAUSES += ["line_end", "suffix", "indent", "repeat", "rule"]
 

@@ -1,62 +1,68 @@
 #include "folder/folders.h"
 
-#include <stdio.h>
-
-#include "base/limits.h"
-#include "hub/files.h"
 #include "text/secrets.h"
 
-static void release_files(mw_folder_files *files) {
-    while (files->count)
-        free(files->at[--files->count].name);
-    free(files->at);
-}
+/* Tools make these, and not every project tells git so. */
+static const char GENERATED[] =
+    "node_modules __pycache__ site-packages .hg .svn .venv .cache package-lock.json "
+    "yarn.lock pnpm-lock.yaml Cargo.lock poetry.lock uv.lock go.sum Gemfile.lock composer.lock";
 
 static void release(void *user) {
     mw_folders *folders = user;
     while (folders->roots.count)
         free(folders->roots.at[--folders->roots.count]);
     free(folders->roots.at);
-    release_files(&folders->known);
-    release_files(&folders->changed);
+    mw_release_folder_files(&folders->known);
+    mw_release_folder_files(&folders->changed);
     mw_ignore_free(folders->ignore);
     free(folders);
 }
 
 /* ---- Names ---- */
 
-/* How many of a path's bytes name the root that it is in; 0 for none. */
-static size_t root_of(const mw_folders *folders, const char *path) {
-    for (size_t i = 0; i < folders->roots.count; i++)
-        if (!strncmp(path, folders->roots.at[i], strlen(folders->roots.at[i])))
-            return strlen(folders->roots.at[i]);
-    return 0;
+size_t mw_folders_root_of(const mw_folders *folders, const char *path) {
+    size_t i = 0;
+    while (i < folders->roots.count &&
+           strncmp(path, folders->roots.at[i], strlen(folders->roots.at[i])) != 0)
+        i++;
+    return i;
 }
 
 const char *mw_folders_name(const mw_folders *folders, const char *path) {
-    size_t root = root_of(folders, path);
-    return root && !strncmp(path, folders->roots.at[0], root) && !folders->roots.at[0][root]
-               ? path + root
-               : path;
+    bool is_in_first = folders->roots.count && mw_folders_root_of(folders, path) == 0;
+    return is_in_first ? path + strlen(folders->roots.at[0]) : path;
 }
 
-static bool path_of(const mw_folders *folders, const char *name, mw_path *path) {
+bool mw_folders_path(const mw_folders *folders, const char *name, mw_path *path) {
     return (*name == '/' || folders->roots.count) &&
            mw_path_format(path, NULL, "%s%s", *name == '/' ? "" : folders->roots.at[0], name) ==
                MW_OK;
 }
 
-/* A file outside the roots is judged as if its own folder were one. */
+/* ---- What is left out ---- */
+
+bool mw_is_left_out_by_name(const char *path) {
+    for (const char *at = path; *at; at += strspn(at, "/")) {
+        char part[32];
+        snprintf(part, sizeof part, "%.*s", (int)strcspn(at, "/"), at);
+        if (mw_is_listed(GENERATED, part))
+            return true;
+        at += strcspn(at, "/");
+    }
+    return mw_is_secret_name((mw_text){path, strlen(path)});
+}
+
 static bool is_left_out(const mw_folders *folders, const char *path) {
-    size_t root = root_of(folders, path);
-    return mw_is_secret_name((mw_text){path + root, strlen(path + root)}) ||
-           mw_is_ignored(folders->ignore, path,
-                         root ? root : (size_t)(strrchr(path, '/') - path) + 1);
+    size_t root = mw_folders_root_of(folders, path);
+    if (root == folders->roots.count)
+        return true;
+    size_t length = strlen(folders->roots.at[root]);
+    return mw_is_left_out_by_name(path + length) || mw_is_ignored(folders->ignore, path, length);
 }
 
 bool mw_folders_leave_out(const mw_folders *folders, const char *name) {
     mw_path path, real;
-    if (!path_of(folders, name, &path) || is_left_out(folders, path.text))
+    if (!mw_folders_path(folders, name, &path) || is_left_out(folders, path.text))
         return true;
     return realpath(path.text, real.text) && strcmp(real.text, path.text) != 0 &&
            is_left_out(folders, real.text);
@@ -66,10 +72,12 @@ bool mw_folders_leave_out(const mw_folders *folders, const char *name) {
 static bool leaves_out(void *user, const char *name) {
     const mw_folders *folders = user;
     mw_path path;
-    return path_of(folders, name + (strncmp(name, "./", 2) ? 0 : 2), &path) &&
-           root_of(folders, path.text) && !strstr(path.text, "/../") &&
-           is_left_out(folders, path.text);
+    return mw_folders_path(folders, name + (strncmp(name, "./", 2) ? 0 : 2), &path) &&
+           mw_folders_root_of(folders, path.text) < folders->roots.count &&
+           !strstr(path.text, "/../") && is_left_out(folders, path.text);
 }
+
+/* ---- Setting up ---- */
 
 mw_status mw_folders_new(mw_project *project, const char *exclude, mw_folders **folders,
                          mw_error *error) {
@@ -80,7 +88,8 @@ mw_status mw_folders_new(mw_project *project, const char *exclude, mw_folders **
         release(made);
         return status;
     }
-    project->origin = (mw_project_origin){ *folders = made, leaves_out, release, NULL};
+    project->origin = (mw_project_origin){made, leaves_out, release, NULL, &made->is_all_ignored};
+    *folders = made;
     return MW_OK;
 }
 
@@ -103,44 +112,4 @@ mw_status mw_folders_add(mw_folders *folders, const char *path, mw_error *error)
                  error);
     folders->roots.at[folders->roots.count++] = root;
     return MW_OK;
-}
-
-/* ---- Changes ---- */
-
-mw_file_change mw_folders_next(mw_folders *folders) {
-    mw_folder_file file = folders->changed.at[--folders->changed.count];
-    return (mw_file_change){.name = file.name, .is_gone = !file.stamp};
-}
-
-/* A file that cannot be read, or that turns out to be binary, is left out like any other. */
-void mw_read_change(const mw_folders *folders, const mw_vocab *vocab, mw_file_change *change) {
-    mw_path path;
-    if (!change->is_gone && !change->text.at)
-        change->is_gone = !path_of(folders, change->name, &path) ||
-                          mw_read_text(path.text, &change->text, NULL) != MW_OK;
-    mw_snippet file = {{change->name, strlen(change->name)}, {change->text.at, change->text.count}};
-    change->is_gone = change->is_gone || mw_tokenize_file(vocab, file, &change->ids, NULL) != MW_OK;
-}
-
-void mw_release_change(mw_file_change *change) {
-    free(change->name);
-    free(change->text.at);
-    free(change->ids.at);
-}
-
-mw_status mw_apply_change(mw_project *project, mw_file_change *change, mw_error *error) {
-    mw_status status = MW_OK;
-    if (change->is_gone)
-        mw_project_remove_file(project, change->name);
-    else
-        status =
-            mw_project_put(project, change->name, (mw_text){change->text.at, change->text.count},
-                           &change->ids, error);
-    mw_release_change(change);
-    return status;
-}
-
-mw_status mw_too_many_files(mw_error *error) {
-    return mw_fail(error, MW_ERROR_LIMIT, "a project holds at most %d files, so some were left out",
-                   MW_MAX_PROJECT_FILES);
 }

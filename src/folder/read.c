@@ -1,7 +1,5 @@
 /* The public face of a project's folder. */
-#include "folder/folders.h"
-
-#include "hub/files.h"
+#include "folder/scan.h"
 #include "midword/midword.h"
 
 static mw_status find_folders(mw_project *project, const char *path, const char *exclude,

@@ -1,28 +1,17 @@
 """The project, on each face. The tiny model knows no names, so any is the project's."""
 
 import json
+import re
+from pathlib import Path
 
 import ggufs
 import pytest
 import tiny
-from harness import SMOL, Server, answer, answers, batch, failure, run
+from harness import SMOL, Server, answer, answers, batch, eventually, failure, run
 from lsp_client import Editor, at, end_of, span
-from plugins import fim_model
+from projects import NAME, REST, TYPED, ghost, look_again
 from repositories import commit, git, write
 from vllm_stand_in import Vllm
-
-NAME, TYPED, REST = "zebra_count = 1\n", "x = zebr", "a_count"
-
-
-def ghost(editor, uri, text=TYPED, **context):
-    editor.open(text, uri)
-    editor.settle()
-    return "".join(editor.ghost(*end_of(text), uri=uri, **context))
-
-
-def look_again(editor):
-    editor.notify("workspace/didChangeWatchedFiles", {"changes": []})
-
 
 # ---- Faces ----
 
@@ -74,82 +63,6 @@ def test_vllm_says_that_it_leaves_the_project_out(folder, gguf, tmp_path):
         assert "project" in answer("inline", *flags, TYPED)["notes"][0]
 
 
-# ---- Secrets ----
-
-KEY = "-----BEGIN RSA PRIVATE KEY-----\n" + "A1b2" * 16 + "\n"
-LEFT_OUT = [
-    *".env .env.local prod.env .npmrc .netrc .zshrc keys/id_rsa server.pem .ENV".split(),
-    *".aws/config config/secrets.yml credentials.json .env~ server.key.bak".split(),
-    *"build/made.py notes.log sub/local.py by_info.py by_user.py vendor/x.py".split(),
-]
-
-
-@pytest.fixture
-def repository(tmp_path):
-    rules = {".gitignore": "build/\r\n*.log\r\n", "sub/.gitignore": "local.py\n"}
-    folder = commit(tmp_path / "my project", rules)
-    write(tmp_path, {"my project/.git/info/exclude": "by_info.py\n", "git/ignore": "by_user.py\n"})
-    return folder
-
-
-@pytest.mark.threads
-@pytest.mark.parametrize("is_open", [False, True])
-def test_no_secret_or_ignored_file_reaches_another(model, repository, is_open):
-    main, files = (repository / "main.py").as_uri(), dict.fromkeys(LEFT_OUT, NAME)
-    write(repository, files := files | {"with_key.py": NAME + KEY})
-    write(repository, {"binary": NAME + "\0", "made.go": "// Generated. DO NOT EDIT.\n" + NAME})
-    (repository / "link.py").symlink_to(
-        write(repository.parent, {"outside.py": NAME}) / "outside.py"
-    )
-    options, env = {"exclude": ["vendor/"]}, {"XDG_CONFIG_HOME": repository.parent}
-    with Editor(*model, root=repository, options=options, env=env) as editor:
-        for name, text in files.items() if is_open else []:
-            editor.open("", (repository / name).as_uri())
-            editor.change({"range": span(0, 0, 0), "text": text}, uri=(repository / name).as_uri())
-        assert "count" not in ghost(editor, main, triggerKind=1)
-        write(repository, {"secrets.py": NAME})
-        look_again(editor)
-        assert ghost(editor, main) == REST
-
-
-def test_an_ignored_file_gets_suggestions_and_a_secret_one_none(model, repository):
-    text = NAME + "\n" * 3000 + TYPED
-    with Editor(*model, root=repository) as editor:
-        assert ghost(editor, (repository / "notes.log").as_uri(), text) == REST
-        assert ghost(editor, (repository / ".env").as_uri(), text, triggerKind=1) == ""
-
-
-def test_a_snippet_under_such_a_name_is_dropped_with_a_note(model, repository):
-    with Server(*model, "--editor", "--project", repository, "--exclude", "vendor/") as server:
-        for name in ".env", "build/a.py", "vendor/a.py", "a.py":
-            body = {"input_prefix": "", "input_suffix": "", "prompt": TYPED}
-            reply = server.call(
-                "/infill", body | {"input_extra": [{"text": NAME, "filename": name}]}
-            )
-            assert (NAME in reply["prompt"]) == (name == "a.py")
-            assert ("snippet" in str(reply.get("notes"))) == (name != "a.py")
-
-
-def test_plain_infill_drops_a_secret_snippet_too(tmp_path):
-    extra = [{"text": NAME, "filename": ".env"}, {"text": "kept\n", "filename": "a.py"}]
-    body = {"input_prefix": "", "input_suffix": "", "prompt": TYPED, "n_predict": 1}
-    with Server(*fim_model(tmp_path, "starcoder")) as server:
-        reply = server.call("/infill", body | {"input_extra": extra})
-    assert "kept" in reply["prompt"] and "zebra" not in reply["prompt"]
-    assert "snippet" in reply["notes"][0]
-
-
-@pytest.mark.real
-def test_a_real_model_repeats_a_token_only_from_an_ordinary_file(tmp_path):
-    line = 'API_TOKEN = "tk_4f9aQ7zL"\n'
-    for name in ".env", "settings.py":
-        with Editor("-m", SMOL, root=write(tmp_path, {name: line})) as editor:
-            editor.open("", (tmp_path / name).as_uri())
-            editor.change({"range": span(0, 0, 0), "text": line}, uri=(tmp_path / name).as_uri())
-            shown = ghost(editor, (tmp_path / "a.py").as_uri(), 'API_TOKEN = "tk', triggerKind=1)
-        assert ("4f9a" in shown) == (name != ".env")
-
-
 # ---- Keeping up ----
 
 
@@ -179,17 +92,87 @@ def test_it_follows_edits_saves_removals_and_branches(model, tmp_path):
 
 
 def test_past_the_limit_the_nearest_files_stay_and_it_is_said_once(model, tmp_path):
-    for number in range(50010):
+    for number in range(61000):
         (tmp_path / str(number)).touch()
-    write(tmp_path, {"-a/zoo.py": NAME, "zz/zoo.py": NAME.replace("count", "crossing")})
+    far = dict.fromkeys([f"{letter}/zoo.py" for letter in "abyz"], NAME.replace("count", "cross"))
+    write(tmp_path, far | {"m/zoo.py": NAME})
     with Editor(*model, root=tmp_path, options={"project": False}) as editor:
-        editor.open(TYPED, main := (tmp_path / "-a/main.py").as_uri())
+        editor.open(TYPED, main := (tmp_path / "m/main.py").as_uri())
         editor.configure(project=True)
         for _ in range(2):
             look_again(editor)
             assert editor.settle()["files"] == 50000
         assert editor.ghost(*end_of(TYPED), uri=main) == [REST]
         assert json.dumps(editor.seen).count("at most 50000 files") == 1
+
+
+@pytest.mark.threads
+def test_many_files_leave_while_notices_and_settings_keep_coming(model, tmp_path):
+    """bench/project.py has the time that this takes."""
+    write(tmp_path, {f"many/{number}": "word\n" for number in range(20000)} | {"zoo.py": NAME})
+    with Editor(*model, root=tmp_path) as editor:
+        assert editor.settle()["files"] == 20001
+        write(tmp_path, {".gitignore": "many/\n"})
+        eventually(lambda: look_again(editor) or editor.status()["files"] == 2, 300)
+        (tmp_path / ".gitignore").unlink()
+        for number in range(50):
+            look_again(editor)
+            editor.configure(exclude=[f"nothing{number}"])
+        editor.configure(exclude=["many/"])
+        assert ghost(editor, (tmp_path / "main.py").as_uri()) == REST
+        editor.configure(exclude=[])
+
+
+@pytest.mark.capped
+def test_memory_follows_the_names_that_the_project_holds_now(model, tmp_path):
+    def name(*numbers):
+        letters = str.maketrans("0123456789", "aeioubdklm")
+        return "_".join(map(str, numbers)).translate(letters) + "_is_one_name_of_the_project"
+
+    def rewrite(turns):
+        for turn in turns:
+            texts = ["\n".join(name(turn, file, n) for n in range(200)) for file in range(50)]
+            write(tmp_path, {f"{file}.py": text for file, text in enumerate(texts)})
+            look_again(editor)
+            editor.settle()
+        status = Path(f"/proc/{editor.process.pid}/status").read_text()
+        return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) << 10
+
+    with Editor(*model, root=write(tmp_path, {"zoo.py": NAME})) as editor:
+        early = rewrite(range(10))
+        assert rewrite(range(10, 70)) < early + (12 << 20)  # all the names would take 30 MiB
+        assert ghost(editor, (tmp_path / "main.py").as_uri()) == REST
+        last = name(69, 7, 199).removesuffix("project")
+        assert ghost(editor, (tmp_path / "main.py").as_uri(), last) == "project"
+
+
+@pytest.mark.real
+def test_a_rule_that_looks_ahead_gives_the_same_answer_cold_and_warm():
+    line = {"prompt": "qux_frob_zed = 1\nimport os\nimport", "phrase_bias": {"qux_frob_zed": 9}}
+    cold, warm = batch("inline", [line] * 2, "-m", SMOL, "--parallel", 1, "--min-confidence", 0.01)
+    assert cold["text"] and (cold["text"], cold["confidence"]) == (warm["text"], warm["confidence"])
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("line", ['password = "', '__email__ = "', 'password = "<PASS'])
+def test_no_placeholder_is_suggested_unless_the_file_has_it(line):
+    lines = [{"prompt": line}, {"prompt": f'a = "<PASSWORD>" + "<EMAIL>"\n{line}'}]
+    for command, flags in ("inline", ["--min-confidence", 0]), ("suggest", []):
+        alone, shown = batch(command, lines, "-m", SMOL, *flags)
+        assert not re.search(r"(WORD|EMAIL)\b", json.dumps(alone))
+        assert re.search(r"(WORD|EMAIL)\b", json.dumps(shown))
+
+
+def test_a_cell_sees_the_cells_before_it(model):
+    cells = [f"vscode-notebook-cell:/work.ipynb#{number}" for number in range(3)]
+    with Editor(*model) as editor:
+        editor.open(NAME + "\n" * 3000, cells[0])
+        editor.open("quagga_count\n", cells[2])
+        assert ghost(editor, cells[1]) == ""
+        editor.notify("midword/didOrderCells", {"cells": cells})
+        assert editor.ghost(*end_of(TYPED), uri=cells[1]) == [REST]
+        editor.notify("midword/didOrderCells", {"cells": cells[::-1]})
+        assert editor.ghost(*end_of(TYPED), uri=cells[1]) == []
 
 
 def test_what_was_just_written_leads_the_prompt_and_stays_while_one_types(folder, gguf, tmp_path):
