@@ -49,12 +49,23 @@ static bool is_the_key(const char *guess, const char *key) {
     return difference == 0;
 }
 
-static bool has_the_key(struct MHD_Connection *connection, const char *key) {
-    const char *bearer = request_header(connection, "Authorization");
+const char *key_at(const server_options *options, size_t index) {
+    if (options->inherited_key)
+        return index ? NULL : options->inherited_key;
+    return json_string_value(json_array_get(options->api_keys, index));
+}
+
+/* Which key it has, from 1; or 0 for none of them. */
+static size_t find_key(const server_options *options, struct MHD_Connection *connection) {
+    const char *bearer = request_header(connection, "Authorization"), *key;
     const char *guess = bearer && !strncasecmp(bearer, "Bearer ", 7)
                             ? bearer + 7
                             : request_header(connection, "X-Api-Key");
-    return guess && is_the_key(guess, key);
+    size_t found = 0;
+    for (size_t i = 0; guess && (key = key_at(options, i)); i++)
+        if (is_the_key(guess, key))
+            found = i + 1;
+    return found;
 }
 
 mw_status check_access(exchange *x, struct MHD_Connection *connection, bool needs_key) {
@@ -69,7 +80,8 @@ mw_status check_access(exchange *x, struct MHD_Connection *connection, bool need
         return mw_fail(error_of(x), MW_ERROR_ARGUMENT,
                        "the origin '%.100s' is not allowed; see --allow-origin", origin);
     x->status = MHD_HTTP_UNAUTHORIZED;
-    if (needs_key && options->api_key && !has_the_key(connection, options->api_key))
+    x->key = find_key(options, connection);
+    if (needs_key && key_at(options, 0) && !x->key)
         return mw_fail(error_of(x), MW_ERROR_ARGUMENT, "the API key is missing or wrong");
     x->status = 0;
     return MW_OK;

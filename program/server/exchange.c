@@ -1,6 +1,7 @@
 #include "exchange.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <time.h>
 
@@ -204,6 +205,21 @@ static void add_defaults(exchange *x) {
     }
 }
 
+/* A key's part comes first, so that no salt can stand for another key. It tells nothing of the key,
+ * since it goes on to a remote engine. */
+static mw_status salt_with_key(exchange *x) {
+    mw_text given = {"", 0};
+    if (!x->key)
+        return MW_OK;
+    MW_TRY(api_get_text(x->fields, "cache_salt", &given, error_of(x)));
+    char own[24];
+    snprintf(own, sizeof own, "%016llx:", (unsigned long long)mw_mix(x->server->salt, x->key));
+    json_t *salt = json_pack("s+%", own, given.bytes ? given.bytes : "", given.length);
+    MW_ALLOCATED(salt, error_of(x));
+    exchange_set(x, "cache_salt", salt);
+    return MW_OK;
+}
+
 mw_status exchange_read(exchange *x, mw_bytes body) {
     const mw_setting *setting;
     int64_t unused;
@@ -217,6 +233,7 @@ mw_status exchange_read(exchange *x, mw_bytes body) {
     if (x->protocol->choose)
         MW_TRY(x->protocol->choose(x));
     add_defaults(x);
+    MW_TRY(salt_with_key(x));
     if (x->protocol->stream)
         MW_TRY(api_get_bool(x->fields, "stream", &x->streams, error_of(x)));
     MW_TRY(x->protocol->read(x));

@@ -63,6 +63,7 @@ struct exchange {
     const protocol *protocol;
     mw_question question;
     int socket;
+    size_t key;     /* which of the server's the client has, from 1; or 0 */
     json_t *fields; /* the request's values, which the protocol rewrites in place */
     json_t *notes;  /* for every answer */
     MW_ARRAY(api_call) calls;

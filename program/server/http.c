@@ -109,30 +109,25 @@ static ssize_t write_stream(void *user, uint64_t position, char *into, size_t ro
     return (ssize_t)count;
 }
 
-/* A stream's headers wait for its first event, so that an early failure gets its own status. */
-static bool wait_for_samples(request *r) {
+static mw_status wait_for_samples(request *r) {
     MHD_set_connection_option(r->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    bool done;
-    do
-        done = samples_wait(&r->x, ping_seconds(r));
-    while (!done && !r->x.streams);
+    while (!samples_wait(&r->x, ping_seconds(r))) {
+    }
     MHD_set_connection_option(r->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                               (unsigned)r->x.server->options.idle_timeout);
-    return done;
+    return error_of(&r->x)->status;
 }
 
+/* A stream's headers go at once, so a failure after its set-up is an event. */
 static enum MHD_Result answer_protocol(request *r) {
     exchange *x = &r->x;
-    if (exchange_read(x, r->body) != MW_OK)
-        return send_error(r);
-    if (sample_count(x) &&
-        (samples_submit(x) != MW_OK || (wait_for_samples(r) && x->request.error.status != MW_OK)))
+    if (exchange_read(x, r->body) != MW_OK || (sample_count(x) && samples_submit(x) != MW_OK))
         return send_error(r);
     if (x->streams)
         return send_response(
             r, MHD_HTTP_OK, "text/event-stream",
             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1 << 14, write_stream, r, NULL));
-    json_t *reply = x->protocol->reply(x);
+    json_t *reply = !sample_count(x) || wait_for_samples(r) == MW_OK ? x->protocol->reply(x) : NULL;
     return reply ? send_text(r, MHD_HTTP_OK, "application/json", api_dump(reply)) : send_error(r);
 }
 

@@ -21,6 +21,8 @@ typedef struct {
 /* NULL if there is none. */
 const route *find_route(const char *path);
 
+/* NULL past the last. */
+const char *key_at(const server_options *options, size_t index);
 /* Checks Host and Origin, and the key if `needs_key`. */
 mw_status check_access(exchange *x, struct MHD_Connection *connection, bool needs_key);
 /* What Access-Control-Allow-Origin should say; NULL for nothing. */

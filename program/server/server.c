@@ -49,19 +49,53 @@ static void *watch(void *user) {
     return NULL;
 }
 
+/* ---- Where it listens ---- */
+
+static mw_status resolve(const server_options *options, struct addrinfo **found, mw_error *error) {
+    char port[8];
+    snprintf(port, sizeof port, "%d", (int)options->port);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
+    int failure = getaddrinfo(options->host, port, &hints, found);
+    if (failure)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "cannot listen on %s: %s", options->host,
+                       gai_strerror(failure));
+    return MW_OK;
+}
+
+static mw_status check_loopback(const server_options *options, mw_error *error) {
+    struct addrinfo *found;
+    char host[64] = "";
+    MW_TRY(resolve(options, &found, error));
+    getnameinfo(found->ai_addr, found->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    freeaddrinfo(found);
+    if (!strncmp(host, "127.", 4) || !strcmp(host, "::1"))
+        return MW_OK;
+    return mw_fail(error, MW_ERROR_ARGUMENT,
+                   "anyone who can reach %s could use the model: give --api-key KEY, or "
+                   "--no-api-key if that is meant",
+                   options->host);
+}
+
+static mw_status read_keys(const json_t *fields, server_options *options, mw_error *error) {
+    const char *inherited = getenv("MIDWORD_API_KEY");
+    bool is_open = json_is_true(api_get(fields, "no_api_key"));
+    options->api_keys = api_get(fields, "api_key");
+    options->inherited_key = !options->api_keys && inherited && *inherited ? inherited : NULL;
+    for (size_t i = 0; i < json_array_size(options->api_keys); i++)
+        if (!*key_at(options, i))
+            return api_wrong_type("api_key", "at least one character long", error);
+    if (is_open && key_at(options, 0))
+        return mw_fail(error, MW_ERROR_ARGUMENT,
+                       "--no-api-key cannot go with --api-key or MIDWORD_API_KEY");
+    return is_open || key_at(options, 0) ? MW_OK : check_loopback(options, error);
+}
+
 mw_status server_read_options(const json_t *fields, server_options *options, mw_error *error) {
     const char *host = json_string_value(api_get(fields, "host"));
-    const char *key = json_string_value(api_get(fields, "api_key")),
-               *inherited = getenv("MIDWORD_API_KEY");
     const char *placement = json_string_value(api_get(fields, "fim_placement"));
-    if (key && !*key)
-        return api_wrong_type("api_key", "at least one character long", error);
     if (placement && !mw_is_listed("middle prefix off", placement))
         return api_wrong_type("fim_placement", "middle, prefix or off", error);
-    if (!key && inherited && *inherited)
-        key = inherited;
     *options = (server_options){.host = host ? host : "127.0.0.1",
-                                .api_key = key,
                                 .port = 8012,
                                 .queue = 256,
                                 .idle_timeout = 60,
@@ -71,24 +105,21 @@ mw_status server_read_options(const json_t *fields, server_options *options, mw_
                                 .fields = fields};
     MW_TRY(api_get_whole(fields, "port", 0, 65535, &options->port, error));
     MW_TRY(api_get_whole(fields, "queue", 1, 1 << 16, &options->queue, error));
-    return api_get_whole(fields, "idle_timeout", 1, 86400, &options->idle_timeout, error);
+    MW_TRY(api_get_whole(fields, "idle_timeout", 1, 86400, &options->idle_timeout, error));
+    return read_keys(fields, options, error);
 }
 
 static mw_status open_socket(const server_options *options, int *listener, mw_error *error) {
-    char port[8];
-    snprintf(port, sizeof port, "%d", (int)options->port);
-    struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
-    int failure = getaddrinfo(options->host, port, &hints, &found), on = 1;
-    if (failure)
-        return mw_fail(error, MW_ERROR_ARGUMENT, "cannot listen on %s: %s", options->host,
-                       gai_strerror(failure));
+    const int on = 1;
+    struct addrinfo *found;
+    MW_TRY(resolve(options, &found, error));
     *listener = socket(found->ai_family, SOCK_STREAM, 0);
     bool listens =
         *listener >= 0 && !setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) &&
         !bind(*listener, found->ai_addr, found->ai_addrlen) && !listen(*listener, MAX_CONNECTIONS);
     if (!listens)
-        mw_describe(error, MW_ERROR_IO, "cannot listen on %s, port %s: %s", options->host, port,
-                    strerror(errno));
+        mw_describe(error, MW_ERROR_IO, "cannot listen on %s, port %d: %s", options->host,
+                    (int)options->port, strerror(errno));
     if (!listens && *listener >= 0)
         close(*listener);
     freeaddrinfo(found);
@@ -102,15 +133,13 @@ static void announce(const server *s, int listener) {
     if (getsockname(listener, (struct sockaddr *)&address, &size) == 0)
         getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV);
-    if (!s->options.api_key && strncmp(host, "127.", 4) != 0 && strcmp(host, "::1") != 0)
-        fputs("midword: warning: listening beyond loopback without --api-key; anyone who can reach "
-              "this machine can use the model\n",
-              stderr);
     fprintf(stderr,
             strchr(host, ':') ? "midword: serving %s at http://[%s]:%s\n"
                               : "midword: serving %s at http://%s:%s\n",
             mw_model_name(s->model), host, port);
 }
+
+/* ---- Serving ---- */
 
 /* Gives the last replies a moment to be written. */
 static void wait_for_replies(server *s) {
@@ -148,6 +177,7 @@ mw_status server_run(mw_model *model, const server_options *options, mw_error *e
         .context = mw_session_context(mw_model_session(model)),
         .options = *options,
         .started = time(NULL),
+        .salt = mw_random_seed(),
         .watchdog = {.lock = PTHREAD_MUTEX_INITIALIZER, .patience = (double)options->idle_timeout}};
     scheduler_init(&s.scheduler, mw_model_session(model), (size_t)options->queue);
     pthread_t watcher;

@@ -11,7 +11,9 @@ enum {
 
 /* Points into the flags' fields. */
 typedef struct {
-    const char *host, *api_key;
+    const char *host;
+    const json_t *api_keys;
+    const char *inherited_key; /* from the environment, if there are none of those */
     int64_t port, queue, idle_timeout;
     bool editor;
     mw_project *project; /* that has been read from its folder; or NULL */

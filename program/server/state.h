@@ -11,6 +11,7 @@ typedef struct {
     const mw_vocab *vocab;
     size_t context;
     server_options options;
+    uint64_t salt; /* from which each key gets its own */
     int64_t started;
     scheduler scheduler;
     watchdog watchdog;

@@ -30,7 +30,9 @@ class Compiler:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
+        self._tokens: Any = None
         self._compiler: Any = None
+        self._scope: str | None = None
         self._held: dict[int, Any] = {}
         self._numbers = itertools.count(1)
         methods: dict[str, Callable[..., Any]] = {
@@ -44,7 +46,7 @@ class Compiler:
             "close": self._held.pop,
         }
         self._calls = {
-            name: kind(keeping_first(methods[name])) for name, kind in c.RECOGNIZER_CALLS.items()
+            name: c.RECOGNIZER_CALLS[name](keeping_first(each)) for name, each in methods.items()
         }
         self.callback = c.Compile(guarded(self._compile, FAILED))
 
@@ -53,18 +55,28 @@ class Compiler:
         self._held[number] = thing
         return number
 
-    def _compile(self, gbnf: int, length: int, recognizer: int, _: int) -> int:
+    def _compiler_for(self, gbnf: str) -> Any:
+        """A compiler keeps the masks of its rules, so another `cache_salt` gets a new one."""
         xgrammar = load_xgrammar()
-        if self._compiler is None:
+        scope = gbnf.partition("\n")[0] if gbnf.startswith("#") else ""
+        if self._tokens is None:
             pieces = list(map(as_bytes, self._vocabulary.tokens))
+            self._tokens = xgrammar.TokenizerInfo(pieces, vocab_size=len(pieces), stop_token_ids=[])
+        if scope != self._scope:
+            self._scope = scope
             self._compiler = xgrammar.GrammarCompiler(
-                xgrammar.TokenizerInfo(pieces, vocab_size=len(pieces), stop_token_ids=[]),
+                self._tokens,
                 max_threads=1,
                 cache_limit_bytes=CACHE_BYTES,
                 enable_dynamic_compilation=True,
             )
+        return self._compiler
+
+    def _compile(self, gbnf: int, length: int, recognizer: int, _: int) -> int:
+        text = ctypes.string_at(gbnf, length).decode()
+        compiler = self._compiler_for(text)
         try:
-            grammar = self._compiler.compile_grammar(ctypes.string_at(gbnf, length).decode())
+            grammar = compiler.compile_grammar(text)
         except RuntimeError as error:
             raise ValueError(f"grammar: {error}") from None
         made = c.sized(c.Recognizer, user=self._hold(grammar), **self._calls)

@@ -46,6 +46,7 @@ RECOGNIZER_CALLS = {
     "mask": CFUNCTYPE(c_bool, pointer, POINTER(c_int32)),
     "forced": CFUNCTYPE(size, pointer, pointer, size),
     "close": CFUNCTYPE(None, pointer),
+    "wait": CFUNCTYPE(c_int, pointer, pointer),
 }
 
 # fmt: off

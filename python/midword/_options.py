@@ -72,6 +72,7 @@ class Options(TypedDict, total=False):
     grammar                The new text follows this grammar
     phrase_bias            Multiply the odds of a whole phrase by e to the X
     dry_sequence_breakers  No repeat spans this (default newline, colon, quote, star)
+    cache_salt             Share cached work only with requests that have this salt
     max_new_tokens         transformers' name for max_tokens
     min_new_tokens         transformers' name for min_tokens
     stop_strings           transformers' name for stop
@@ -144,6 +145,7 @@ class Options(TypedDict, total=False):
     grammar: str | None
     phrase_bias: Mapping[Any, float] | None
     dry_sequence_breakers: Text | Iterable[Text] | None
+    cache_salt: str | None
     max_new_tokens: int | None
     min_new_tokens: int | None
     stop_strings: Text | Iterable[Text] | None

@@ -128,7 +128,7 @@ class Settings:
             library.mw_settings_set_seed(self.handle, operator.index(value))
         elif name in ADDERS:
             self._add_texts(name, list(map(as_bytes, as_list(value))))
-        elif name in ("regex", "json_schema", "grammar"):
+        elif name in ("regex", "json_schema", "grammar", "cache_salt"):
             text = rule_text(name, value)
             call(library.mw_settings_set_rule, self.handle, name.encode(), text, len(text))
         elif name == "phrase_bias":

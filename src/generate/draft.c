@@ -11,13 +11,17 @@ typedef struct {
     size_t next, length;
 } match;
 
-/* The latest of the longest. A plain scan takes microseconds, and a pass milliseconds. */
-static void find_in(const mw_tokens *source, size_t end, const mw_token *path, size_t length,
-                    match *best) {
+/* The latest of the longest, in the path itself and then in earlier answers. A plain scan takes
+ * microseconds, and a pass milliseconds. */
+static void find_in(const mw_workspace *work, const mw_tokens *source, const mw_tokens *path,
+                    size_t length, match *best) {
+    size_t end = source == path ? length : source->count;
     size_t first = end - MW_MIN(end, (size_t)SEARCHED_TOKENS);
     for (size_t next = end; next-- > first + 1 && best->length < LONGEST_MATCH;) {
+        if (source != path && work->answers->scopes.at[next] != mw_scope(work))
+            continue;
         size_t same = 0, most = MW_MIN(MW_MIN(next, length), (size_t)LONGEST_MATCH);
-        while (same < most && source->at[next - 1 - same] == path[length - 1 - same])
+        while (same < most && source->at[next - 1 - same] == path->at[length - 1 - same])
             same++;
         if (same > best->length && source->at[next] != MW_NO_TOKEN)
             *best = (match){source, next, same};
@@ -26,8 +30,8 @@ static void find_in(const mw_tokens *source, size_t end, const mw_token *path, s
 
 static match find_match(const mw_workspace *work, const mw_tokens *path, size_t length) {
     match best = {0};
-    find_in(path, length, path->at, length, &best);
-    find_in(work->answers, work->answers->count, path->at, length, &best);
+    find_in(work, path, path, length, &best);
+    find_in(work, &work->answers->ids, path, length, &best);
     return best;
 }
 
@@ -128,19 +132,28 @@ mw_status mw_ask_for_draft(mw_drafter *drafter, mw_sequence *s, bool one_line) {
     return MW_OK;
 }
 
+static void forget_old_answers(mw_answers *answers) {
+    if (answers->ids.count <= 2 * (size_t)SEARCHED_TOKENS)
+        return;
+    size_t first = answers->ids.count - SEARCHED_TOKENS;
+    memmove(answers->ids.at, answers->ids.at + first, SEARCHED_TOKENS * sizeof(mw_token));
+    memmove(answers->scopes.at, answers->scopes.at + first, SEARCHED_TOKENS * sizeof(uint64_t));
+    answers->ids.count = answers->scopes.count = SEARCHED_TOKENS;
+}
+
 /* Short of memory, it only forgets. */
 void mw_draft_remember(const mw_workspace *work, const mw_tokens *path, size_t count) {
     const size_t fewest = 4, lead = 8;
-    mw_tokens *answers = work->answers;
+    mw_answers *answers = work->answers;
     size_t kept = MW_MIN(MW_MIN(count + lead, path->count), (size_t)SEARCHED_TOKENS);
-    if (count < fewest || !MW_RESERVE(answers, answers->count + kept + 1))
+    size_t end = answers->ids.count + kept + 1;
+    if (count < fewest || !MW_RESERVE(&answers->ids, end) || !MW_RESERVE(&answers->scopes, end))
         return;
-    mw_copy(answers->at + answers->count, path->at + path->count - kept, kept * sizeof(mw_token));
-    answers->count += kept;
-    answers->at[answers->count++] = MW_NO_TOKEN;
-    if (answers->count > 2 * (size_t)SEARCHED_TOKENS) {
-        memmove(answers->at, answers->at + answers->count - SEARCHED_TOKENS,
-                SEARCHED_TOKENS * sizeof(mw_token));
-        answers->count = SEARCHED_TOKENS;
-    }
+    mw_copy(answers->ids.at + answers->ids.count, path->at + path->count - kept,
+            kept * sizeof(mw_token));
+    answers->ids.at[end - 1] = MW_NO_TOKEN;
+    answers->ids.count = end;
+    while (answers->scopes.count < end)
+        answers->scopes.at[answers->scopes.count++] = mw_scope(work);
+    forget_old_answers(answers);
 }

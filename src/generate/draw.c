@@ -82,7 +82,11 @@ mw_status mw_draw_token(mw_generator *g) {
     mw_status status = mw_fetch(work, &need, &row);
     if (status == MW_RUNNING && !work->engine->draws_tokens)
         MW_TRY(mw_ask_for_draft(&g->drafter, s, g->one_line));
-    return status == MW_OK ? draw_from_row(g, row) : status;
+    MW_TRY(status);
+    row->is_held = true; /* a rule may look ahead */
+    status = draw_from_row(g, row);
+    row->is_held = false;
+    return status;
 }
 
 /* ---- From a search ---- */

@@ -28,14 +28,12 @@ static mw_status step(mw_generator *g) {
     return s->typed ? mw_draw_prompt_cover(g) : mw_draw_token(g);
 }
 
-/* Rules can work long without needing a row, and meanwhile no other job would be served. */
 mw_status mw_generator_run(mw_generator *g) {
-    const double turn_seconds = 0.01;
     mw_result *result = g->sequence.result;
     MW_TRY(mw_chain_run(g->sequence.work, &g->echo));
     result->prompt_steps = g->prompt_steps.at;
     result->prompt_step_count = g->prompt_steps.count;
-    for (double turn_end = mw_now() + turn_seconds; !result->finish;) {
+    for (double turn_end = mw_now() + MW_TURN_SECONDS; !result->finish;) {
         MW_TRY(step(g));
         if (!result->finish && mw_now() > turn_end)
             return MW_RUNNING;

@@ -55,7 +55,7 @@ typedef struct {
 /* What every question that searches a prompt honours. */
 #define MW_PROMPT_SETTINGS                                                                         \
     .conditioning = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .parse_special = 1, \
-    .truncate = 1, .timeout_ms = 1, .cache_rows = 1, .fim_placement = 1
+    .truncate = 1, .timeout_ms = 1, .cache_rows = 1, .cache_salt = 1, .fim_placement = 1
 
 /* The default threshold of MW_INLINE. docs/benchmarks.md shows what others would give. */
 #define MW_INLINE_CONFIDENCE 0.5

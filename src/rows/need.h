@@ -25,6 +25,7 @@ typedef struct {
     mw_logits logits;
     double top;
     double log_total; /* NAN until someone needs it */
+    bool is_held;     /* its reader fetches other rows meanwhile, which must not take its place */
 } mw_model_row;
 
 typedef struct {

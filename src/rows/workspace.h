@@ -20,7 +20,16 @@ typedef struct {
     void *compiler;
 } mw_engine_traits;
 
+/* A job that works this long without needing a row lets the others have their turn. */
+#define MW_TURN_SECONDS 0.01
+
 typedef MW_ARRAY(mw_choice) mw_drawn;
+
+/* A session's recent answers, to draft from. */
+typedef struct {
+    mw_tokens ids;             /* MW_NO_TOKEN ends each */
+    MW_ARRAY(uint64_t) scopes; /* of each id */
+} mw_answers;
 
 typedef struct {
     const mw_vocab *vocab;
@@ -34,7 +43,7 @@ typedef struct {
     void *owner;
 
     /* Only while a request is set up. */
-    mw_documents *documents;
+    mw_documents documents;
 
     /* Only while a job runs. */
     mw_sampler *sampler;
@@ -43,12 +52,18 @@ typedef struct {
     mw_status (*mix)(void *mixture, const mw_need *need, mw_model_row **row);
     void *mixture;
     const size_t *live; /* how many jobs share the passes */
-    mw_tokens *answers; /* the session's recent ones, to draft from */
+    mw_answers *answers;
     /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */
     bool (*draft)(void *owner, mw_tokens *path, size_t most);
     mw_drawn *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
     bool hides_bos;  /* paths start with BOS, but the model sees it only before a first token */
 } mw_workspace;
+
+/* It stands for the request's `cache_salt`. No cache gives what one scope has left to another,
+ * since cost and timing would tell one client what another has sent. */
+static inline uint64_t mw_scope(const mw_workspace *work) {
+    return work->empty_path.secret;
+}
 
 /* MW_ERROR_CANCELLED or MW_ERROR_DEADLINE if the work should end. */
 mw_status mw_check_interruption(const mw_workspace *work);
@@ -56,7 +71,8 @@ mw_status mw_check_interruption(const mw_workspace *work);
 /* Whether the token ends a completion. */
 bool mw_is_end(const mw_workspace *work, mw_token token);
 
-/* The row holds until the question returns. */
+/* The row lasts until the next fetch; or while it `is_held`, until the question returns. One row
+ * may be held at a time. */
 mw_status mw_fetch(const mw_workspace *work, const mw_need *need, mw_model_row **row);
 /* Asks for a row that will be needed later. */
 mw_status mw_ask_ahead(const mw_workspace *work, const mw_need *need);

@@ -11,7 +11,8 @@ static mw_status add_path(mw_spellings *spellings, const mw_workspace *work, mw_
                           mw_text text, size_t typed, bool needs_last_row) {
     size_t first = spellings->ids.count;
     MW_TRY(mw_check_interruption(work));
-    MW_TRY(mw_memo_encode(work->memo, work->vocab, text, &spellings->ids, work->error));
+    MW_TRY(mw_memo_encode(work->memo, mw_scope(work), work->vocab, text, &spellings->ids,
+                          work->error));
     size_t length = 0;
     for (size_t at = first, spelled = 0; at < spellings->ids.count; at++)
         length += (spelled += mw_spelled_length(work->vocab, spellings->ids.at[at])) > typed;

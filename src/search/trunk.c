@@ -81,7 +81,8 @@ static mw_status encode_window(settling *s, extension added) {
     s->text.count -= added.length;
     s->scratch.count = 0;
     mw_text witness = {s->text.at + s->window_offset, length + added.length};
-    return mw_memo_encode(s->work->memo, s->vocab, witness, &s->scratch, s->error);
+    return mw_memo_encode(s->work->memo, mw_scope(s->work), s->vocab, witness, &s->scratch,
+                          s->error);
 }
 
 static size_t agreeing_tokens(const settling *s) {

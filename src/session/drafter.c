@@ -34,6 +34,7 @@ static void write_draft(const mw_job *asker, mw_request request, size_t most, dr
     settings.logprobs = settings.draft = 0;
     settings.truncate = true;
     settings.tolerance = 0.1;
+    settings.cache_salt = asker->plan->settings.cache_salt;
     request.settings = &settings;
     request.on_text = on_text;
     request.user = d;

@@ -51,6 +51,7 @@ static mw_status start_next_byte(idle_run *run) {
     settings.tolerance = LEAST_CHANCE;
     settings.budget = NEXT_BYTE_BUDGET;
     settings.bos = 0;
+    settings.cache_salt = run->settings.cache_salt;
     return start(run, &(mw_request){.size = sizeof(mw_request),
                                     .question = MW_NEXT_BYTE,
                                     .ids = prompt->ids.at,

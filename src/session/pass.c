@@ -170,6 +170,10 @@ void mw_pass_add_tokens(mw_pass *pass, size_t index, size_t tokens) {
         pass->queries[index].tokens += tokens;
 }
 
+uint64_t mw_pass_scope(const mw_pass *pass, size_t index) {
+    return mw_scope(&pass->queries[index].job->work);
+}
+
 bool mw_pass_is_idle(const mw_pass *pass) {
     return pass->session->idle.is_running;
 }

@@ -40,6 +40,8 @@ static size_t added_tokens(const mw_session *session, const mw_job *job) {
     size_t length = job->needs.at[0].length, shared = 0;
     for (size_t i = 0; i < session->placed; i++) {
         const mw_job *other = session->turns.at[i].job;
+        if (mw_scope(&other->work) != mw_scope(&job->work))
+            continue;
         size_t common =
             mw_common_tokens(job->paths.at, length, other->paths.at, other->needs.at[0].length);
         shared = MW_MAX(shared, common);

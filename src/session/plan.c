@@ -36,6 +36,13 @@ static mw_status check_settings(const mw_session *session, mw_question question,
     return engine->accepts ? engine->accepts(engine->user, question, settings, error) : MW_OK;
 }
 
+static mw_key salted(mw_key key, mw_bytes salt) {
+    key.secret = mw_mix(key.secret, salt.count);
+    for (size_t at = 0; at < salt.count; at++)
+        key.secret = mw_mix(key.secret, (unsigned char)salt.at[at]);
+    return key;
+}
+
 static mw_status set_up(mw_session *session, const mw_request *request, mw_asker asker,
                         mw_plan *plan, mw_error *error) {
     if ((request->suffix_length || request->snippet_count) && !plan->type->takes_suffix)
@@ -51,6 +58,7 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     else
         mw_settings_init(&plan->settings);
     MW_TRY(check_settings(session, request->question, plan, error));
+    plan->empty_path = salted(session->empty_path, plan->settings.cache_salt);
     if (plan->settings.timeout_ms)
         plan->deadline = asker.since + plan->settings.timeout_ms / 1000;
     if (plan->type->setup_size)
@@ -58,7 +66,7 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     mw_workspace work = mw_session_workspace(session, plan, error);
     work.is_cancelled = asker.is_cancelled;
     work.owner = asker.user;
-    work.documents = &session->documents;
+    work.documents = (mw_documents){&session->documents, mw_scope(&work)};
     mw_status status = plan->type->set_up(&work, request, &plan->setup);
     plan->late = status == MW_ERROR_DEADLINE;
     if (!plan->late)

@@ -12,6 +12,7 @@ typedef struct {
     atomic_size_t holders;
     const mw_question_type *type;
     mw_settings settings;
+    mw_key empty_path; /* the session's, under the settings' `cache_salt` */
     double deadline;
     bool late; /* the deadline passed during set-up, so its jobs end at once */
     mw_setup setup;

@@ -11,7 +11,7 @@ static mw_status adopt_engine(mw_engine *engine, const mw_engine *given, mw_erro
     if (!engine->pass_cost)
         engine->pass_cost = 2;
     if (!engine->cache_bytes)
-        engine->cache_bytes = (size_t)256 << 20;
+        engine->cache_bytes = MW_USUAL_CACHE_BYTES;
     return MW_OK;
 }
 
@@ -53,7 +53,8 @@ void mw_session_free(mw_session *session) {
         free(session->pass.queries[i].ids.at);
     free(session->pass.queries);
     free(session->turns.at);
-    free(session->answers.at);
+    free(session->answers.ids.at);
+    free(session->answers.scopes.at);
     mw_idle_follow(session, NULL);
     mw_cache_clear(&session->cache);
     mw_documents_clear(&session->documents);
@@ -80,7 +81,7 @@ void mw_session_clear(mw_session *session, bool engine_too) {
     mw_documents_clear(&session->documents);
     mw_memo_clear(&session->memo);
     mw_idle_follow(session, NULL);
-    session->answers.count = 0;
+    session->answers.ids.count = session->answers.scopes.count = 0;
     if (session->drafter)
         mw_session_clear(session->drafter, engine_too);
     if (engine_too && session->engine.clear)

@@ -11,6 +11,10 @@
 /* The `query` of a need that found no room in the pass. */
 #define MW_NOT_ASKED SIZE_MAX
 
+enum {
+    MW_USUAL_CACHE_BYTES = 256 << 20
+};
+
 struct mw_job {
     mw_session *session;
     mw_job *newer, *older; /* among the live jobs */
@@ -68,10 +72,10 @@ struct mw_session {
     mw_engine engine;
     mw_engine_traits traits;
     mw_sampler *sampler;
-    mw_documents documents;
+    mw_document_cache documents;
     mw_memo memo;
     mw_cache cache;
-    mw_tokens answers;
+    mw_answers answers;
     mw_idle idle;
     mw_session *drafter; /* a smaller model's, or NULL */
     bool drafter_shares_tokens;
@@ -94,7 +98,7 @@ static inline mw_workspace mw_session_workspace(mw_session *session, const mw_pl
                           .settings = &plan->settings,
                           .engine = &session->traits,
                           .memo = &session->memo,
-                          .empty_path = session->empty_path,
+                          .empty_path = plan->empty_path,
                           .error = error,
                           .deadline = plan->deadline};
 }

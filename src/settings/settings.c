@@ -42,7 +42,7 @@ mw_settings *mw_settings_new(void) {
     DO(stops.bytes) DO(stops.ends) DO(bans.bytes) DO(bans.ends) DO(choices.bytes) \
     DO(choices.ends) DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) \
     DO(dry_breakers.bytes) DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) \
-    DO(biases) DO(bias_ids) DO(end_tokens)
+    DO(cache_salt) DO(biases) DO(bias_ids) DO(end_tokens)
 /* clang-format on */
 
 void mw_settings_release(mw_settings *settings) {
@@ -177,7 +177,8 @@ mw_status mw_settings_set_rule(mw_settings *settings, const char *name, const ch
                                size_t length, mw_error *error) {
     const mw_setting *setting = mw_setting_named(name);
     if (!setting || setting->kind != MW_TEXT || !text)
-        return mw_fail(error, MW_ERROR_ARGUMENT, "a rule is a regex, json_schema or grammar");
+        return mw_fail(error, MW_ERROR_ARGUMENT,
+                       "the text must be a regex, json_schema, grammar or cache_salt");
     if (length > MW_MAX_RULE_BYTES)
         return mw_fail(error, MW_ERROR_LIMIT, "%s may have at most %d bytes, got %zu", name,
                        MW_MAX_RULE_BYTES, length);

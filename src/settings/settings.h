@@ -30,6 +30,7 @@ struct mw_settings {
     mw_strings stops, bans, choices, phrases, dry_breakers;
     MW_ARRAY(double) phrase_biases;
     mw_bytes regex, json_schema, grammar; /* `at` is NULL unless it is given */
+    mw_bytes cache_salt;
     mw_schema *schema; /* only in a plan, once `json_schema` has been made the `grammar` */
     mw_recognizer recognizer;
     MW_ARRAY(mw_bias) biases;

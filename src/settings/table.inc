@@ -128,6 +128,8 @@ OTHER(phrase_bias, phrases, MW_TEXT_BIASES, MW_RULES, .argument = "TEXT=X",
       .help = "Multiply the odds of a whole phrase by e to the X")
 OTHER(dry_sequence_breakers, dry_breakers, MW_STRINGS, MW_EDITS, .argument = "TEXT",
       .help = "No repeat spans this (default newline, colon, quote, star)")
+OTHER(cache_salt, cache_salt, MW_TEXT, MW_READS, .argument = "TEXT",
+      .help = "Share cached work only with requests that have this salt")
 OTHER(recognizer, recognizer.start, MW_FUNCTION, MW_RULES, .help = "The caller's rule on the text")
 OTHER(hook, hook, MW_FUNCTION, MW_EDITS, .help = "The caller's edit of each row")
 OTHER(noise, noise, MW_FUNCTION, MW_DRAWS, .help = "The caller's Gumbel noise")

@@ -144,12 +144,12 @@ static mw_status encode_next(const mw_vocab *vocab, shared_ends shared, mw_docum
     return MW_OK;
 }
 
-static shared_ends closest(mw_documents *documents, const char *text, size_t length,
+static shared_ends closest(mw_documents documents, const char *text, size_t length,
                            unsigned flags) {
     shared_ends best = {0};
-    for (size_t i = 0; i < MW_COUNT(documents->recent); i++) {
-        mw_document *old = &documents->recent[i];
-        if (!old->used || old->flags != flags)
+    for (size_t i = 0; i < MW_COUNT(documents.cache->recent); i++) {
+        mw_document *old = &documents.cache->recent[i];
+        if (!old->used || old->scope != documents.scope || old->flags != flags)
             continue;
         size_t limit = MW_MIN(length, old->text.count);
         shared_ends shared = {old, mw_common_bytes(text, old->text.at, limit), 0};
@@ -164,13 +164,13 @@ static shared_ends closest(mw_documents *documents, const char *text, size_t len
 }
 
 /* An edited document replaces its old self, and a new one the least recently used. */
-static mw_document *slot_for(mw_documents *documents, shared_ends shared) {
+static mw_document *slot_for(mw_document_cache *cache, shared_ends shared) {
     if (shared.old && 2 * (shared.prefix + shared.suffix) >= shared.old->text.count)
         return shared.old;
-    mw_document *oldest = documents->recent;
-    for (size_t i = 1; i < MW_COUNT(documents->recent); i++)
-        if (documents->recent[i].used < oldest->used)
-            oldest = &documents->recent[i];
+    mw_document *oldest = cache->recent;
+    for (size_t i = 1; i < MW_COUNT(cache->recent); i++)
+        if (cache->recent[i].used < oldest->used)
+            oldest = &cache->recent[i];
     return oldest;
 }
 
@@ -188,28 +188,30 @@ static mw_status encode_into(const mw_vocab *vocab, shared_ends shared, const ch
     return encode_next(vocab, shared, next, error);
 }
 
-static mw_status encode_cached(mw_documents *documents, const mw_vocab *vocab, const char *text,
+static mw_status encode_cached(mw_documents documents, const mw_vocab *vocab, const char *text,
                                size_t length, unsigned flags, const mw_document **document,
                                mw_error *error) {
     shared_ends shared = closest(documents, text, length, flags);
-    mw_document *slot = slot_for(documents, shared);
+    mw_document_cache *cache = documents.cache;
+    mw_document *slot = slot_for(cache, shared);
     if (slot != shared.old || shared.prefix != length || slot->text.count != length) {
-        MW_TRY(encode_into(vocab, shared, text, length, flags, &documents->spare, error));
+        MW_TRY(encode_into(vocab, shared, text, length, flags, &cache->spare, error));
         mw_document replaced = *slot;
-        *slot = documents->spare;
-        documents->spare = replaced;
+        *slot = cache->spare;
+        cache->spare = replaced;
     }
-    slot->used = ++documents->clock;
+    slot->scope = documents.scope;
+    slot->used = ++cache->clock;
     *document = slot;
     return MW_OK;
 }
 
-mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, const char *text,
+mw_status mw_documents_encode(mw_documents documents, const mw_vocab *vocab, const char *text,
                               size_t length, unsigned flags, mw_tokens *ids, bool *aligned,
                               mw_error *error) {
     mw_document alone = {0};
     const mw_document *document = &alone;
-    bool cached = documents && !atomic_exchange(&documents->busy, true);
+    bool cached = documents.cache && !atomic_exchange(&documents.cache->busy, true);
     mw_status status =
         cached ? encode_cached(documents, vocab, text, length, flags, &document, error)
                : encode_into(vocab, (shared_ends){0}, text, length, flags, &alone, error);
@@ -217,14 +219,14 @@ mw_status mw_documents_encode(mw_documents *documents, const mw_vocab *vocab, co
         status = mw_no_memory(error);
     *aligned = document->aligned;
     if (cached)
-        atomic_store(&documents->busy, false);
+        atomic_store(&documents.cache->busy, false);
     free_document(&alone);
     return status;
 }
 
-void mw_documents_clear(mw_documents *documents) {
-    for (size_t i = 0; i < MW_COUNT(documents->recent); i++)
-        free_document(&documents->recent[i]);
-    free_document(&documents->spare);
-    memset(documents, 0, sizeof *documents);
+void mw_documents_clear(mw_document_cache *cache) {
+    for (size_t i = 0; i < MW_COUNT(cache->recent); i++)
+        free_document(&cache->recent[i]);
+    free_document(&cache->spare);
+    memset(cache, 0, sizeof *cache);
 }

@@ -16,8 +16,8 @@ typedef struct {
 
 /* Appends the tokens of a text that follows other text. Any thread may call this: one that finds
  * another at work does without the memo. */
-mw_status mw_memo_encode(mw_memo *memo, const mw_vocab *vocab, mw_text text, mw_tokens *ids,
-                         mw_error *error);
+mw_status mw_memo_encode(mw_memo *memo, uint64_t scope, const mw_vocab *vocab, mw_text text,
+                         mw_tokens *ids, mw_error *error);
 void mw_memo_clear(mw_memo *memo);
 
 #endif

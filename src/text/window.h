@@ -9,8 +9,8 @@
 
 typedef struct {
     const mw_vocab *vocab;
-    mw_documents *documents; /* may be NULL */
-    size_t tokens, lines;    /* the most that it may hold */
+    mw_documents documents;
+    size_t tokens, lines; /* the most that it may hold */
 } mw_window;
 
 /* 0 if all of the text fits. Otherwise one of the first quarter of the lines that do. The last,

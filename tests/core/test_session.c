@@ -56,7 +56,7 @@ static size_t rows_for(table *t, const char *prompt) {
 }
 
 TEST(the_least_recently_used_row_goes_first) {
-    table t = {.tokens = "a|b|c", .seed = 1, .engine.cache_bytes = 300};
+    table t = {.tokens = "a|b|c", .seed = 1, .engine.cache_bytes = 320};
     open_table(&t);
     assert_int_equal(rows_for(&t, "a") + rows_for(&t, "b"), 2);
     assert_int_equal(rows_for(&t, "a"), 0);

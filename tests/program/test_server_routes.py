@@ -6,7 +6,7 @@ import re
 import bounds
 import pytest
 import tiny
-from harness import ROOT, Server, answer, distance, shares
+from harness import ROOT, Server, answer, distance, failure, shares
 
 IDS = [0, *tiny.tokenize("the theme")]
 GREEDY = {"prompt": IDS, "temperature": 0}
@@ -214,9 +214,14 @@ def test_a_key_guards_all_but_health(model):
     assert "private" not in server.log() and "warning" not in server.log()
 
 
-def test_listening_beyond_loopback_without_a_key_warns(model):
-    with Server(*model, "--host", "0.0.0.0") as server:
-        assert "warning" in server.log()
+def test_listening_beyond_loopback_needs_a_key_or_the_flag(model):
+    for host in "0.0.0.0", "::":
+        assert "--no-api-key" in failure("serve", *model, "--host", host, code=2)
+    assert "cannot go with" in failure("serve", *model, "--no-api-key", "--api-key", "k", code=2)
+    with Server(*model, "--host", "0.0.0.0", "--no-api-key") as server:
+        assert server.call("/v1/models")
+    with Server(*model, "--host", "0.0.0.0", env={"MIDWORD_API_KEY": "k"}) as server:
+        server.refusal("/v1/models", status=401)
 
 
 def test_other_origins_and_hosts_need_leave(server, model):

@@ -60,7 +60,7 @@ HONOURED = set(
 # These cannot change the answer: they concern accounts, caches, speech or pictures, or they tune
 # something that a refused field would have to switch on.
 HARMLESS = set(
-    """adaptive_decay backend_sampling cache_prompt cache_salt cfg_scale
+    """adaptive_decay backend_sampling cache_prompt cfg_scale
     dynatemp_exponent flow_steps grammar_lazy
     grammar_triggers length_penalty loudness media_io_kwargs metadata mirostat_eta mirostat_tau
     mm_payload mm_processor_kwargs model n_cache_reuse n_discard n_keep parallel_tool_calls

@@ -1,8 +1,12 @@
 #include "engine/llama/slots.h"
 
-static size_t reusable(const mw_slots *slots, int index, const mw_token *path, size_t limit) {
+static mw_scoped_path path_of(const mw_slot *slot) {
+    return (mw_scoped_path){slot->scope, slot->ids.at, slot->ids.count};
+}
+
+static size_t reusable(const mw_slots *slots, int index, mw_scoped_path path) {
     const mw_tokens *ids = &slots->at[index].ids;
-    size_t common = mw_common_tokens(ids->at, ids->count, path, limit);
+    size_t common = mw_common_start(path_of(&slots->at[index]), path);
     if (slots->recurrent && common < ids->count)
         return 0;
     /* Cells that have left the window get reused, and a rewind would not say so. */
@@ -14,14 +18,15 @@ static size_t reusable(const mw_slots *slots, int index, const mw_token *path, s
     return common;
 }
 
-int mw_slots_best(const mw_slots *slots, const mw_token *path, size_t limit, size_t *reused) {
+int mw_slots_best(const mw_slots *slots, mw_scoped_path path, size_t *reused) {
     int best = MW_NO_SLOT;
+    path.length--;
     *reused = 0;
     for (int i = 0; i < slots->count; i++) {
         size_t count = slots->at[i].ids.count;
         if (count < *reused)
             continue;
-        size_t common = reusable(slots, i, path, limit);
+        size_t common = reusable(slots, i, path);
         if (common > *reused || (common && common == *reused && common == count)) {
             best = i;
             *reused = common;
@@ -44,7 +49,7 @@ static bool is_near_copy(const mw_slots *slots, int index) {
     for (int i = 0; i < slots->count && ids->count > few; i++) {
         const mw_tokens *other = &slots->at[i].ids;
         if (i != index && other->count + few >= ids->count &&
-            mw_common_tokens(ids->at, ids->count, other->at, other->count) + few >= ids->count)
+            mw_common_start(path_of(&slots->at[index]), path_of(&slots->at[i])) + few >= ids->count)
             return true;
     }
     return ids->count <= few;
@@ -75,12 +80,12 @@ static int choose_victim(const mw_slots *slots) {
     return oldest != MW_NO_SLOT && may_go(slots, oldest) ? oldest : MW_NO_SLOT;
 }
 
-int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_length) {
+int mw_slots_claim(mw_slots *slots, int source, size_t length, mw_scoped_path path) {
     bool copies = source != MW_NO_SLOT;
     mw_slot *from = &slots->at[copies ? source : 0];
     bool in_place = copies && from->ids.count == length && !from->claimed && !from->snapshot;
     int index = in_place ? source : choose_victim(slots);
-    if (index == MW_NO_SLOT || !MW_RESERVE(&slots->at[index].ids, final_length))
+    if (index == MW_NO_SLOT || !MW_RESERVE(&slots->at[index].ids, path.length))
         return MW_NO_SLOT;
     mw_slot *slot = &slots->at[index];
     if (!in_place)
@@ -92,6 +97,7 @@ int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_leng
         from->used = ++slots->clock;
         from->pass = slots->passes;
     }
+    slot->scope = path.scope;
     slot->claimed = true;
     slot->snapshot = false;
     slot->used = ++slots->clock;

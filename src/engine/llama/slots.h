@@ -8,7 +8,19 @@
 
 #define MW_NO_SLOT (-1)
 
+/* Paths of different scopes have nothing in common, whatever their tokens. */
 typedef struct {
+    uint64_t scope;
+    const mw_token *ids;
+    size_t length;
+} mw_scoped_path;
+
+static inline size_t mw_common_start(mw_scoped_path a, mw_scoped_path b) {
+    return a.scope == b.scope ? mw_common_tokens(a.ids, a.length, b.ids, b.length) : 0;
+}
+
+typedef struct {
+    uint64_t scope;
     mw_tokens ids;
     uint64_t used;
     uint64_t pass;        /* the last one in which it was used */
@@ -26,11 +38,11 @@ typedef struct {
     bool idle;              /* no request waits for this plan, so it spares what is in use */
 } mw_slots;
 
-/* The slot that spares the most of the path's first `limit` tokens, and how many. */
-int mw_slots_best(const mw_slots *slots, const mw_token *path, size_t limit, size_t *reused);
-/* A slot that holds the source's first `length` tokens, to be extended: the source itself if
- * nothing is lost by that. MW_NO_SLOT if memory is short. */
-int mw_slots_claim(mw_slots *slots, int source, size_t length, size_t final_length);
+/* The slot that spares the most of the path's tokens before its last, and how many. */
+int mw_slots_best(const mw_slots *slots, mw_scoped_path path, size_t *reused);
+/* A slot that holds the source's first `length` tokens, to be extended to the path: the source
+ * itself if nothing is lost by that. MW_NO_SLOT if memory is short. */
+int mw_slots_claim(mw_slots *slots, int source, size_t length, mw_scoped_path path);
 /* Makes libllama forget whatever lies past the slot's ids. */
 void mw_slots_roll_back(mw_slots *slots, int slot);
 /* Frees the cells of the least recently used slot that is not claimed; false if there is none. */

@@ -1,38 +1,43 @@
 #include "engine/llama/tree.h"
 
+#include "base/pass_hints.h"
+
 /* Work this small is never held back: it is someone's next token. */
 enum {
     SHORT_WORK = 16,
     PROMPTS_A_PASS = 4
 };
 
-static size_t shared_start(const mw_tree_path *a, const mw_tree_path *b) {
-    return mw_common_tokens(a->path, a->length, b->path, b->length);
+static int compare_paths(const void *left, const void *right) {
+    mw_scoped_path a = ((const mw_tree_path *)left)->path, b = ((const mw_tree_path *)right)->path;
+    size_t shared = mw_common_start(a, b);
+    if (a.scope != b.scope)
+        return a.scope < b.scope ? -1 : 1;
+    if (shared < a.length && shared < b.length)
+        return a.ids[shared] < b.ids[shared] ? -1 : 1;
+    return (a.length > b.length) - (a.length < b.length);
 }
 
-static int compare_paths(const void *left, const void *right) {
-    const mw_tree_path *a = left, *b = right;
-    size_t shared = shared_start(a, b);
-    if (shared < a->length && shared < b->length)
-        return a->path[shared] < b->path[shared] ? -1 : 1;
-    return (a->length > b->length) - (a->length < b->length);
+static mw_scoped_path path_of_query(const mw_pass *pass, size_t index) {
+    const mw_query *query = mw_pass_query(pass, index);
+    return (mw_scoped_path){mw_pass_scope(pass, index), query->path, query->length};
 }
 
 /* Shortens a long prompt to the limit, or to what is left for all; false if it has to wait. */
 static bool fit_limit(const mw_slots *slots, mw_tree_path *item, size_t planned, size_t limit,
                       size_t *left) {
     size_t reused;
-    mw_slots_best(slots, item->path, item->length - 1, &reused);
-    if (item->length - MW_MAX(reused, planned) <= SHORT_WORK)
+    mw_slots_best(slots, item->path, &reused);
+    if (item->path.length - MW_MAX(reused, planned) <= SHORT_WORK)
         return true;
     if (!*left || planned > reused) /* another path of the same prompt has had its turn */
         return false;
     limit = MW_MIN(limit, *left);
-    if (item->length - reused > limit) {
-        item->length = reused + limit;
+    if (item->path.length - reused > limit) {
+        item->path.length = reused + limit;
         item->wants_row = false;
     }
-    *left -= item->length - reused;
+    *left -= item->path.length - reused;
     return true;
 }
 
@@ -42,19 +47,18 @@ bool mw_tree_admit(mw_tree *tree, const mw_slots *slots, const mw_pass *pass, si
     tree->items.count = 0;
     for (size_t index = 0; index < mw_pass_count(pass); index++) {
         const mw_query *query = mw_pass_query(pass, index);
-        mw_tree_path item = {.path = query->path,
-                             .length = query->length,
+        mw_tree_path item = {.path = path_of_query(pass, index),
                              .query = index,
                              .wants_row = true,
                              .forks = query->prefix_length > 0};
         size_t planned = 0, shared = 0;
         for (size_t i = 0; i < tree->items.count; i++) {
-            const mw_query *other = mw_pass_query(pass, tree->items.at[i].query);
-            size_t common = mw_common_tokens(other->path, other->length, item.path, item.length);
+            size_t common =
+                mw_common_start(path_of_query(pass, tree->items.at[i].query), item.path);
             shared = MW_MAX(shared, common);
-            planned = MW_MAX(planned, MW_MIN(common, tree->items.at[i].length));
+            planned = MW_MAX(planned, MW_MIN(common, tree->items.at[i].path.length));
         }
-        if (item.length - shared > cells ||
+        if (item.path.length - shared > cells ||
             (token_limit && !fit_limit(slots, &item, planned, token_limit, &left)))
             continue;
         cells -= query->length - shared;
@@ -69,14 +73,14 @@ bool mw_tree_admit(mw_tree *tree, const mw_slots *slots, const mw_pass *pass, si
 /* In sorted order a path shares the most with the one before it. So it extends the last leaf, or
  * branches off it, or starts from the cache. Returns where its own tokens begin. */
 static bool choose_leaf(mw_tree *tree, mw_slots *slots, const mw_tree_path *item, size_t *from) {
-    mw_leaf leaf = {.path = item->path, .length = item->length, .slot = MW_NO_SLOT};
-    leaf.source = mw_slots_best(slots, item->path, item->length - 1, &leaf.start);
+    mw_leaf leaf = {.path = item->path, .slot = MW_NO_SLOT};
+    leaf.source = mw_slots_best(slots, item->path, &leaf.start);
     mw_leaf *last = tree->leaves.count ? &tree->leaves.at[tree->leaves.count - 1] : NULL;
-    *from = last ? mw_common_tokens(last->path, last->length, item->path, item->length) : 0;
+    *from = last ? mw_common_start(last->path, item->path) : 0;
     if (last && *from > last->start && *from >= leaf.start) {
         leaf.source = last->source;
         leaf.start = last->start;
-        tree->leaves.count -= *from == last->length;
+        tree->leaves.count -= *from == last->path.length;
     } else {
         *from = leaf.start;
     }
@@ -93,8 +97,8 @@ static bool add_item(mw_tree *tree, mw_slots *slots, const mw_tree_path *item) {
     if (!choose_leaf(tree, slots, item, &from))
         return false;
     size_t leaf = tree->leaves.count - 1;
-    for (size_t position = from; position < item->length; position++) {
-        mw_tree_token token = {.token = item->path[position],
+    for (size_t position = from; position < item->path.length; position++) {
+        mw_tree_token token = {.token = item->path.ids[position],
                                .position = position,
                                .first_leaf = leaf,
                                .last_leaf = leaf,
@@ -115,7 +119,7 @@ bool mw_tree_plan(mw_tree *tree, mw_slots *slots, const mw_tree_path *items, siz
             return false;
     for (size_t i = 0; i < tree->leaves.count; i++) {
         mw_leaf *leaf = &tree->leaves.at[i];
-        leaf->slot = mw_slots_claim(slots, leaf->source, leaf->start, leaf->length);
+        leaf->slot = mw_slots_claim(slots, leaf->source, leaf->start, leaf->path);
         if (leaf->slot == MW_NO_SLOT)
             return false;
     }
@@ -127,7 +131,7 @@ size_t mw_tree_lone_tokens_first(mw_tree *tree) {
     for (size_t i = 0; i < tree->tokens.count; i++) {
         mw_tree_token token = tree->tokens.at[i], *front = tree->tokens.at + lone;
         const mw_leaf *leaf = &tree->leaves.at[token.first_leaf];
-        if (token.first_leaf != token.last_leaf || leaf->length - leaf->start > 1)
+        if (token.first_leaf != token.last_leaf || leaf->path.length - leaf->start > 1)
             continue;
         memmove(front + 1, front, (i - lone++) * sizeof token);
         *front = token;

@@ -7,8 +7,7 @@
 #define MW_NO_QUERY SIZE_MAX
 
 typedef struct {
-    const mw_token *path;
-    size_t length;
+    mw_scoped_path path;
     size_t query;
     bool wants_row; /* false for the first part of a long prompt */
     bool forks;     /* a search node: other paths are likely to continue it */
@@ -16,8 +15,8 @@ typedef struct {
 
 /* One of libllama's sequences. */
 typedef struct {
-    const mw_token *path;
-    size_t start, length; /* the tokens before `start` come from `source` */
+    mw_scoped_path path;
+    size_t start; /* the tokens before `start` come from `source` */
     int source, slot;
 } mw_leaf;
 

@@ -37,6 +37,7 @@ struct mw_vllm {
 json_t *mw_vllm_ids(const mw_token *ids, size_t count);
 /* A request for one token after the path, with every sampler setting neutral. */
 json_t *mw_vllm_request(const mw_vllm *vllm, const mw_token *path, size_t length);
+json_t *mw_vllm_query_request(const mw_vllm *vllm, const mw_query *query);
 void mw_vllm_add_bias(json_t *request, mw_token id, double bias);
 /* Allows only tokens that agree with the prefix, which must be ASCII. */
 void mw_vllm_add_regex(json_t *request, const char *prefix, size_t length);

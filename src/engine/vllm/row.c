@@ -28,7 +28,7 @@ static mw_status name(asking *a, const mw_token *ids, size_t count) {
 }
 
 static mw_status send_plain(asking *a, const char *field, json_t *value) {
-    json_t *request = mw_vllm_request(a->vllm, a->query->path, a->query->length);
+    json_t *request = mw_vllm_query_request(a->vllm, a->query);
     json_object_set_new(request, field, value);
     mw_call *call = mw_vllm_send(a->vllm, request);
     bool stored = call && MW_PUSH(&a->row->plain, call);
@@ -78,7 +78,7 @@ static bool list_others(asking *a, const char *prefix, size_t length) {
 
 static mw_call *send_set(const asking *a, mw_vllm_set set, const char *prefix, size_t length) {
     const mw_token *others = a->row->others.at + set.others;
-    json_t *request = mw_vllm_request(a->vllm, a->query->path, a->query->length);
+    json_t *request = mw_vllm_query_request(a->vllm, a->query);
     json_t *ids = mw_vllm_ids(others, set.other_count);
     json_array_append_new(ids, json_integer(set.anchor));
     json_object_update_new(request, json_pack("{sosIsi}", "logprob_token_ids", ids, "seed",

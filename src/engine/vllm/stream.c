@@ -34,7 +34,7 @@ static const mw_setting_set HONOURS = {
     .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
     .eta_cutoff = 1, .temperature_last = 1, .float64 = 1, .seed = 1, .max_tokens = 1,
     .min_tokens = 1, .stop = 1, .end_tokens = 1, .ignore_eos = 1, .min_confidence = 1,
-    .logprobs = 1, .prompt_logprobs = 1};
+    .logprobs = 1, .prompt_logprobs = 1, .cache_salt = 1};
 /* clang-format on */
 
 /* vLLM applies temperature, min-p, top-k and top-p in that order, and never shows its logits. */
@@ -128,7 +128,7 @@ static mw_status start(mw_vllm *vllm, const mw_query *query, mw_vllm_stream *str
     const mw_settings *s = query->settings;
     if (s->grammar.at && query->generated) /* it would start the grammar again */
         return mw_fail(error, MW_ERROR_NETWORK, "vLLM's stream was cut short under a grammar");
-    json_t *request = mw_vllm_request(vllm, query->path, query->length);
+    json_t *request = mw_vllm_query_request(vllm, query);
     if (s->grammar.at)
         json_object_set_new(request, "structured_outputs",
                             json_pack("{ss%}", "grammar", s->grammar.at, s->grammar.count));

@@ -30,6 +30,16 @@ json_t *mw_vllm_request(const mw_vllm *vllm, const mw_token *path, size_t length
     return failed ? NULL : request;
 }
 
+json_t *mw_vllm_query_request(const mw_vllm *vllm, const mw_query *query) {
+    const mw_bytes *salt = &query->settings->cache_salt;
+    json_t *request = mw_vllm_request(vllm, query->path, query->length);
+    if (!salt->count ||
+        json_object_set_new(request, "cache_salt", json_stringn(salt->at, salt->count)) == 0)
+        return request;
+    json_decref(request);
+    return NULL;
+}
+
 void mw_vllm_add_bias(json_t *request, mw_token id, double bias) {
     char key[16];
     snprintf(key, sizeof key, "%d", id);

@@ -24,7 +24,7 @@ typedef struct {
     size_t at, end; /* of that part in the text; equal between parts */
     mw_prompt prompt;
     mw_score_setup own;
-    mw_documents documents;
+    mw_document_cache documents;
     mw_chain ahead;
     MW_ARRAY(mw_suggestion) parts;
     MW_ARRAY(double) logprobs;
@@ -88,7 +88,7 @@ static mw_status begin_part(scoring *s, const scoring_setup *own) {
     mw_workspace work = *s->start.work;
     mw_text text = {own->text.at, own->text.count};
     s->end = work.settings->by == BY_WORD ? word_end(text, s->at) : s->at + 1;
-    work.documents = &s->documents;
+    work.documents.cache = &s->documents;
     release_part(s);
     MW_TRY(mw_score_set_up(&work,
                            &(mw_request){.text = text.bytes,
