@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "bus_error.h"
 #include "commands.h"
 #include "flags.h"
 #include "help.h"
@@ -11,6 +12,7 @@ static mw_status run_command(cli *c) {
                        json_string_value(json_array_get(c->arguments, most)),
                        is_kind(c->command, "asking") ? "; put the prompt in quotes" : "");
     MW_TRY(cli_check_flags(c));
+    explain_bus_errors(cli_text(c, "model") ? cli_text(c, "model") : MW_DEFAULT_MODEL);
     return c->command->run(c);
 }
 

@@ -13,7 +13,8 @@
 enum {
     /* Messages are read between passes, so a long file is read in short ones. */
     PASS_TOKENS = 64,
-    QUEUE = 4096
+    QUEUE = 4096,
+    PATIENCE = 10 /* after a failure it waits so many times as long as that took */
 };
 
 static bool on_progress(void *user, const char *what, uint64_t done, uint64_t total) {
@@ -37,14 +38,26 @@ static void *load(void *user) {
 
 mw_status loader_wake(loader *d, mw_error *error) {
     lsp *l = d->server;
-    if (l->model || d->is_loading || l->load_error.status != MW_OK || l->last_key <= d->slept_at)
+    if (l->model || d->is_loading || l->last_key <= d->wakes_after)
         return MW_OK;
     lsp_progress(&l->writer, "load", "begin", "loading the model", d->percent = 0);
     if (pipe(d->done) != 0 || pthread_create(&d->thread, NULL, load, d) != 0)
         return mw_fail(error, MW_ERROR_IO, "cannot start a thread to load the model");
     d->is_loading = true;
+    d->began = mw_now();
     l->is_asleep = false;
+    l->load_error.status = MW_OK;
     return MW_OK;
+}
+
+/* A later key tries again, and the same cause is shown only once. */
+static void note_failure(loader *d) {
+    lsp *l = d->server;
+    lsp_progress(&l->writer, "load", "end", "failed", 0);
+    if (strcmp(d->complaint.message, d->error.message) != 0)
+        lsp_complain(&l->writer, d->error.message);
+    l->load_error = d->complaint = d->error;
+    d->wakes_after = mw_now() + PATIENCE * (mw_now() - d->began);
 }
 
 void loader_finish(loader *d) {
@@ -56,11 +69,10 @@ void loader_finish(loader *d) {
     l->model = d->model;
     l->last_key = mw_now();
     if (!l->model) {
-        lsp_progress(&l->writer, "load", "end", "failed", 0);
-        l->load_error = d->error;
-        lsp_complain(&l->writer, d->error.message);
+        note_failure(d);
         return;
     }
+    d->complaint = (mw_error){0};
     snprintf(ready, sizeof ready, "ready; the kernels are %s", mw_model_kernels(l->model));
     lsp_progress(&l->writer, "load", "end", ready, 100);
     scheduler_init(&l->scheduler, mw_model_session(l->model), QUEUE);
@@ -79,7 +91,7 @@ void loader_sleep(loader *d) {
     mw_model_free(l->model);
     l->model = NULL;
     l->is_asleep = true;
-    d->slept_at = mw_now();
+    d->wakes_after = mw_now();
     lsp_log(&l->writer, "asleep until the next key");
 #ifdef __GLIBC__
     malloc_trim(0);

@@ -9,12 +9,14 @@ typedef struct {
     lsp *server;
     const lsp_options *options;
     bool is_loading;
-    double slept_at; /* it wakes at the first key after this */
+    double wakes_after; /* at the first key after this */
+    double began;
     pthread_t thread;
     int done[2]; /* a pipe, which the thread closes */
     uint64_t percent;
     mw_model *model;
     mw_error error;
+    mw_error complaint; /* the last that the user was shown */
 } loader;
 
 /* Starts loading, if the model is wanted and is not there. */

@@ -45,7 +45,7 @@ typedef struct {
     lsp_usage usage;
 
     mw_model *model;     /* NULL while it loads, or sleeps */
-    mw_error load_error; /* if it never will be loaded */
+    mw_error load_error; /* of the last try, until a key starts another */
     scheduler scheduler;
     ask *asks[ASK_KINDS]; /* the newest of each kind, until it is answered */
 

@@ -1,6 +1,7 @@
 /* A name in, a ready model out. */
 #include "model/model.h"
 
+#include "engine/llama/machine.h"
 #include "import/gguf_file.h"
 #include "import/import.h"
 #include "session/session.h"
@@ -109,7 +110,8 @@ static mw_status open_model(mw_model *model, const char *name, const mw_model_op
     MW_TRY(read_options(given, &options, error));
     MW_TRY(options.url ? open_remote(model, name, options, &engine, error)
                        : open_local(model, name, &options, &engine, error));
-    engine.cache_bytes = options.cache_bytes;
+    size_t usual_cache = MW_MIN((size_t)MW_USUAL_CACHE_BYTES, mw_memory_bytes() / 8);
+    engine.cache_bytes = options.cache_bytes ? options.cache_bytes : usual_cache;
     MW_TRY(mw_session_new(model->gguf.vocab, &engine, &model->session, error));
     model->session->traits.takes_grammars = model->vllm != NULL;
 #ifdef MW_WITH_XGRAMMAR

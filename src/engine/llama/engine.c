@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "engine/llama/machine.h"
 #include "engine/llama/nothrow.h"
 
 enum {
@@ -22,6 +23,13 @@ static bool should_abort(void *user) {
 
 static void clear(void *user) {
     mw_slots_clear(&((mw_llama_engine *)user)->slots);
+}
+
+/* A pass that ran while the file changed may have left wrong rows in the cache. */
+static mw_status accepts(void *user, mw_question question, const mw_settings *settings,
+                         mw_error *error) {
+    (void)question, (void)settings;
+    return mw_check_mapped_files(&((const mw_llama_engine *)user)->model->files, error);
 }
 
 typedef struct {
@@ -117,8 +125,11 @@ static mw_status install_kernels(mw_llama_engine *llama, mw_error *error) {
 
 mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *options,
                         mw_llama_engine *llama, mw_engine *engine, mw_error *error) {
-    *engine = (mw_engine){
-        .size = sizeof *engine, .evaluate = mw_llama_evaluate, .clear = clear, .user = llama};
+    *engine = (mw_engine){.size = sizeof *engine,
+                          .evaluate = mw_llama_evaluate,
+                          .clear = clear,
+                          .accepts = accepts,
+                          .user = llama};
     llama->model = model;
     llama->on_gpu = mw_runs_on_gpu(options);
     MW_TRY(choose_sizes(model->model, options, llama, engine, error));

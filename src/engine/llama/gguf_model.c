@@ -86,6 +86,7 @@ static mw_status open_with(const char *path, const struct gguf_context *header,
         MW_ALLOCATED(model->given_template = strdup(options->chat_template), error);
     model->tokenizer.space = space_rule(header);
     MW_TRY(mw_choose_kernels(options, &model->kernels, error));
+    MW_TRY(mw_watch_mapped_files(&model->files, path, header, error));
     model->model = load(path, header, options, model);
     if (!model->model)
         return explain_failure(path, header, error);
@@ -114,4 +115,5 @@ void mw_gguf_close(mw_gguf_model *model) {
     free(model->tokenizer.names.at);
     free(model->given_template);
     llama_model_free(model->model);
+    mw_release_mapped_files(&model->files);
 }

@@ -5,9 +5,11 @@
 #include <gguf.h>
 
 #include "engine/llama/devices.h"
+#include "engine/llama/mapped_files.h"
 #include "engine/llama/tokenizer.h"
 
 typedef struct mw_gguf_model {
+    mw_mapped_files files;
     struct llama_model *model;
     const struct llama_vocab *tokens;
     mw_llama_tokenizer tokenizer;

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "engine/llama/machine.h"
+
 enum {
     HUGE_PAGE = 2 << 20,
     MOST_THREADS = 8 /* more would only wait for memory */
@@ -14,7 +16,7 @@ static bool is_our_type(enum ggml_type type) {
 }
 
 bool mw_fits_in_memory(size_t bytes) {
-    return bytes < (size_t)sysconf(_SC_PHYS_PAGES) / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE);
+    return bytes < mw_memory_bytes() / 4 * 3;
 }
 
 bool mw_packing_suits(const struct gguf_context *header) {

@@ -128,7 +128,7 @@ static mw_status run_alone(mw_llama_engine *llama, mw_tree_path item, mw_error *
     MW_TRY(run_items(llama, &item, 1, error));
     const mw_leaf *leaf = llama->tree.leaves.at;
     llama->slots.at[leaf->slot].snapshot =
-        item.forks || (item.wants_row && leaf->length - leaf->start > 1);
+        item.forks || (item.wants_row && leaf->path.length - leaf->start > 1);
     return MW_OK;
 }
 
@@ -139,15 +139,13 @@ static mw_status run_recurrent(mw_llama_engine *llama, mw_error *error) {
     for (size_t i = 0; i < llama->tree.items.count; i++) {
         mw_tree_path item = llama->tree.items.at[i];
         size_t reused;
-        mw_slots_best(&llama->slots, item.path, item.length - 1, &reused);
+        mw_slots_best(&llama->slots, item.path, &reused);
         item.forks &= item.wants_row;
-        if (item.wants_row && item.length > reused + 2 * margin)
-            MW_TRY(run_alone(llama,
-                             (mw_tree_path){.path = item.path,
-                                            .length = item.length - margin,
-                                            .query = item.query,
-                                            .forks = true},
-                             error));
+        if (item.wants_row && item.path.length > reused + 2 * margin) {
+            mw_tree_path start = {.path = item.path, .query = item.query, .forks = true};
+            start.path.length -= margin;
+            MW_TRY(run_alone(llama, start, error));
+        }
         MW_TRY(run_alone(llama, item, error));
     }
     return MW_OK;
@@ -156,6 +154,7 @@ static mw_status run_recurrent(mw_llama_engine *llama, mw_error *error) {
 mw_status mw_llama_evaluate(void *user, mw_pass *pass, mw_error *error) {
     mw_llama_engine *llama = user;
     mw_tree *tree = &llama->tree;
+    MW_TRY(mw_check_mapped_files(&llama->model->files, error));
     llama->pass = pass;
     llama->slots.idle = mw_pass_is_idle(pass);
     llama->slots.passes += !llama->slots.idle;
@@ -164,5 +163,6 @@ mw_status mw_llama_evaluate(void *user, mw_pass *pass, mw_error *error) {
                            ? run_recurrent(llama, error)
                            : run_items(llama, tree->items.at, tree->items.count, error);
     llama->interruptible = false;
+    MW_TRY(mw_check_mapped_files(&llama->model->files, error));
     return status == MW_RUNNING ? MW_OK : status;
 }

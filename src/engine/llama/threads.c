@@ -1,27 +1,10 @@
 #include "engine/llama/threads.h"
 
 #include <ggml-cpu.h>
-#include <sched.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
+#include "engine/llama/machine.h"
 #include "engine/llama/nothrow.h"
-
-static int count_processors(void) {
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        count = CPU_COUNT(&allowed);
-#endif
-    return (int)MW_MAX(count, 1);
-}
-
-/* On larger machines half of the processors are usually siblings, which add nothing here. */
-int mw_usual_threads(void) {
-    int count = count_processors();
-    return count <= 4 ? count : MW_MIN(MW_MAX(count / 2, 4), 32);
-}
 
 typedef union {
     void *address;
@@ -39,7 +22,7 @@ static cpu_function find_cpu_function(const char *name) {
 /* Without a pool, ggml starts new threads for every pass. */
 void mw_threads_attach(mw_threads *threads, struct llama_context *context, int count, bool adapts) {
     *threads = (mw_threads){
-        .count = count, .working = count, .processors = count_processors(), .adapts = adapts};
+        .count = count, .working = count, .processors = mw_processors(), .adapts = adapts};
     cpu_function pool = find_cpu_function("ggml_threadpool_new");
     struct ggml_threadpool_params params = ggml_threadpool_params_default(count);
     params.poll = !adapts; /* resting threads must not spin between passes */

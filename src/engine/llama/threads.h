@@ -20,7 +20,6 @@ typedef struct {
     double rest_until;
 } mw_threads;
 
-int mw_usual_threads(void);
 void mw_threads_attach(mw_threads *threads, struct llama_context *context, int count, bool adapts);
 /* Call it after freeing the context. */
 void mw_threads_release(mw_threads *threads);
