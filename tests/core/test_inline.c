@@ -139,7 +139,7 @@ TEST(it_shows_what_is_worth_its_risk) {
         {"x", "", " = first_argument|? + b|\n", .shown = " = first_argument + b", .settings = "min_confidence=0"},
         {"x", "", " =|? b|\n", .shown = " = b"},
         {"a", "", "?b|\n", .shown = ""},
-        {"a", "", "?b", .shown = "b"},
+        {"a", "", "?b", .shown = ""},
         {"a", "", "?bcd|\n", .shown = "bcd"},
         {"a", "", "b|\n", .shown = "b"},
     };

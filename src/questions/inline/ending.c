@@ -179,6 +179,10 @@ static bool is_unprintable(uint32_t code) {
     return code == MW_NOT_A_CHARACTER || code == 0x7F || (code < ' ' && code != '\t');
 }
 
+static mw_finding is_placeholder(const walk *w) {
+    return mw_is_in_placeholder(w->around->unwanted, w->text, w->at, w->whole);
+}
+
 static mw_finish judge_place(walk *w) {
     if (w->at == w->text.length && !w->whole)
         return MW_FINISH_NONE;
@@ -196,6 +200,9 @@ static mw_finish judge_place(walk *w) {
     }
     if (w->at == w->text.length)
         return MW_FINISH_END;
+    mw_finding placeholder = is_placeholder(w);
+    if (placeholder != MW_NO)
+        return placeholder == MW_YES ? MW_FINISH_CONFIDENCE : MW_FINISH_NONE;
     return is_unprintable(mw_character_at(w->text, w->at).code) ? MW_FINISH_LINE : GO_ON;
 }
 
@@ -265,6 +272,8 @@ static mw_finish judge_line(walk *w, size_t *second_indent) {
             return MW_FINISH_SUFFIX;
         if (is_unprintable(mw_character_at(w->text, w->at).code))
             return MW_FINISH_LINE;
+        if (is_placeholder(w) == MW_YES)
+            return MW_FINISH_CONFIDENCE;
     }
     if (line.length && mw_is_balanced(&w->nesting) && !breaks_json(w, start + line.length))
         w->best = start + line.length;

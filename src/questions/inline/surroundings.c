@@ -93,6 +93,7 @@ static bool starts_as_json(mw_text text) {
 bool mw_surroundings_read(mw_surroundings *around, const mw_language *language, mw_text all,
                           mw_text after) {
     mw_text before = last_bytes(all, REACH);
+    around->unwanted = mw_placeholders_not_in(all, after);
     size_t line = mw_line_start(before, before.length), first = line;
     for (size_t count = 1; first > 0 && count < KEPT_LINES; count++)
         first = mw_line_start(before, first - 1 - (first > 1 && before.bytes[first - 2] == '\r'));

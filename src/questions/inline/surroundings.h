@@ -2,6 +2,7 @@
 #ifndef MW_SURROUNDINGS_H
 #define MW_SURROUNDINGS_H
 
+#include "text/placeholders.h"
 #include "text/syntax.h"
 
 enum {
@@ -20,6 +21,7 @@ typedef struct {
     int may_close[MW_BRACKET_KINDS]; /* brackets that are open, and that nothing later closes */
     bool rest_has_words;             /* and no closer stands between them and the cursor */
     bool is_json, is_empty_body;
+    mw_placeholders unwanted;
     const char *line_end;
 } mw_surroundings;
 

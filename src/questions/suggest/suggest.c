@@ -4,9 +4,21 @@
 #include "base/limits.h"
 #include "questions/suggest/words.h"
 #include "search/lookahead.h"
+#include "text/placeholders.h"
 #include "text/secrets.h"
 
+enum {
+    LAST_BYTES = 32 /* of the prompt, in which a placeholder may start */
+};
+
 typedef struct {
+    mw_placeholders unwanted;
+    char last[LAST_BYTES];
+    size_t last_length;
+} suggest_setup;
+
+typedef struct {
+    const suggest_setup *setup;
     mw_lookahead ahead;
     mw_result *result;
     mw_words words;
@@ -141,6 +153,14 @@ static const mw_goal GOAL = {.round_nodes = 12,
                              .helps = helps,
                              .survey = survey};
 
+static bool is_placeholder(const suggest_setup *setup, mw_suggestion word) {
+    char text[LAST_BYTES + MW_MAX_SUGGESTION_BYTES];
+    size_t length = setup->last_length + word.length;
+    memcpy(text, setup->last, setup->last_length);
+    memcpy(text + setup->last_length, word.text, word.length);
+    return word.length && mw_ends_in_placeholder(setup->unwanted, (mw_text){text, length});
+}
+
 static void report(mw_suggesting *s, mw_result *result) {
     const mw_word *all = s->words.words.at;
     mw_totals totals = mw_search_totals(s->words.search);
@@ -148,13 +168,14 @@ static void report(mw_suggesting *s, mw_result *result) {
     double most = least + exp(totals.unopened - s->words.unit);
     for (size_t i = 0; i < s->count; i++) {
         const mw_word *word = &all[s->ranked[i]];
-        s->suggestions[i] = (mw_suggestion){s->texts[i], word->length, fmin(word->ended / most, 1),
-                                            fmin((word->ended + word->unopened) / least, 1)};
+        mw_suggestion own = {s->texts[i], word->length, fmin(word->ended / most, 1),
+                             fmin((word->ended + word->unopened) / least, 1)};
         for (; word->length; word = &all[word->parent])
             s->texts[i][word->length - 1] = (char)word->byte;
+        if (!is_placeholder(s->setup, own))
+            s->suggestions[result->suggestion_count++] = own;
     }
     result->suggestions = s->suggestions;
-    result->suggestion_count = s->count;
     result->unexplored = mw_unexplored(totals);
 }
 
@@ -173,22 +194,33 @@ static mw_status run(void *state) {
     return MW_OK;
 }
 
+static mw_status read_file(const mw_workspace *work, const mw_request *request, mw_text before,
+                           mw_setup *setup) {
+    suggest_setup *own = setup->own;
+    own->unwanted = mw_placeholders_not_in(before, (mw_text){0});
+    own->last_length = MW_MIN(before.length, sizeof own->last);
+    mw_copy(own->last, before.bytes + before.length - own->last_length, own->last_length);
+    setup->prompt.notes |= mw_gets_no_suggestions(request->filename) ? MW_NOTE_SECRET_FILE : 0;
+    return request->project
+               ? mw_sources_read(&setup->sources, work, request, before, &setup->prompt.notes)
+               : MW_OK;
+}
+
 static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
     MW_TRY(mw_prompt_read(work, request, MW_MAX_SUGGESTION_BYTES, &setup->prompt));
+    MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
     mw_bytes before = {0};
-    mw_status status = mw_constraints_build(&setup->constraints, work, &setup->prompt);
-    if (status == MW_OK && request->project)
-        status = mw_prompt_spell_end(work->vocab, &setup->prompt, SIZE_MAX, &before)
-                     ? mw_sources_read(&setup->sources, work, request,
-                                       (mw_text){before.at, before.count}, &setup->prompt.notes)
-                     : mw_no_memory(work->error);
+    mw_status status = MW_RESERVE(&before, 1) &&
+                               mw_prompt_spell_end(work->vocab, &setup->prompt, SIZE_MAX, &before)
+                           ? read_file(work, request, (mw_text){before.at, before.count}, setup)
+                           : mw_no_memory(work->error);
     free(before.at);
-    setup->prompt.notes |= mw_is_secret_name(request->filename) ? MW_NOTE_SECRET_FILE : 0;
     return status;
 }
 
 static mw_status begin(void *state, const mw_start *start) {
     mw_suggesting *s = state;
+    s->setup = start->setup->own;
     s->result = start->result;
     s->ahead.search = (mw_search){.work = start->work, .prompt = &start->setup->prompt};
     MW_TRY(
@@ -208,6 +240,7 @@ const mw_question_type mw_suggest_question = {
     .takes_project = true,
     .no_bearing = MW_DRAWS | MW_WRITES,
     .noted = MW_EDITS,
+    .setup_size = sizeof(suggest_setup),
     .state_size = sizeof(mw_suggesting),
     .set_up = set_up,
     .begin = begin,
