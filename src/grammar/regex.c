@@ -183,10 +183,13 @@ static bool read_repeats(parser *p, size_t *least, size_t *most) {
         return true;
     if (code == '{') {
         bool counted = read_count(p, least);
-        if (skip(p, ","))
-            counted |= read_count(p, most);
+        bool is_range = skip(p, ",");
+        if (is_range)
+            read_count(p, most);
         else
             *most = *least;
+        if (!counted && is_range && peek(p) == '}')
+            refuse(p, start, "only Python takes this for a count, so write a 0 before the comma");
         if (counted && skip(p, "}"))
             return true;
     }

@@ -2,8 +2,7 @@
 #ifndef MW_LIST_H
 #define MW_LIST_H
 
-#include "recognizers/reader.h"
-#include "rows/workspace.h"
+#include "text/matcher.h"
 
 #define MW_NO_OPTION SIZE_MAX
 
@@ -19,10 +18,6 @@ static inline size_t mw_option_count(const mw_list *list) {
 
 /* Call once the texts are in. Two that are the same are refused. */
 mw_status mw_list_index(mw_list *list, mw_error *error);
-/* Makes the list of all that the reader allows from here, or with `in_string` of all the ways to
- * finish a JSON string. It stays empty if those are more than MW_MAX_LISTED. */
-mw_status mw_list_gather(mw_list *list, mw_reader *reader, const mw_workspace *work,
-                         bool in_string);
 void mw_list_release(mw_list *list);
 
 /* A text counts for the longest option that it starts with. One that ends in a word must be
@@ -38,16 +33,6 @@ mw_standing mw_list_judge(const mw_list *list, mw_text text, bool ended);
 
 static inline bool mw_is_settled(mw_standing standing) {
     return !standing.grows && standing.maybe == MW_NO_OPTION;
-}
-
-/* Follows JSON through its strings. */
-typedef struct {
-    bool inside, escaped;
-} mw_in_json;
-
-static inline mw_in_json mw_in_json_after(mw_in_json at, char byte) {
-    bool quote = byte == '"' && !at.escaped;
-    return (mw_in_json){at.inside != quote, byte == '\\' && !at.escaped};
 }
 
 #endif

@@ -79,15 +79,11 @@ void mw_reader_mask(mw_reader *reader, const mw_vocab *vocab, bool by_steps, uin
         bits[vocab->size / 32] &= (1U << vocab->size % 32) - 1;
 }
 
-size_t mw_reader_next_bytes(mw_reader *reader, const mw_vocab *vocab, uint32_t *bits, char *bytes,
-                            size_t most) {
-    bool masked = bits && reader->rule->mask && reader->rule->mask(reader->state, bits);
+size_t mw_reader_next_bytes(mw_reader *reader, char *bytes, size_t most) {
     size_t count = 0;
     for (int value = 0; value < 256 && count < most; value++) {
         char byte = (char)value;
-        mw_token id = masked ? mw_vocab_find(vocab, &byte, 1) : MW_NO_TOKEN;
-        bool known = id != MW_NO_TOKEN && mw_spelled_length(vocab, id) == 1;
-        if (known ? mw_mask_has(bits, (size_t)id) : mw_reader_reach(reader, (mw_text){&byte, 1}))
+        if (mw_reader_reach(reader, (mw_text){&byte, 1}))
             bytes[count++] = byte;
     }
     return count;
@@ -98,7 +94,7 @@ size_t mw_reader_read_forced(mw_reader *reader, char *bytes, size_t room) {
     size_t known = rule->forced ? rule->forced(reader->state, bytes, room) : room, count = 0;
     for (; count < MW_MIN(known, room) && !mw_reader_may_end(reader); count++) {
         char next[2];
-        if (!rule->forced && mw_reader_next_bytes(reader, NULL, NULL, next, 2) != 1)
+        if (!rule->forced && mw_reader_next_bytes(reader, next, 2) != 1)
             break;
         if (!rule->forced)
             bytes[count] = next[0];

@@ -24,6 +24,11 @@ static inline bool mw_reader_may_end(const mw_reader *reader) {
     return reader->rule->may_end(reader->state);
 }
 
+/* MW_RUNNING until it can give its mask at once. */
+static inline mw_status mw_reader_wait(const mw_reader *reader, mw_error *error) {
+    return reader->rule->wait ? reader->rule->wait(reader->state, error) : MW_OK;
+}
+
 /* Tries the bytes after the first `typed` of each token in the range, and calls `visit` with its
  * place in the sorted vocabulary, while the reader stands after it. Shared starts are read once. */
 void mw_reader_scan(mw_reader *reader, const mw_vocab *vocab, mw_range range, size_t typed,
@@ -48,9 +53,8 @@ static inline void mw_mask_remove(uint32_t *bits, size_t id) {
 
 /* The tokens with bytes that it would take. `by_steps` does without the recognizer's own mask. */
 void mw_reader_mask(mw_reader *reader, const mw_vocab *vocab, bool by_steps, uint32_t *bits);
-/* Lists the bytes that it would take, up to `most`, and returns how many. `bits` is scratch. */
-size_t mw_reader_next_bytes(mw_reader *reader, const mw_vocab *vocab, uint32_t *bits, char *bytes,
-                            size_t most);
+/* Lists the bytes that it would take, up to `most`, and returns how many. */
+size_t mw_reader_next_bytes(mw_reader *reader, char *bytes, size_t most);
 /* Reads the bytes that every allowed text goes on with, into `bytes` too, and returns how many. */
 size_t mw_reader_read_forced(mw_reader *reader, char *bytes, size_t room);
 

@@ -62,7 +62,7 @@ struct mw_schema {
         const mw_json *schema;
     })
     resources;
-    bool needs_validator, has_unknown_format;
+    bool needs_validator, may_repeat_keys, has_unknown_format;
 };
 
 static inline mw_meaning *mw_meaning_of(const mw_schema *s, const mw_json *value) {

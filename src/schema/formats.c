@@ -11,10 +11,12 @@
     "(0[13578]|1[02])-31)|([0-9]{2}" FOURTH "|" FOURTH "00)-02-29)"
 #define CLOCK "([01][0-9]|2[0-3]):[0-5][0-9]"
 #define TIME CLOCK ":[0-5][0-9](\\.[0-9]{1,9})?([Zz]|[+-]" CLOCK ")"
-/* As in ISO 8601, any unit may be left out. */
+/* It has no fractions, and skips no unit between its first and its last. */
 #define COUNT "[0-9]{1,9}"
-#define PERIOD "T(?=.)(" COUNT "H)?(" COUNT "M)?(" COUNT "(\\.[0-9]{1,9})?S)?"
-#define DURATION "P(" COUNT "W|(?=.)(" COUNT "Y)?(" COUNT "M)?(" COUNT "D)?(" PERIOD ")?)"
+#define UNITS(large, middle, small)                                                                \
+    COUNT "(" large "(" COUNT middle "(" COUNT small ")?)?|" middle "(" COUNT small ")?|" small ")"
+#define PERIOD "T" UNITS("H", "M", "S")
+#define DURATION "P(" COUNT "W|" UNITS("Y", "M", "D") "(" PERIOD ")?|" PERIOD ")"
 
 /* ---- Addresses ---- */
 

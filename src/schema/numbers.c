@@ -9,6 +9,15 @@ enum {
     LARGEST_DIVISOR = 50 /* an automaton has as many states for each digit */
 };
 
+const char MW_NUMBER_LIMIT[] =
+    "allows no value within our limit: a number has at most 20 digits on "
+    "each side of the point, and an exponent up to 299";
+
+bool mw_is_extreme(mw_bound bound) {
+    return bound.is_set && bound.value.count &&
+           (bound.value.exponent >= WHOLE_DIGITS || mw_last_place(bound.value) < -FRACTION_DIGITS);
+}
+
 bool mw_bounds_cross(mw_bound low, mw_bound high) {
     return low.is_set && high.is_set &&
            mw_decimal_compare(low.value, high.value) >= !(low.exclusive || high.exclusive);

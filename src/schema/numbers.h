@@ -16,5 +16,8 @@ mw_bound mw_tighter_bound(mw_bound a, mw_bound b, bool upper);
 mw_term *mw_numbers_between(mw_terms *t, mw_bound low, mw_bound high, bool whole);
 /* They have no exponent. Unless `*is_exact`, it also has some numbers that are no multiples. */
 mw_term *mw_multiples_of(mw_terms *t, mw_decimal divisor, bool *is_exact);
+/* Whether the numbers next to it may be too long to write; and a refusal that says so. */
+bool mw_is_extreme(mw_bound bound);
+extern const char MW_NUMBER_LIMIT[];
 
 #endif

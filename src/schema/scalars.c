@@ -7,6 +7,8 @@ enum {
     /* Up to here a length is counted by a chain of rules, whose masks XGrammar keeps. Under a
      * repeat, it would try every token again at each step. */
     LONGEST_COUNTED = 256,
+    /* But it writes each repeat out as a hundred rules, while all lengths share one chain. */
+    FEW_REPEATS = 16,
     FEW_VALUES = 16
 };
 
@@ -52,7 +54,8 @@ mw_term *mw_strings_of(mw_translation *t, const mw_shape *shape) {
 static const char *strings_of_length(mw_translation *t, mw_counts length) {
     mw_writer w = {.arena = &t->s->arena};
     size_t more = mw_count_less(length.most, length.least);
-    bool has_chain = more == MW_NO_MOST || more <= LONGEST_COUNTED;
+    bool has_chain =
+        more == MW_NO_MOST || more <= LONGEST_COUNTED || t->long_lengths >= FEW_REPEATS;
     if (!length.least && more == MW_NO_MOST)
         return "string";
     mw_write(&w, "\"\\\"\" %s", length.least || !has_chain ? "character" : "");
@@ -63,7 +66,10 @@ static const char *strings_of_length(mw_translation *t, mw_counts length) {
         mw_write(&w, " rest");
     else
         mw_write(&w, " left%zu", has_chain ? more : 0);
-    t->most_left = more <= LONGEST_COUNTED ? MW_MAX(t->most_left, more) : t->most_left;
+    if (!has_chain)
+        t->long_lengths++;
+    else if (more != MW_NO_MOST)
+        t->most_left = MW_MAX(t->most_left, more);
     return w.text.at;
 }
 
@@ -90,6 +96,7 @@ mw_spelling_of mw_spell_numbers(mw_translation *t, const mw_shape *shape) {
     bool whole = !(shape->types & MW_JSON_FRACTION), is_divided = shape->number != terms->all;
     if (!shape->low.is_set && !shape->high.is_set && !is_divided)
         return (mw_spelling_of){whole ? "integer" : "number", false};
+    t->has_extreme_bound |= mw_is_extreme(shape->low) || mw_is_extreme(shape->high);
     mw_term *between = mw_numbers_between(terms, shape->low, shape->high, whole);
     mw_term_rule rule = {.is_too_large = true};
     if (is_divided)
@@ -129,26 +136,31 @@ static size_t escape_length(const char *literal) {
     return *literal != '\\' ? 1 : literal[1] == 'u' ? 6 : 10;
 }
 
-/* Sorted literals that agree up to `at`. XGrammar follows each alternative by itself, so many of
- * them are written as a tree of their shared starts. */
+/* Sorted literals that agree up to `at`. */
 static void write_tree(mw_writer *w, const char **literals, size_t count, size_t at, size_t depth) {
     for (size_t first = 0, end; first < count; first = end) {
         const char *own = literals[first] + at;
         size_t shared = escape_length(own);
-        for (end = first + 1; count > FEW_VALUES && depth && *own && end < count &&
+        for (end = first + 1; count > FEW_VALUES && depth && *own != '"' && end < count &&
                               !strncmp(own, literals[end] + at, shared);)
             end++;
         if (end == first + 1) {
-            mw_write(w, "%s\"%s\"", first ? " | " : "", own);
+            mw_write(w, "%s\"%s", first ? " | " : "", own);
             continue;
         }
-        while (own[shared] &&
+        while (own[shared] != '"' &&
                !strncmp(own, literals[end - 1] + at, shared + escape_length(own + shared)))
             shared += escape_length(own + shared);
         mw_write(w, "%s\"%.*s\" (", first ? " | " : "", (int)shared, own);
         write_tree(w, literals + first, end - first, at + shared, depth - 1);
         mw_write(w, ")");
     }
+}
+
+void mw_write_alternatives(mw_writer *w, const char **literals, size_t count) {
+    if (count)
+        qsort(literals, count, sizeof *literals, by_text);
+    write_tree(w, literals, count, 0, MW_MAX_RULE_DEPTH / 2);
 }
 
 mw_spelling_of mw_spell_values(mw_translation *t, mw_json_list values, mw_demands demands) {
@@ -159,10 +171,9 @@ mw_spelling_of mw_spell_values(mw_translation *t, mw_json_list values, mw_demand
         if (!mw_meets_demands(t->s, demands, values.at[i]))
             continue;
         write_value(&own, values.at[i]);
+        mw_write(&own, "\"");
         MW_ARENA_PUSH(all.arena, &literals, own.text.at);
     }
-    if (literals.count)
-        qsort(literals.at, literals.count, sizeof *literals.at, by_text);
-    write_tree(&all, literals.at, literals.count, 0, MW_MAX_RULE_DEPTH / 2);
+    mw_write_alternatives(&all, literals.at, literals.count);
     return (mw_spelling_of){all.text.at, false};
 }

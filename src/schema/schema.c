@@ -59,7 +59,7 @@ static void write_shape(mw_translation *t, mw_writer *w, const mw_shape *shape, 
     if (shape->is_listed || (shape->is_only_listed && types == MW_JSON_ANY)) {
         mw_spelling_of listed =
             mw_spell_values(t, shape->values, shape->is_only_listed ? (mw_demands){0} : demands);
-        add_alternative(t, w, shape->is_listed ? listed : (mw_spelling_of){"value", false},
+        add_alternative(t, w, shape->is_listed ? listed : (mw_spelling_of){mw_any_value(t), false},
                         demands);
         return;
     }
@@ -136,7 +136,7 @@ static const char *rule_for(mw_translation *t, mw_demands demands) {
     mw_arena *arena = &t->s->arena;
     demands = simplified(t->s, demands);
     if (!demands.count)
-        return "value";
+        return mw_any_value(t);
     __typeof__(r->by_schema) known = &r->by_schema[demands.at->schema - t->s->tree.values];
     value_rule *rule = NULL;
     mw_arena_spend(arena, known->count);
@@ -166,7 +166,8 @@ static void translate(void *user) {
     MW_ARENA_PUSH(&s->arena, &demands, ((mw_demand){s->tree.values, false}));
     const char *root = rule_for(&r->t, demands);
     if (!root)
-        mw_refuse_keyword(s, s->tree.values, "allows no value");
+        mw_refuse_keyword(s, s->tree.values,
+                          r->t.has_extreme_bound ? MW_NUMBER_LIMIT : "allows no value");
     for (size_t i = 0; i < r->waiting.count; i++)
         write_rule(r, r->waiting.at[i]);
     mw_write(&r->t.out, "\nroot ::= %s", root);
@@ -174,10 +175,14 @@ static void translate(void *user) {
     mw_writer_finish(&r->t.out, r->gbnf);
 }
 
-mw_status mw_schema_new(mw_text text, mw_schema **schema, mw_bytes *gbnf, mw_error *error) {
+mw_status mw_schema_new(mw_text text, bool remembers_keys, mw_schema **schema, mw_bytes *gbnf,
+                        mw_error *error) {
     mw_schema *s = *schema = calloc(1, sizeof *s);
     MW_ALLOCATED(s, error);
-    translator r = {{s, {.s = s}, {.arena = &s->arena}, .rule_for = rule_for}, text, .gbnf = gbnf};
+    translator r = {
+        {s, {.s = s}, {.arena = &s->arena}, .remembers_keys = remembers_keys, .rule_for = rule_for},
+        text,
+        .gbnf = gbnf};
     MW_TRY(mw_arena_run(&s->arena, translate, &r, error));
     if (!s->needs_validator)
         mw_arena_release(&s->arena);
@@ -215,6 +220,10 @@ mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error) {
     return mw_fail(
         error, MW_ERROR_UNSUPPORTED,
         "json_schema: %s cannot be enforced by a remote engine, which takes only a grammar", place);
+}
+
+bool mw_schema_may_repeat_keys(const mw_schema *schema) {
+    return schema && schema->may_repeat_keys;
 }
 
 bool mw_schema_has_unknown_format(const mw_schema *schema) {

@@ -9,11 +9,14 @@
 
 typedef struct mw_schema mw_schema;
 
-/* Appends the grammar, and leaves a zero after it. The caller frees the schema either way. */
-mw_status mw_schema_new(mw_text text, mw_schema **schema, mw_bytes *gbnf, mw_error *error);
+/* Appends the grammar, and leaves a zero after it. `remembers_keys` says that the caller will
+ * refuse a key that comes twice. It frees the schema either way. */
+mw_status mw_schema_new(mw_text text, bool remembers_keys, mw_schema **schema, mw_bytes *gbnf,
+                        mw_error *error);
 void mw_schema_free(mw_schema *schema);
 /* These take NULL too. */
 bool mw_schema_needs_validator(const mw_schema *schema);
+bool mw_schema_may_repeat_keys(const mw_schema *schema); /* by its grammar alone */
 bool mw_schema_has_unknown_format(const mw_schema *schema);
 /* Fails, with the place, if the grammar alone would allow an invalid text. */
 mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error);

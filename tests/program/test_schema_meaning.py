@@ -110,7 +110,11 @@ CASES = [
     (formatted("email", pattern=ZOD_EMAIL), '"ann.b@a.com"', '"ann..b@a.com" "ann@a"'),
     (formatted("uri"), '"https://a.com/b%20c?d=e#c" "mailto:a@b.c"', '"a.com" "http://a/%2"'),
     (formatted("hostname"), f'"a.com" "{LONGEST_HOST}"', f'"-a.com" "a..b" "{LONGEST_HOST}a"'),
-    (formatted("duration"), '"P1Y2M" "PT1H30S" "P2W"', '"P" "PT" "P1S"'),
+    (
+        formatted("duration"),
+        '"P1Y2M" "P3DT1H0M30S" "P2W"',
+        '"P" "PT" "P1S" "PT0.5S" "PT1H30S" "P1Y2D"',
+    ),
     (formatted("date", maxLength=10), '"2024-02-29"', '"2023-02-29"'),
     (formatted("ipvanyaddress"), '"10.0.0.1" "fe80::1"', '"10.0.0.256"'),
     (DECIMAL, '1.5 "-1.50"', '"+" "a"'),

@@ -58,7 +58,7 @@ def test_bounds_allow_exactly_the_numbers_between_them():
 def test_a_regex_allows_what_python_matches():
     chance = random.Random(1)
     atoms = [*"ab1é.", r"\d", r"\.", "[a-b]", "[^a]", r"[\w-]", r"\s", r"\S", r"\x61", "]"]
-    repeats = ["", "", "", "?", "*", "+", "{2}", "{1,2}", "{,2}", "+?"]
+    repeats = ["", "", "", "?", "*", "+", "{2}", "{1,2}", "{0,2}", "+?"]
 
     def pattern(depth):
         items = [
