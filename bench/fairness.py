@@ -102,6 +102,12 @@ def crowding() -> None:
     print(f"{many / few:.2f} times as many (target 11)")
 
 
+def optional_strings(count: int) -> Record:
+    """The model must write some key, since `{}` would cost nothing."""
+    properties = {f"field_{n}": {"type": "string", "maxLength": n + 1} for n in range(count)}
+    return {"type": "object", "properties": properties, "minProperties": 1}
+
+
 ENDLESS: dict[str, Record] = {
     "a grammar with no finite text": {"grammar": 'root ::= "a" root'},
     "a schema that requires itself": {
@@ -110,6 +116,8 @@ ENDLESS: dict[str, Record] = {
     "(a{10000}){10000}": {"regex": "(a{10000}){10000}"},
     "up to 200 words": {"regex": r"([A-Za-z]+ ?){1,200}\."},
     "an enum of 10,000": {"json_schema": {"enum": [f"name{n}" for n in range(10000)]}},
+    "500 optional properties": {"json_schema": optional_strings(500)},
+    "2,000 optional properties": {"json_schema": optional_strings(2000)},
 }
 
 

@@ -166,7 +166,8 @@ MW_API mw_status mw_settings_add_choice(mw_settings *settings, const char *text,
 /* Multiplies the odds of the whole phrase by exp(bias); -INFINITY bans it. */
 MW_API mw_status mw_settings_add_phrase_bias(mw_settings *settings, const char *text, size_t length,
                                              double bias, mw_error *error);
-/* `name` is "regex", "json_schema" or "grammar". The text is checked when a job starts. */
+/* `name` is "regex", "json_schema" or "grammar", whose text is checked when a job starts; or
+ * "cache_salt". */
 MW_API mw_status mw_settings_set_rule(mw_settings *settings, const char *name, const char *text,
                                       size_t length, mw_error *error);
 
@@ -188,6 +189,11 @@ typedef struct mw_recognizer {
     /* Writes bytes that every allowed text goes on with, and returns how many. */
     size_t (*forced)(void *state, char *bytes, size_t room);
     void (*close)(void *user); /* for one that a compiler made, once no job needs it */
+    /* For one whose slow work is on another thread, and so holds up no other job. It comes before
+     * the first step and before each mask. It gives MW_RUNNING, after some milliseconds at most,
+     * until the state is ready; a job that ends meanwhile may still use it, and then releases it.
+     */
+    mw_status (*wait)(void *state, mw_error *error);
 } mw_recognizer;
 
 /* Copies the struct, whose `user` must outlive the jobs. */
@@ -437,7 +443,8 @@ enum {
         512, /* a schema names a format that no standard has, so any string fits */
     MW_NOTE_SECRET_FILE = 1024,     /* nothing is suggested in a file of secrets */
     MW_NOTE_SNIPPET_DROPPED = 2048, /* it came from a file of secrets, or one that git ignores */
-    MW_NOTE_NO_PROJECT = 4096 /* a remote engine gives no whole rows, so the project was left out */
+    MW_NOTE_NO_PROJECT = 4096, /* the project was left out: a remote engine gives no whole rows */
+    MW_NOTE_ALL_IGNORED = 8192 /* the project is empty, since all of its folder is ignored */
 };
 
 typedef enum mw_ruling {
@@ -499,7 +506,9 @@ MW_API mw_status mw_session_new(const mw_vocab *vocab, const mw_engine *engine,
 MW_API void mw_session_free(mw_session *session);
 MW_API const mw_vocab *mw_session_vocab(const mw_session *session);
 MW_API size_t mw_session_context(const mw_session *session);
-/* Makes a recognizer from GBNF, on whichever thread starts a job. `recognizer` comes zeroed. */
+/* Makes a recognizer from GBNF, on whichever thread starts a job. `recognizer` comes zeroed. Under
+ * a `cache_salt` the first line is a comment that stands for it, so that caches keep salts apart.
+ */
 typedef mw_status (*mw_compiler)(void *user, const char *gbnf, size_t length,
                                  mw_recognizer *recognizer, mw_error *error);
 /* Without one, regex, json_schema and grammar are refused. A model's session has XGrammar's. */

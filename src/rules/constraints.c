@@ -1,7 +1,10 @@
 #include "rules/constraints.h"
 
+#include <stdio.h>
+
 #include "base/limits.h"
 #include "grammar/grammar.h"
+#include "recognizers/gather.h"
 
 static mw_text text_of(mw_bytes bytes) {
     return (mw_text){bytes.at, bytes.count};
@@ -16,44 +19,77 @@ static const char *rule_name(const mw_settings *settings) {
 mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engine,
                             mw_error *error) {
     mw_bytes given = settings->grammar, *gbnf = &settings->grammar;
-    (void)engine;
     *gbnf = (mw_bytes){0};
     if (settings->regex.at)
         return mw_grammar_from_regex(text_of(settings->regex), gbnf, error);
     if (settings->json_schema.at)
-        return mw_schema_new(text_of(settings->json_schema), &settings->schema, gbnf, error);
+        return mw_schema_new(text_of(settings->json_schema), !engine->takes_grammars,
+                             &settings->schema, gbnf, error);
     mw_status status = given.at ? mw_grammar_from_gbnf(text_of(given), gbnf, error) : MW_OK;
     free(given.at);
     return status;
 }
 
+static bool write_scoped_grammar(const mw_workspace *work, mw_bytes *gbnf) {
+    const mw_settings *settings = work->settings;
+    char line[32];
+    size_t length =
+        (size_t)snprintf(line, sizeof line, "# %llx\n", (unsigned long long)mw_scope(work));
+    return (!settings->cache_salt.count || MW_APPEND(gbnf, line, length)) &&
+           MW_APPEND(gbnf, settings->grammar.at, settings->grammar.count) && MW_PUSH(gbnf, '\0');
+}
+
 static mw_status compile(mw_constraints *c, const mw_workspace *work) {
     const mw_engine_traits *engine = work->engine;
-    const mw_bytes *gbnf = &work->settings->grammar;
     if (!engine->compile)
         return mw_fail(work->error, MW_ERROR_UNSUPPORTED,
                        "%s needs XGrammar, and this midword was built without it",
                        rule_name(work->settings));
     mw_recognizer made = {0};
     mw_error cause = {MW_ERROR_CALLBACK, "the compiler failed"};
-    mw_status status = engine->compile(engine->compiler, gbnf->at, gbnf->count, &made, &cause);
+    mw_bytes gbnf = {0};
+    mw_status status =
+        write_scoped_grammar(work, &gbnf)
+            ? engine->compile(engine->compiler, gbnf.at, gbnf.count - 1, &made, &cause)
+            : mw_no_memory(&cause);
+    free(gbnf.at);
     if (status != MW_OK)
         return mw_fail(work->error, status, "%s: %s", rule_name(work->settings), cause.message);
-    c->recognizer = made;
-    c->compiled = true;
-    return mw_check_recognizer(&c->recognizer, &made, work->error);
+    c->compiled = made;
+    return mw_check_recognizer(&c->compiled, &made, work->error);
+}
+
+static mw_status wait_until_ready(const mw_reader *reader, const mw_workspace *work) {
+    mw_error cause = {MW_ERROR_CALLBACK, "the recognizer failed"};
+    mw_status status;
+    while ((status = mw_reader_wait(reader, &cause)) == MW_RUNNING)
+        MW_TRY(mw_check_interruption(work));
+    if (status != MW_OK)
+        return mw_fail(work->error, status, "%s: %s", rule_name(work->settings), cause.message);
+    return MW_OK;
+}
+
+static mw_status list_texts(mw_list *list, mw_reader *reader, const mw_workspace *work,
+                            bool may_be_few) {
+    char first;
+    MW_TRY(wait_until_ready(reader, work));
+    if (!mw_reader_may_end(reader) && !mw_reader_next_bytes(reader, &first, 1))
+        return mw_fail(work->error, MW_ERROR_ARGUMENT, "%s allows no text",
+                       rule_name(work->settings));
+    mw_gathering all = {.reader = reader, .work = work};
+    mw_status status = may_be_few ? MW_RUNNING : MW_OK;
+    while (status == MW_RUNNING)
+        status = mw_gather(&all);
+    *list = all.list;
+    all.list = (mw_list){0};
+    mw_gathering_release(&all);
+    return status;
 }
 
 static mw_status list_if_few(mw_constraints *c, const mw_workspace *work, bool may_be_few) {
     mw_reader reader;
-    char first;
     MW_TRY(mw_reader_open(&reader, &c->recognizer, work->error));
-    mw_status status = MW_OK;
-    if (!mw_reader_may_end(&reader) && !mw_reader_next_bytes(&reader, NULL, NULL, &first, 1))
-        status =
-            mw_fail(work->error, MW_ERROR_ARGUMENT, "%s allows no text", rule_name(work->settings));
-    if (status == MW_OK && may_be_few)
-        status = mw_list_gather(&c->list, &reader, work, false);
+    mw_status status = list_texts(&c->list, &reader, work, may_be_few);
     mw_reader_close(&reader);
     return status;
 }
@@ -74,7 +110,12 @@ mw_status mw_constraints_compile(mw_constraints *c, const mw_workspace *work) {
         return mw_schema_refuse_validator(settings->schema, work->error);
     MW_TRY(compile(c, work));
     if (!size.forces_little) /* XGrammar finds all that is forced at once, however long */
-        c->recognizer.forced = NULL;
+        c->compiled.forced = NULL;
+    MW_ALLOCATED(!settings->schema || mw_find_json_marks(work->vocab, &c->marks), work->error);
+    c->unique_keys = (mw_unique_keys){&c->compiled, work->vocab, &c->marks};
+    c->recognizer = mw_schema_may_repeat_keys(settings->schema)
+                        ? mw_unique_keys_recognizer(&c->unique_keys)
+                        : c->compiled;
     return list_if_few(c, work, size.may_be_few);
 }
 
@@ -112,8 +153,9 @@ void mw_constraints_release(mw_constraints *c) {
     free(c->stops.at);
     mw_phrases_free(c->penalized);
     mw_phrases_free(c->favoured);
-    if (c->compiled && c->recognizer.close)
-        c->recognizer.close(c->recognizer.user);
+    if (c->compiled.close)
+        c->compiled.close(c->compiled.user);
+    free(c->marks.at);
     mw_list_release(&c->list);
     mw_spellings_release(&c->spellings);
 }

@@ -1,8 +1,10 @@
-/* All that a request's settings say of its text, made ready once for all its samples. */
+/* All that a request's settings say of its text, made ready once for all its samples. It must not
+ * move afterwards. */
 #ifndef MW_CONSTRAINTS_H
 #define MW_CONSTRAINTS_H
 
 #include "recognizers/phrases.h"
+#include "recognizers/unique_keys.h"
 #include "search/spellings.h"
 
 typedef struct {
@@ -10,7 +12,9 @@ typedef struct {
     bool stops_read_names;            /* control tokens spell their names to the stops */
     mw_phrases *penalized, *favoured; /* NULL for none */
     mw_recognizer recognizer;         /* without `start` if there is none, or the engine has it */
-    bool compiled;
+    mw_recognizer compiled;           /* from the settings' grammar */
+    mw_json_marks marks;              /* only under a schema */
+    mw_unique_keys unique_keys;
     mw_list list; /* the choices, or all that the recognizer allows if that is little */
     mw_spellings spellings;
 } mw_constraints;

@@ -1,6 +1,8 @@
 /* A recognizer says which texts are valid: a pattern, a schema, a grammar or the caller's own.
  * Where it leaves no choice, text is forced. Where a JSON string can end in only a few ways, one is
  * drawn from their list. Elsewhere the tokens that it refuses are masked. */
+#include "recognizers/gather.h"
+#include "rules/endings.h"
 #include "rules/options.h"
 #include "text/utf8.h"
 
@@ -15,8 +17,9 @@ typedef struct {
 
     size_t scanned; /* of the text, for `json` */
     mw_in_json json;
-    bool has_listed; /* in this string */
-    mw_list list;
+    mw_value_endings endings;
+    bool has_listed;    /* in this string */
+    mw_gathering rests; /* of that string */
     mw_spellings spellings;
     mw_weighing weighing;
 } grammar;
@@ -37,9 +40,21 @@ static void release(void *state) {
     grammar *g = state;
     mw_reader_close(&g->reader);
     free(g->mask);
+    free(g->endings.all.at);
     mw_weighing_release(&g->weighing);
     mw_spellings_release(&g->spellings);
-    mw_list_release(&g->list);
+    mw_gathering_release(&g->rests);
+}
+
+static void follow_json(grammar *g, const mw_sequence *s) {
+    if (g->scanned > s->text.count) {
+        g->scanned = 0;
+        g->json = (mw_in_json){0};
+    }
+    for (; g->scanned < s->text.count; g->scanned++) {
+        g->json = mw_in_json_after(g->json, s->text.at[g->scanned]);
+        g->has_listed &= g->json.inside;
+    }
 }
 
 static mw_status follow(void *state, mw_sequence *s) {
@@ -49,6 +64,7 @@ static mw_status follow(void *state, mw_sequence *s) {
     if (!mw_catch_up(&g->reader, s))
         return mw_fail(s->work->error, MW_ERROR_CALLBACK,
                        "the recognizer refused text that it had taken before");
+    follow_json(g, s);
     s->progress.is_valid &= mw_reader_may_end(&g->reader);
     return MW_OK;
 }
@@ -82,33 +98,6 @@ static bool can_go_on(grammar *g, const mw_workspace *work) {
     return any;
 }
 
-/* All tokens that would end the text become one, so that cut-offs weigh ending as a whole. The
- * likeliest of them carries their sum. */
-static void merge_endings(const mw_workspace *work, const uint32_t *mask, mw_logits logits) {
-    double top = -INFINITY, sum = 0;
-    size_t best = 0;
-    bool refuses_text = false;
-    for (size_t id = 0; id < logits.count; id++) {
-        double logit = mw_logit(logits, id);
-        if (mw_mask_has(mask, id) || logit == -INFINITY)
-            continue;
-        bool is_text = mw_spelled_length(work->vocab, (mw_token)id) > 0;
-        refuses_text = refuses_text || (is_text && !mw_is_end(work, (mw_token)id));
-        if (logit > top && (is_text || mw_is_end(work, (mw_token)id))) {
-            top = logit;
-            best = id;
-        }
-    }
-    for (size_t id = 0; refuses_text && id < logits.count; id++) {
-        if (mw_mask_has(mask, id))
-            continue;
-        sum += top < INFINITY ? exp(mw_logit(logits, id) - top) : 1;
-        mw_set_logit(logits, id, -INFINITY);
-    }
-    if (refuses_text)
-        mw_set_logit(logits, best, top + log(sum));
-}
-
 static void mask_row(const uint32_t *mask, mw_logits logits) {
     for (size_t first = 0; first < logits.count; first += 32)
         for (size_t id = first; ~mask[first / 32] && id < MW_MIN(first + 32, logits.count); id++)
@@ -137,12 +126,21 @@ static void apply_mask(grammar *g, const mw_workspace *work, mw_next_tokens next
         mask_row(mask_of(g, work), next.weights);
 }
 
+static mw_status mask_and_merge(grammar *g, const mw_sequence *s, mw_next_tokens next) {
+    g->endings.sequence = s;
+    g->endings.reader = &g->reader;
+    g->endings.json = g->json;
+    g->endings.next = next;
+    MW_ALLOCATED(mw_note_value_endings(&g->endings), s->work->error);
+    apply_mask(g, s->work, next);
+    mw_merge_value_endings(&g->endings);
+    return MW_OK;
+}
+
 static mw_status edit(void *state, mw_sequence *s, mw_next_tokens *next) {
     if (s->progress.may_end && !next->typed)
-        merge_endings(s->work, mask_of(state, s->work), next->weights);
-    if (!s->progress.may_end && !s->masks_late)
-        apply_mask(state, s->work, *next);
-    return MW_OK;
+        mw_merge_text_endings(s->work, mask_of(state, s->work), next->weights);
+    return s->progress.may_end || s->masks_late ? MW_OK : mask_and_merge(state, s, *next);
 }
 
 static mw_status penalize(void *state, mw_sequence *s, mw_next_tokens *next) {
@@ -160,7 +158,7 @@ static mw_status judge(void *state, mw_sequence *s, const mw_addition *addition,
     bool is_read = mw_reader_read(&g->reader, text);
     char next;
     verdict->is_last |= is_read && s->row_users && mw_reader_may_end(&g->reader) &&
-                        !mw_reader_next_bytes(&g->reader, NULL, NULL, &next, 1);
+                        !mw_reader_next_bytes(&g->reader, &next, 1);
     mw_reader_back_to(&g->reader, s->text.count);
     if (choice.typed) /* covers are masked by steps */
         return MW_OK;
@@ -176,14 +174,6 @@ static mw_status judge(void *state, mw_sequence *s, const mw_addition *addition,
 
 /* ---- Forced text ---- */
 
-static bool enters_string(grammar *g, const mw_sequence *s) {
-    for (; g->scanned < s->text.count; g->scanned++) {
-        g->json = mw_in_json_after(g->json, s->text.at[g->scanned]);
-        g->has_listed &= g->json.inside;
-    }
-    return g->json.inside && !g->json.escaped && !g->has_listed;
-}
-
 static mw_status force(grammar *g, mw_sequence *s) {
     char bytes[MOST_FORCED];
     size_t count = mw_reader_read_forced(&g->reader, bytes, sizeof bytes);
@@ -193,29 +183,43 @@ static mw_status force(grammar *g, mw_sequence *s) {
     if (count)
         MW_TRY(mw_force(s, (mw_text){bytes, count}));
     g->has_forced = true;
-    if (!s->work->settings->json_schema.at || !enters_string(g, s))
+    return MW_OK;
+}
+
+static mw_status list_rests_of_string(grammar *g, mw_sequence *s) {
+    if (!s->work->settings->json_schema.at || !g->json.inside || g->json.escaped || g->has_listed)
         return MW_OK;
+    g->rests.reader = &g->reader;
+    g->rests.work = s->work;
+    g->rests.in_string = true;
+    MW_TRY(mw_gather(&g->rests));
     g->has_listed = true;
-    MW_TRY(mw_list_gather(&g->list, &g->reader, s->work, true));
-    s->needs_split |= mw_option_count(&g->list) > 0;
+    s->needs_split |= mw_option_count(&g->rests.list) > 0;
     return MW_OK;
 }
 
 static mw_status force_rest_of_string(grammar *g, mw_sequence *s) {
     if (!g->spellings.lengths.count)
-        MW_TRY(mw_spellings_build(&g->spellings, s->work, &s->split, &g->list));
-    MW_TRY(mw_force_option(&g->weighing, s, &s->split, &g->list, &g->spellings));
+        MW_TRY(mw_spellings_build(&g->spellings, s->work, &s->split, &g->rests.list));
+    MW_TRY(mw_force_option(&g->weighing, s, &s->split, &g->rests.list, &g->spellings));
     mw_spellings_release(&g->spellings);
-    mw_list_release(&g->list);
+    mw_list_release(&g->rests.list);
     return MW_OK;
 }
 
 static mw_status prepare(void *state, mw_sequence *s) {
     grammar *g = state;
-    if (mw_option_count(&g->list) && mw_room(s))
+    if (g->has_listed && mw_option_count(&g->rests.list) && mw_room(s))
         MW_TRY(force_rest_of_string(g, s));
     if (!g->has_forced && !s->row_users)
         MW_TRY(force(g, s));
+    if (!s->row_users)
+        MW_TRY(list_rests_of_string(g, s));
+    bool draws_from_row = !s->typed && s->spelled == s->text.count;
+    if (!g->has_mask && (draws_from_row || s->progress.is_valid)) {
+        MW_TRY(mw_reader_wait(&g->reader, s->work->error));
+        make_mask(g, s->work, false);
+    }
     s->is_complete |= s->progress.is_valid && (s->is_stuck || !can_go_on(g, s->work));
     return MW_OK;
 }

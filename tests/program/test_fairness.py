@@ -133,3 +133,26 @@ def test_hopeless_input_is_refused_without_reading_it_all(model):
     russian = "Привет, мир. ".encode("cp1251") * 80000
     assert "context holds" in failure("complete", *model, input=russian)
     assert "line" in failure("complete", *model, "--batch", "/dev/zero", code=1)
+
+
+def test_a_stream_has_its_headers_at_once_and_then_keep_alives(gguf):
+    """The engine never answers, as if the prompt were very long."""
+    remote = ["--engine", "vllm", "--vocab", gguf, "--idle-timeout", 2]
+    with Vllm("") as vllm, Server(*remote, "--url", vllm.url) as server:
+        vllm.faults = ["stall"] * 9
+        connection = server.send("/v1/completions", {"prompt": "the sis", "stream": True})
+        response = connection.getresponse()
+        assert response.status == 200 and response.read(6) == b":\n\n:\n\n"
+        connection.close()
+
+
+@pytest.mark.threads
+def test_a_rule_that_is_slow_to_set_up_obeys_its_time_out_and_holds_up_nobody(server):
+    """XGrammar needs seconds for it. An answer that waited for that would say so by its text."""
+    lists = {f"k{n}": {"type": "array", "maxItems": n + 1} for n in range(600)}
+    body = {"prompt": "the", "json_schema": {"type": "object", "properties": lists}}
+    slow = server.send("/completion", body | {"n_predict": 2})
+    late = server.call("/completion", body | {"timeout_ms": 20})
+    assert (late["finish_cause"], late["content"]) == ("timeout", "")
+    server.call("/completion", ONE_TOKEN)
+    assert slow.getresponse().status == 200

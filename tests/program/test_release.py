@@ -98,7 +98,9 @@ def test_a_stored_import_opens_and_gives_the_same_tokens(stored):
 def test_an_import_that_names_no_owner_is_taken_only_for_its_own_commit(tmp_path, caches):
     commits, env = {"own": "a" * 40, "other": "b" * 40}, caches | {"HF_HUB_OFFLINE": 1}
     (tmp_path / "midword").mkdir()
-    stored = shutil.copy(IMPORTS[0] / "import.gguf", tmp_path / f"midword/m-{'a' * 16}-q8_0-v1.gguf")
+    stored = shutil.copy(
+        IMPORTS[0] / "import.gguf", tmp_path / f"midword/m-{'a' * 16}-q8_0-v1.gguf"
+    )
     for owner, commit in commits.items():
         (refs := tmp_path / f"huggingface/hub/models--{owner}--m/refs").mkdir(parents=True)
         (refs / "main").write_text(commit)

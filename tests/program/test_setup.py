@@ -54,10 +54,15 @@ def test_a_static_link_on_macos_gets_apples_frameworks(tmp_path):
 
 
 @pytest.mark.linked
+def is_ours(symbol):
+    """A C++ class has its name's length before it."""
+    return re.match(r"(?i)(_?ZN\d+)?mw_", symbol)
+
+
 def test_the_static_library_defines_only_our_names():
     listed = run("--defined-only", BUILD / "libmidword.a", program="nm").stdout.decode()
     names = re.findall(r"(?m) [TDBR] _?(\S+)$", listed)
-    assert "mw_run" in names and [name for name in names if name[:3].lower() != "mw_"] == []
+    assert "mw_run" in names and [name for name in names if not is_ours(name)] == []
 
 
 @pytest.mark.parametrize("status", [0, 3])
