@@ -51,6 +51,9 @@ declare module "vscode" {
     lineAt(line: number): { range: Range };
   }
 
+  enum NotebookCellKind { Code = 2 }
+  interface NotebookDocument { getCells(): { kind: NotebookCellKind; document: TextDocument }[] }
+
   interface TextDocumentChangeEvent {
     document: TextDocument;
     contentChanges: { range: Range; text: string }[];
@@ -77,6 +80,10 @@ declare module "vscode" {
     function registerCommand(command: string, run: () => unknown): Disposable;
   }
 
+  namespace extensions {
+    const all: { packageJSON: { contributes?: { languages?: import("./protocol").Language[] } } }[];
+  }
+
   namespace languages {
     function registerInlineCompletionItemProvider(
       selector: { pattern: string },
@@ -100,8 +107,11 @@ declare module "vscode" {
 
   namespace workspace {
     const textDocuments: TextDocument[];
+    const notebookDocuments: NotebookDocument[];
     const workspaceFolders: WorkspaceFolder[] | undefined;
     const onDidChangeConfiguration: Event<ConfigurationChangeEvent>;
+    const onDidChangeNotebookDocument: Event<{ contentChanges: unknown[] }>;
+    const onDidOpenNotebookDocument: Event<NotebookDocument>;
     const onDidChangeTextDocument: Event<TextDocumentChangeEvent>;
     const onDidChangeWorkspaceFolders: Event<{ added: WorkspaceFolder[]; removed: WorkspaceFolder[] }>;
     const onDidCloseTextDocument: Event<TextDocument>;

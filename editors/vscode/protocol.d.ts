@@ -8,6 +8,13 @@ export type Usage = Record<
   number
 >;
 
+export interface Language {
+  id: string;
+  extensions?: string[];
+  filenames?: string[];
+  filenamePatterns?: string[];
+}
+
 export interface Message {
   id?: number | string;
   method?: string;

@@ -2,8 +2,10 @@
 "use strict";
 const vscode = require("vscode");
 const { Connection } = require("./connection");
+const { patternsOf } = require("./languages");
 
 const COMMAND_LINE = ["midword.program", "midword.model", "midword.flags"];
+const SCHEMES = ["file", "untitled", "vscode-notebook-cell", "vscode-scm"];
 const MOST_RESTARTS = 3;
 const CALM_MS = 5 * 60 * 1000; // deaths further apart than this are counted afresh
 const MISSING =
@@ -16,13 +18,13 @@ function settings() {
 }
 
 function serverSettings() {
-  return { min_confidence: settings().confidence, exclude: settings().exclude };
+  const { confidence, exclude, offFor } = settings();
+  return { min_confidence: confidence, exclude: [...exclude, ...patternsOf(offFor)] };
 }
 
 /** @param {vscode.TextDocument} document */
 function isWanted(document) {
-  const isFile = ["file", "untitled", "vscode-notebook-cell"].includes(document.uri.scheme);
-  return isFile && !settings().offFor.includes(document.languageId);
+  return SCHEMES.includes(document.uri.scheme) && !settings().offFor.includes(document.languageId);
 }
 
 /** @param {vscode.TextDocument} document */
@@ -53,6 +55,10 @@ class Server {
     const { workspace } = vscode;
     return [
       workspace.onDidOpenTextDocument(() => this.syncFiles()),
+      workspace.onDidOpenNotebookDocument(() => this.syncFiles()),
+      workspace.onDidChangeNotebookDocument(({ contentChanges }) => {
+        if (contentChanges.length) this.syncFiles();
+      }),
       workspace.onDidCloseTextDocument((document) => this.closeFile(document)),
       workspace.onDidChangeTextDocument((event) => this.changeFile(event)),
       workspace.onDidSaveTextDocument((document) =>
@@ -113,7 +119,7 @@ class Server {
   changeSettings(event) {
     if (COMMAND_LINE.some((name) => event.affectsConfiguration(name))) {
       this.restart();
-    } else if (event.affectsConfiguration("midword")) {
+    } else if (["midword", "files.associations"].some((name) => event.affectsConfiguration(name))) {
       this.notify("workspace/didChangeConfiguration", { settings: { midword: serverSettings() } });
       this.syncFiles();
     }
@@ -129,6 +135,14 @@ class Server {
         this.notify("textDocument/didOpen", { textDocument: { ...identify(document), ...more } });
       }
     }
+    vscode.workspace.notebookDocuments.forEach((notebook) => this.orderCells(notebook));
+  }
+
+  /** @param {vscode.NotebookDocument} notebook */
+  orderCells(notebook) {
+    const code = notebook.getCells().filter(({ kind }) => kind === vscode.NotebookCellKind.Code);
+    const cells = code.map(({ document }) => identify(document).uri);
+    this.notify("midword/didOrderCells", { cells });
   }
 
   /** @param {vscode.TextDocument} document */

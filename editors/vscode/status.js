@@ -64,6 +64,7 @@ class Status {
   follow(token, { kind, message, percentage }) {
     if (kind === "end") this.tasks.delete(token);
     else this.tasks.set(token, percentage ? `${message}, ${percentage}%` : message);
+    if (kind === "begin" && token === "load") this.failure = "";
     if (kind === "end" && message === "failed") this.failure = "the model did not load";
     this.show();
   }

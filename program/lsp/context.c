@@ -61,14 +61,29 @@ void lsp_forget_places(lsp *l, const lsp_file *file) {
 
 /* ---- The fields ---- */
 
-static json_t *text_before(const ask_question *q) {
+/* A notebook is one file, so its cells keep their secrets from each other no more than lines do. */
+static bool append_earlier_cells(const lsp *l, const lsp_file *own, mw_bytes *text) {
+    for (size_t i = 0; i < json_array_size(own->cells); i++) {
+        const lsp_file *cell =
+            lsp_find_file(&l->files, json_string_value(json_array_get(own->cells, i)));
+        if (cell == own)
+            break;
+        mw_text code = cell ? lsp_text(cell) : (mw_text){0};
+        if (code.length && code.length <= COPIED_BYTES &&
+            !(MW_APPEND(text, code.bytes, code.length) && MW_APPEND(text, "\n\n", 2)))
+            return false;
+    }
+    return true;
+}
+
+static json_t *text_before(const lsp *l, const ask_question *q) {
     mw_text text = lsp_text(q->file);
     size_t first = q->begin > COPIED_BYTES ? (q->begin / COPIED_BYTES - 1) * COPIED_BYTES : 0;
     while (first < q->begin && mw_is_continuation(text.bytes[first]))
         first++;
     first += first ? 0 : mw_utf8_mark(text.bytes, q->begin);
     mw_bytes before = {0};
-    bool stored = MW_RESERVE(&before, 1) &&
+    bool stored = MW_RESERVE(&before, 1) && append_earlier_cells(l, q->file, &before) &&
                   MW_APPEND(&before, text.bytes + first, q->begin - first) &&
                   MW_APPEND(&before, json_string_value(q->typed), json_string_length(q->typed));
     json_t *string = stored ? json_stringn_nocheck(before.at, before.count) : NULL;
@@ -80,7 +95,7 @@ json_t *lsp_context(lsp *l, const ask_question *q, bool is_short) {
     mw_text text = lsp_text(q->file);
     size_t after = text.length - q->end;
     json_t *fields = lsp_fields(l);
-    api_set(fields, "prompt", text_before(q));
+    api_set(fields, "prompt", text_before(l, q));
     api_set(fields, "suffix",
             json_stringn_nocheck(text.bytes + q->end, after > COPIED_BYTES
                                                           ? COPIED_BYTES + after % COPIED_BYTES

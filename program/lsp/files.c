@@ -90,6 +90,7 @@ void lsp_close_file(lsp_files *files, lsp_file *file) {
     lsp_lose_file(files, file);
     json_decref(file->language);
     json_decref(file->version);
+    json_decref(file->cells);
     free(file->uri);
     free(file->path);
     free(file);

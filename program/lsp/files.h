@@ -13,6 +13,7 @@ typedef struct {
     char *uri;
     char *path; /* NULL unless it is a file on this machine */
     json_t *language, *version;
+    json_t *cells; /* the URIs of its notebook's cells, in order; or NULL */
     buffer buffer;
     bool lost;       /* it is too large, or an edit was missed: nothing is suggested in it */
     bool is_indexed; /* the project has been sent its present text */

@@ -193,6 +193,18 @@ static void change_file(lsp *l, json_t *id, const json_t *parameters) {
         lsp_work_ahead(l, file, last.begin + last.with.length);
 }
 
+static void order_cells(lsp *l, json_t *id, const json_t *parameters) {
+    (void)id;
+    json_t *cells = api_get(parameters, "cells");
+    for (size_t i = 0; i < json_array_size(cells); i++) {
+        lsp_file *cell = lsp_find_file(&l->files, json_string_value(json_array_get(cells, i)));
+        if (!cell)
+            continue;
+        json_decref(cell->cells);
+        cell->cells = json_incref(cells);
+    }
+}
+
 /* After an edit that could not be read, every later position in its file would be wrong. */
 static void lose_edited_file(lsp *l, mw_text body) {
     if (!memmem(body.bytes, body.length, "didChange", strlen("didChange")))
@@ -312,6 +324,7 @@ static const struct {
     {"workspace/didChangeConfiguration", change_settings, false},
     {"workspace/didChangeWatchedFiles", look_at_disk, false},
     {"workspace/didChangeWorkspaceFolders", change_folders, false},
+    {"midword/didOrderCells", order_cells, false},
     {"$/cancelRequest", cancel, false},
 };
 
