@@ -22,6 +22,7 @@ FIELDS: Record = {
 }
 RECORD = {"type": "object", "properties": FIELDS, "required": [*FIELDS]}
 CUTS, CANDIDATES = 30, 200
+INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # After an answer llama-server's threads spin on, and would take a core from the next in turn.
 SPIN_SECONDS = 0.5
 
@@ -60,6 +61,75 @@ def schemas() -> None:
         string = {"json_schema": {"type": "string"}}
         ruled, free = take_turns(5, lambda: text(string), lambda: text({}))
         print(f"text inside a string: {free / ruled:.2f} of the speed without a rule")
+
+
+QUESTIONS: list[tuple[Record, str, list[str]]] = [
+    (
+        {"type": "integer"},
+        "How many {}?",
+        """hours are in a day; days are in a week; months are in a year; legs has a spider; sides
+        has a triangle; minutes are in an hour; states has the USA; planets are there; days are in a
+        year; wheels has a car; eggs are in a dozen; years are in a century; fingers has a hand;
+        letters has the alphabet; cents are in a dollar; continents are there; degrees has a circle;
+        players has a football team; bits are in a byte; colours has a rainbow""".split(";"),
+    ),
+    (
+        {"type": "number"},
+        "What is {}?",
+        """pi; half of 5; 7 times 6; the height of Everest; the boiling point of water; 10 divided
+        by 4; the square root of 2; 12 plus 30; the speed of light; a mile in kilometres; 2 to the
+        power of 10; the year of the first moon landing; 15% of 80; body temperature; 9 minus 11;
+        the gravity of Earth; an inch in centimetres; one third; the age of the Earth; 100 times
+        100""".split(";"),
+    ),
+    (
+        {"type": "string"},
+        "What is {}?",
+        """the capital of France; the largest ocean; the colour of grass; a baby cat called; the
+        opposite of hot; the longest river; the first month; the language of Brazil; the red planet;
+        the tallest animal; the currency of Japan; frozen water; the capital of Italy; the fastest
+        land animal; a young dog called; the symbol for gold; the largest desert; the last day of
+        the week; the closest star; the hardest mineral; photosynthesis; a noun; a volcano; DNA; a
+        prime number; an atom; a sonnet; inflation; a compiler; an eclipse""".split(";"),
+    ),
+    (
+        {"type": "array", "items": {"type": "string"}},
+        "Name three {}.",
+        """fruits; colours; countries; planets; pets; metals; rivers; sports; languages; trees;
+        birds; cities; drinks; tools; flowers; instruments; shapes; oceans; vegetables; insects""".split(
+            ";"
+        ),
+    ),
+    (
+        {"type": "array", "items": {"type": "integer"}},
+        "List {}.",
+        """the first five primes; three even numbers; the numbers from 1 to 4; four squares; two odd
+        numbers; the factors of 6; three years; the first Fibonacci numbers; multiples of 5 up to
+        20; three large numbers""".split(";"),
+    ),
+]
+
+
+def first_values() -> None:
+    """A record's first value, with and without a further key. One that never ends counts as far as
+    both have written it."""
+
+    def value(question: str, fields: Record) -> Record:
+        schema = {"type": "object", "properties": fields, "required": [*fields]}
+        return {"messages": [{"role": "user", "content": question}], "json_schema": schema}
+
+    for kind, form, subjects in QUESTIONS:
+        questions = [form.format(" ".join(subject.split())) for subject in subjects]
+        alone, followed = (
+            ask("complete", [value(each, fields) for each in questions], "-m", INSTRUCT)
+            for fields in ({"answer": kind}, {"answer": kind, "unit": {"type": "string"}})
+        )
+        same = sum(
+            one["text"].removesuffix("}") == other["text"].partition(', "unit')[0].removesuffix(",")
+            or one["text"] == other["text"]
+            for one, other in zip(alone, followed, strict=True)
+        )
+        print(f"{json.dumps(kind)}: the same for {same} of {len(questions)} (target 95% in all)")
 
 
 def in_turn(command: str, lines: list[Record], *flags: str) -> list[Record]:

@@ -19,7 +19,7 @@ BENCHMARKS = {
     "servers": ["typing", "throughput"],
     "ahead": ["waits"],
     "drafts": ["drafts", "python_drafts", "draft_model"],
-    "rules": ["schemas", "identifiers", "exact_rules", "surprisal"],
+    "rules": ["schemas", "first_values", "identifiers", "exact_rules", "surprisal"],
     "maskbench": ["maskbench"],
     "project": ["commits", "commits_llama_server", "names", "indexing"],
     "editing": ["jump", "project_waits", "proposals", "asleep"],

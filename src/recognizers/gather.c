@@ -38,7 +38,7 @@ static mw_status explore(mw_gathering *g, mw_untried_byte from) {
     char bytes[256];
     size_t count = mw_reader_next_bytes(g->reader, bytes, sizeof bytes);
     bool may_end = !g->in_string && mw_reader_may_end(g->reader);
-    if (g->ended + g->branches.count + count + may_end > MW_MAX_LISTED ||
+    if (g->ended + g->branches.count + count + may_end > g->most ||
         (g->in_string && count > WIDEST_FORK) || from.forks > DEEPEST_FORK ||
         text->count == MW_MAX_STRING_BYTES)
         return give_up(g);

@@ -1,5 +1,4 @@
-/* Lists all the texts that a recognizer allows from where it stands, unless they are more than
- * MW_MAX_LISTED. */
+/* Lists all the texts that a recognizer allows from where it stands, unless they are too many. */
 #ifndef MW_GATHER_H
 #define MW_GATHER_H
 
@@ -18,6 +17,7 @@ typedef struct {
 typedef struct {
     mw_reader *reader;
     const mw_workspace *work;
+    size_t most;
     bool in_string; /* it lists the ways to finish a JSON string */
 
     mw_bytes text;
@@ -26,7 +26,7 @@ typedef struct {
     mw_list list;                       /* empty if they are too many */
 } mw_gathering;
 
-/* Set the first three fields. It gives MW_RUNNING after a turn's work, and goes on when it is
+/* Set the first four fields. It gives MW_RUNNING after a turn's work, and goes on when it is
  * called again. The reader is left where it was. */
 mw_status mw_gather(mw_gathering *g);
 void mw_gathering_release(mw_gathering *g);

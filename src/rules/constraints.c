@@ -76,7 +76,7 @@ static mw_status list_texts(mw_list *list, mw_reader *reader, const mw_workspace
     if (!mw_reader_may_end(reader) && !mw_reader_next_bytes(reader, &first, 1))
         return mw_fail(work->error, MW_ERROR_ARGUMENT, "%s allows no text",
                        rule_name(work->settings));
-    mw_gathering all = {.reader = reader, .work = work};
+    mw_gathering all = {.reader = reader, .work = work, .most = MW_MAX_LISTED};
     mw_status status = may_be_few ? MW_RUNNING : MW_OK;
     while (status == MW_RUNNING)
         status = mw_gather(&all);
@@ -146,7 +146,7 @@ mw_status mw_constraints_build(mw_constraints *c, const mw_workspace *work,
                      (!mw_has_phrases(settings) || build_phrases(c, work, prompt)),
                  work->error);
     MW_TRY(mw_constraints_compile(c, work));
-    return mw_spellings_build(&c->spellings, work, prompt, &c->list);
+    return mw_spellings_build(&c->spellings, work, prompt, &c->list, INFINITY);
 }
 
 void mw_constraints_release(mw_constraints *c) {

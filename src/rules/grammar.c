@@ -1,13 +1,16 @@
 /* A recognizer says which texts are valid: a pattern, a schema, a grammar or the caller's own.
  * Where it leaves no choice, text is forced. Where a JSON string can end in only a few ways, one is
  * drawn from their list. Elsewhere the tokens that it refuses are masked. */
+#include "base/limits.h"
 #include "recognizers/gather.h"
+#include "recognizers/key_trail.h"
 #include "rules/endings.h"
 #include "rules/options.h"
 #include "text/utf8.h"
 
 enum {
-    MOST_FORCED = 1024 /* bytes at a time, since a rule may force text without end */
+    MOST_FORCED = 1024,   /* bytes at a time, since a rule may force text without end */
+    MOST_LISTED_KEYS = 64 /* to weigh more would take dozens of passes for each key */
 };
 
 typedef struct {
@@ -15,8 +18,7 @@ typedef struct {
     uint32_t *mask;
     bool has_mask, has_forced; /* where the reader stands */
 
-    size_t scanned; /* of the text, for `json` */
-    mw_in_json json;
+    mw_key_trail json; /* of the text; only under a schema */
     mw_value_endings endings;
     bool has_listed;    /* in this string */
     mw_gathering rests; /* of that string */
@@ -32,7 +34,7 @@ static mw_status begin(void *state, mw_sequence *s) {
     grammar *g = state;
     s->result->ruling = s->masks_late ? MW_RULE_EXACT : MW_RULE_MASKED;
     g->mask = malloc(mw_mask_words(s->work->vocab->size) * sizeof *g->mask);
-    MW_ALLOCATED(g->mask, s->work->error);
+    MW_ALLOCATED(g->mask && mw_key_trail_begin(&g->json), s->work->error);
     return mw_reader_open(&g->reader, &s->constraints->recognizer, s->work->error);
 }
 
@@ -40,21 +42,22 @@ static void release(void *state) {
     grammar *g = state;
     mw_reader_close(&g->reader);
     free(g->mask);
+    mw_key_trail_release(&g->json);
     free(g->endings.all.at);
     mw_weighing_release(&g->weighing);
     mw_spellings_release(&g->spellings);
     mw_gathering_release(&g->rests);
 }
 
-static void follow_json(grammar *g, const mw_sequence *s) {
-    if (g->scanned > s->text.count) {
-        g->scanned = 0;
-        g->json = (mw_in_json){0};
+static bool follow_json(grammar *g, const mw_sequence *s) {
+    const mw_bytes *seen = &g->json.text;
+    mw_key_trail_back(&g->json, seen->count - MW_MIN(seen->count, s->text.count));
+    while (s->work->settings->json_schema.at && seen->count < s->text.count) {
+        if (!mw_key_trail_add(&g->json, s->text.at[seen->count]))
+            return false;
+        g->has_listed &= mw_last_key_step(&g->json).json.inside;
     }
-    for (; g->scanned < s->text.count; g->scanned++) {
-        g->json = mw_in_json_after(g->json, s->text.at[g->scanned]);
-        g->has_listed &= g->json.inside;
-    }
+    return true;
 }
 
 static mw_status follow(void *state, mw_sequence *s) {
@@ -64,7 +67,7 @@ static mw_status follow(void *state, mw_sequence *s) {
     if (!mw_catch_up(&g->reader, s))
         return mw_fail(s->work->error, MW_ERROR_CALLBACK,
                        "the recognizer refused text that it had taken before");
-    follow_json(g, s);
+    MW_ALLOCATED(follow_json(g, s), s->work->error);
     s->progress.is_valid &= mw_reader_may_end(&g->reader);
     return MW_OK;
 }
@@ -129,7 +132,7 @@ static void apply_mask(grammar *g, const mw_workspace *work, mw_next_tokens next
 static mw_status mask_and_merge(grammar *g, const mw_sequence *s, mw_next_tokens next) {
     g->endings.sequence = s;
     g->endings.reader = &g->reader;
-    g->endings.json = g->json;
+    g->endings.json = mw_last_key_step(&g->json).json;
     g->endings.next = next;
     MW_ALLOCATED(mw_note_value_endings(&g->endings), s->work->error);
     apply_mask(g, s->work, next);
@@ -187,10 +190,12 @@ static mw_status force(grammar *g, mw_sequence *s) {
 }
 
 static mw_status list_rests_of_string(grammar *g, mw_sequence *s) {
-    if (!s->work->settings->json_schema.at || !g->json.inside || g->json.escaped || g->has_listed)
+    mw_key_step at = mw_last_key_step(&g->json);
+    if (!at.json.inside || at.json.escaped || g->has_listed)
         return MW_OK;
     g->rests.reader = &g->reader;
     g->rests.work = s->work;
+    g->rests.most = at.stage == MW_IN_KEY ? MOST_LISTED_KEYS : MW_MAX_LISTED;
     g->rests.in_string = true;
     MW_TRY(mw_gather(&g->rests));
     g->has_listed = true;
@@ -199,8 +204,8 @@ static mw_status list_rests_of_string(grammar *g, mw_sequence *s) {
 }
 
 static mw_status force_rest_of_string(grammar *g, mw_sequence *s) {
-    if (!g->spellings.lengths.count)
-        MW_TRY(mw_spellings_build(&g->spellings, s->work, &s->split, &g->rests.list));
+    MW_TRY(mw_spellings_build(&g->spellings, s->work, &s->split, &g->rests.list,
+                              mw_now() + MW_TURN_SECONDS));
     MW_TRY(mw_force_option(&g->weighing, s, &s->split, &g->rests.list, &g->spellings));
     mw_spellings_release(&g->spellings);
     mw_list_release(&g->rests.list);

@@ -27,14 +27,14 @@ static mw_status add_path(mw_spellings *spellings, const mw_workspace *work, mw_
 }
 
 mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
-                             const mw_prompt *prompt, const mw_list *list) {
-    if (!mw_option_count(list))
+                             const mw_prompt *prompt, const mw_list *list, double until) {
+    if (spellings->lengths.count == mw_option_count(list))
         return MW_OK;
     mw_key root = mw_key_after(work->empty_path, prompt->ids.at, prompt->trunk);
     mw_bytes text = {0};
     mw_status status = MW_OK;
-    for (size_t option = 0; status == MW_OK && option < mw_option_count(list); option++) {
-        mw_text own = mw_string_at(&list->texts, option);
+    do {
+        mw_text own = mw_string_at(&list->texts, spellings->lengths.count);
         text.count = 0;
         if (MW_RESERVE(&text, 1) && MW_APPEND(&text, prompt->tail.at, prompt->tail.count) &&
             MW_APPEND(&text, own.bytes, own.length))
@@ -42,11 +42,14 @@ mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
                               prompt->tail.count, !mw_is_settled(mw_list_judge(list, own, false)));
         else
             status = mw_no_memory(work->error);
-    }
+    } while (status == MW_OK && spellings->lengths.count < mw_option_count(list) &&
+             mw_now() < until);
     free(text.at);
-    if (spellings->nodes.count)
-        qsort(spellings->nodes.at, spellings->nodes.count, sizeof(mw_spelling), compare_keys);
-    return status;
+    MW_TRY(status);
+    if (spellings->lengths.count < mw_option_count(list))
+        return MW_RUNNING;
+    qsort(spellings->nodes.at, spellings->nodes.count, sizeof(mw_spelling), compare_keys);
+    return MW_OK;
 }
 
 void mw_spellings_release(mw_spellings *spellings) {

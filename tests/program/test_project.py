@@ -159,8 +159,8 @@ def test_no_placeholder_is_suggested_unless_the_file_has_it(line):
     lines = [{"prompt": line}, {"prompt": f'a = "<PASSWORD>" + "<EMAIL>"\n{line}'}]
     for command, flags in ("inline", ["--min-confidence", 0]), ("suggest", []):
         alone, shown = batch(command, lines, "-m", SMOL, *flags)
-        assert not re.search(r"(WORD|EMAIL)\b", json.dumps(alone))
-        assert re.search(r"(WORD|EMAIL)\b", json.dumps(shown))
+        assert not re.search('(WORD|EMAIL)[">]', json.dumps(alone))
+        assert re.search('(WORD|EMAIL)[">]', json.dumps(shown))
 
 
 def test_a_cell_sees_the_cells_before_it(model):
