@@ -334,8 +334,9 @@ typedef struct mw_project mw_project;
 MW_API mw_status mw_project_new(const mw_vocab *vocab, mw_project **project, mw_error *error);
 /* Jobs and idle work that use it keep it for as long as they need it. */
 MW_API void mw_project_free(mw_project *project);
-/* Adds or replaces a file. One that holds secrets, or is binary or generated, is refused with
- * MW_ERROR_UNSUPPORTED, and one past a limit with MW_ERROR_LIMIT. Its earlier text is then gone. */
+/* Adds or replaces a file, less its secret values. One that is secret as a whole, or is binary or
+ * generated, is refused with MW_ERROR_UNSUPPORTED, and one past a limit with MW_ERROR_LIMIT. Its
+ * earlier text is then gone. */
 MW_API mw_status mw_project_set_file(mw_project *project, const char *name, const char *text,
                                      size_t length, mw_error *error);
 MW_API void mw_project_remove_file(mw_project *project, const char *name);

@@ -6,7 +6,7 @@ import os
 from flow import END, START
 from harness import eventually
 from real_vscode import GHOST, Keys, vscode
-from repositories import write
+from repositories import commit, write
 
 
 def main_file(tmp_path, more=None):
@@ -17,6 +17,13 @@ def rename(window, line):
     window.go_to(line, 9)
     window.type(Keys.DELETE * len("fetch_user"), "load_account")
     window.wait_for(".statusbar", f"Ln {line}, Col 21")
+
+
+def suggests(window, text):
+    """The first key may come before the project has been read."""
+    eventually(lambda: "loading" not in window.text(".statusbar"), 120)
+    window.type("x", Keys.BACKSPACE)
+    window.wait_for(GHOST, text)
 
 
 def test_ghost_text_and_then_the_next_edit(tmp_path):
@@ -75,3 +82,39 @@ def test_a_server_that_dies_is_restarted_a_few_times_and_by_hand(tmp_path):
         assert starts() == 4
         window.command("midword: Restart")
         eventually(lambda: starts() == 8)
+
+
+def test_a_language_that_is_off_is_left_out_of_the_project(tmp_path):
+    others = {"zoo.rb": "quokka_ledger_rb = 1\n", "zoo.js": "quokka_ledger_js = 1\n"}
+    with vscode(tmp_path, main_file(tmp_path, others), {"midword.offFor": ["ruby"]}) as window:
+        window.go_to(1, 1)
+        window.type(Keys.ENTER, Keys.UP, "x = quokka_le")
+        suggests(window, "dger_js")
+        window.type("dger_r")
+        window.command("midword: Show Alternatives")
+        assert not eventually(lambda: window.text(GHOST), 120).startswith("b")
+
+
+def test_the_commit_box_gets_ghost_text(tmp_path):
+    file = main_file(tmp_path, {"zoo.py": "quokka_ledger = 1\n"})
+    commit(file.parent, {})
+    with vscode(tmp_path, file) as window:
+        window.command("Source Control: Focus on Changes View")
+        eventually(lambda: window.browser.find_elements("css selector", ".scm-editor"), 120)[
+            0
+        ].click()
+        window.type("Rename quokka_l")
+        suggests(window, "edger")
+
+
+def test_a_cell_sees_the_cells_before_it(tmp_path):
+    code = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [code | {"source": [text]} for text in ("quokka_ledger = 1", "")]
+    notebook = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 2})
+    file = main_file(tmp_path, {"work.ipynb": notebook})
+    with vscode(tmp_path, file, {"midword.exclude": ["*.ipynb"]}) as window:
+        window.pick("work.ipynb", "work.ipynb")
+        window.wait_for(".notebook-editor", "quokka_ledger")
+        window.browser.find_elements("css selector", ".notebook-editor .view-lines")[-1].click()
+        window.type("x = quo")
+        suggests(window, "kka_ledger")

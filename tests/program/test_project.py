@@ -108,7 +108,6 @@ def test_past_the_limit_the_nearest_files_stay_and_it_is_said_once(model, tmp_pa
 
 @pytest.mark.threads
 def test_many_files_leave_while_notices_and_settings_keep_coming(model, tmp_path):
-    """bench/project.py has the time that this takes."""
     write(tmp_path, {f"many/{number}": "word\n" for number in range(20000)} | {"zoo.py": NAME})
     with Editor(*model, root=tmp_path) as editor:
         assert editor.settle()["files"] == 20001
