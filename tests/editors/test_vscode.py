@@ -116,5 +116,5 @@ def test_a_cell_sees_the_cells_before_it(tmp_path):
         window.pick("work.ipynb", "work.ipynb")
         window.wait_for(".notebook-editor", "quokka_ledger")
         window.browser.find_elements("css selector", ".notebook-editor .view-lines")[-1].click()
-        window.type("x = quo")
-        suggests(window, "kka_ledger")
+        window.type("x = quokka_l")
+        suggests(window, "edger")
