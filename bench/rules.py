@@ -96,9 +96,8 @@ QUESTIONS: list[tuple[Record, str, list[str]]] = [
         {"type": "array", "items": {"type": "string"}},
         "Name three {}.",
         """fruits; colours; countries; planets; pets; metals; rivers; sports; languages; trees;
-        birds; cities; drinks; tools; flowers; instruments; shapes; oceans; vegetables; insects""".split(
-            ";"
-        ),
+        birds; cities; drinks; tools; flowers; instruments; shapes; oceans; vegetables;
+        insects""".split(";"),
     ),
     (
         {"type": "array", "items": {"type": "integer"}},

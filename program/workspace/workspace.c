@@ -178,7 +178,8 @@ void workspace_stop(workspace *w) {
     if (!w)
         return;
     pthread_mutex_lock(&w->lock);
-    w->is_stopping = w->folders->is_cancelled = true;
+    w->is_stopping = true;
+    w->folders->is_cancelled = true;
     pthread_cond_signal(&w->roused);
     pthread_mutex_unlock(&w->lock);
     pthread_join(w->thread, NULL);

@@ -87,7 +87,8 @@ static int oddness(char first, char second) {
         return mw_is_digit(first) && mw_is_digit(second) ? 0 : odd;
     if (mw_is_lower(first) && mw_is_upper(second)) /* names have this too, but less often */
         return 1;
-    return mw_is_among(mw_lower(second), USUAL_FOLLOWERS[mw_lower(first) - 'a']) ? usual : odd;
+    size_t letter = (size_t)(mw_lower(first) - 'a') % MW_COUNT(USUAL_FOLLOWERS);
+    return mw_is_among(mw_lower(second), USUAL_FOLLOWERS[letter]) ? usual : odd;
 }
 
 /* Some stretch of it is hexadecimal, or has many pairs that words lack. */
