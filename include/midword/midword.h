@@ -23,7 +23,7 @@ extern "C" {
 /* Zero gives each field its default. */
 typedef struct mw_model_options {
     size_t size;
-    const char *precision; /* of an import: "q8_0" (the default), "q4_0", "f16" or "f32" */
+    const char *precision; /* of an import: "q8_0" (default), "q4_k_m", "q4_0", "f16" or "f32" */
     size_t context;        /* the model's own, but at most 8,192 */
     size_t threads;
     size_t parallel;     /* jobs that share a pass: 32, and at most 64 */

@@ -5,7 +5,7 @@
 /* clang-format off */
 static const flag FIRST[] = {
     {"model", 'm', FLAG_TEXT, "loading pull", "MODEL", .help = "A GGUF file, a Hugging Face folder, or owner/repo[:quant]"},
-    {"precision", 0, FLAG_TEXT, "loading pull", "q8_0|q4_0|f16|f32", .help = "Of an import (default q8_0)"},
+    {"precision", 0, FLAG_TEXT, "loading pull", "NAME", .help = "Of an import: q8_0 (default), q4_k_m, q4_0, f16 or f32"},
     {"list", 0, FLAG_ON, "pull", 0, .help = "List the imports, and say which are out of date"},
     {"file", 'f', FLAG_TEXT, "asking", "FILE", .help = "Read the prompt from a file, byte for byte"},
     {"prompt-ids", 0, FLAG_IDS, "asking", "IDS", .help = "Token ids, taken as given, before any text"},

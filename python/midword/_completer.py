@@ -62,7 +62,7 @@ class Completer:
         cache_mb: int = 256,
         cache_tokens: int = 2048,
         engine: Literal["transformers", "llama"] | None = None,
-        precision: Literal["q8_0", "q4_0", "f16", "f32"] | None = None,
+        precision: Literal["q8_0", "q4_k_m", "q4_0", "f16", "f32"] | None = None,
         threads: int | None = None,
         draft_model: str | os.PathLike[str] | None = None,
         kernels: Literal["auto", "ggml"] | None = None,

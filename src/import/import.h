@@ -12,7 +12,7 @@ enum {
 
 /* Instead of a precision: import the tokenizer alone. */
 #define MW_VOCAB_ONLY "vocab"
-#define MW_PRECISIONS "q8_0, q4_0, f16 or f32"
+#define MW_PRECISIONS "q8_0, q4_k_m, q4_0, f16 or f32"
 
 /* ---- writer.c ---- */
 
@@ -22,6 +22,14 @@ const char *mw_precision_named(const char *name);
 mw_status mw_import_check(const char *folder, mw_error *error);
 mw_status mw_import_write(const char *folder, const char *source, const mw_model_options *options,
                           FILE *file, const char *file_name, mw_error *error);
+
+/* ---- mixing.c ---- */
+
+/* llama.cpp's quantizer chooses a format for each tensor of this precision. It takes a file, which
+ * mw_import_write gives at f16. */
+#define MW_MIXED_PRECISION "q4_k_m"
+mw_status mw_import_mix(const char *from, const char *to, const mw_model_options *options,
+                        mw_error *error);
 
 /* ---- store.c ---- */
 

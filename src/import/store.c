@@ -93,6 +93,27 @@ static mw_status write_whole(const char *folder, const mw_source *source,
     return status;
 }
 
+static mw_status publish_mix(const char *plain, const char *partial, const char *path,
+                             const mw_model_options *options, mw_error *error) {
+    MW_TRY(mw_import_mix(plain, partial, options, error));
+    FILE *file = fopen(partial, "ab");
+    return file ? mw_publish(file, partial, path, error) : mw_file_failure(error, "open", partial);
+}
+
+static mw_status write_import(const char *folder, const mw_source *source,
+                              const mw_model_options *options, const char *path, mw_error *error) {
+    mw_path plain, partial;
+    if (strcmp(options->precision, MW_MIXED_PRECISION) != 0)
+        return write_whole(folder, source, options, path, error);
+    MW_TRY(mw_path_format(&plain, error, "%s.f16", path));
+    MW_TRY(mw_path_format(&partial, error, "%s.partial", path));
+    MW_TRY(write_whole(folder, source, options, plain.text, error));
+    mw_status status = publish_mix(plain.text, partial.text, path, options, error);
+    unlink(plain.text);
+    unlink(partial.text);
+    return status;
+}
+
 mw_status mw_import(const char *folder, const mw_source *source, const mw_model_options *options,
                     mw_path *path, mw_error *error) {
     if (mw_import_is_ready(source, options->precision, path))
@@ -105,7 +126,7 @@ mw_status mw_import(const char *folder, const mw_source *source, const mw_model_
     /* Whoever held the lock may have done the work. */
     mw_status status = mw_import_is_ready(source, options->precision, path)
                            ? MW_OK
-                           : write_whole(folder, source, options, path->text, error);
+                           : write_import(folder, source, options, path->text, error);
     close(lock);
     return status;
 }
