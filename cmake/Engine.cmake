@@ -40,10 +40,11 @@ endif()
 # kind of build, as the pinned llama.cpp is.
 function(mw_compile_kernels set)
   set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_OPTIONS "-O2;${ARGN}"
-    COMPILE_DEFINITIONS $<$<BOOL:${MW_FUZZ}>:MW_FUZZING>)
+    COMPILE_DEFINITIONS $<$<OR:$<BOOL:${MW_FUZZ}>,$<BOOL:${MW_SANITIZE}>>:MW_KEEP_LOOPS>)
 endfunction()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
   mw_compile_kernels(avx2 -mavx2 -mfma -mf16c)
+  mw_compile_kernels(avxvnni -mavx2 -mfma -mf16c -mavxvnni)
   mw_compile_kernels(avx512 -mavx512f -mavx512bw -mavx512vnni -mfma)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   mw_compile_kernels(neon -march=armv8.2-a+dotprod)

@@ -132,6 +132,14 @@ static mw_status read_project(cli *c) {
     return MW_OK;
 }
 
+static void describe_kernels(const mw_model *model) {
+    mw_pass_bytes bytes = mw_model_pass_bytes(model);
+    fprintf(stderr, "midword: the kernels are %s\n", mw_model_kernels(model));
+    if (bytes.all)
+        fprintf(stderr, "midword: %.0f%% of the %.0f MB that a pass multiplies are theirs\n",
+                floor(100 * (double)bytes.ours / (double)bytes.all), (double)bytes.all / 1e6);
+}
+
 mw_status cli_open_model(cli *c) {
     mw_status status = mw_model_open(cli_text(c, "model"), &c->options, &c->model, &c->error);
     progress_end(&c->bar);
@@ -140,7 +148,7 @@ mw_status cli_open_model(cli *c) {
     if (note.text && (note.warns || cli_is_on(c, "verbose") || !strcmp(c->command->name, "serve")))
         fprintf(stderr, "midword: %s\n", note.text);
     if (cli_is_on(c, "verbose"))
-        fprintf(stderr, "midword: the kernels are %s\n", mw_model_kernels(c->model));
+        describe_kernels(c->model);
     return cli_text(c, "project") ? read_project(c) : MW_OK;
 }
 

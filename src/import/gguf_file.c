@@ -70,3 +70,9 @@ const int32_t *mw_gguf_numbers(const struct gguf_context *header, const char *ke
     *count = found ? gguf_get_arr_n(header, index) : 0;
     return found ? gguf_get_arr_data(header, index) : NULL;
 }
+
+int mw_gguf_part_count(const struct gguf_context *header) {
+    int64_t key = gguf_find_key(header, "split.count");
+    bool is_split = key >= 0 && gguf_get_kv_type(header, key) == GGUF_TYPE_UINT16;
+    return is_split ? MW_MAX(gguf_get_val_u16(header, key), 1) : 1;
+}

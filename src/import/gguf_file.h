@@ -30,5 +30,7 @@ mw_status mw_gguf_check(const char *path, mw_error *error);
 const char *mw_gguf_text(const struct gguf_context *header, const char *key);
 bool mw_gguf_is_on(const struct gguf_context *header, const char *key);
 const int32_t *mw_gguf_numbers(const struct gguf_context *header, const char *key, size_t *count);
+/* How many files the model is split into. */
+int mw_gguf_part_count(const struct gguf_context *header);
 
 #endif

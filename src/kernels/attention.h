@@ -37,36 +37,42 @@ typedef struct {
 } float_product;
 
 INLINE void multiply_some_floats(const float_product *p, size_t row, size_t column, size_t rows,
-                                 bool fetches) {
+                                 size_t vectors, bool fetches) {
     const float *left = p->left + row * p->depth, *right = p->right + column;
     float *out = p->out + row * p->width + column;
     vf sums[SUM_ROWS][SUM_VECTORS];
     EACH (r, rows)
-        EACH (v, SUM_VECTORS)
+        EACH (v, vectors)
             sums[r][v] = p->adds ? *(vf *)(out + r * p->width + v * LANES) : splat(0);
     _Pragma("GCC unroll 2") for (size_t k = 0; k < p->depth; k++, right += p->width) {
         if (fetches)
             prefetch(p->lines[k], 0);
         EACH (r, rows)
-            EACH (v, SUM_VECTORS)
+            EACH (v, vectors)
                 sums[r][v] = multiply_add(splat(left[r * p->depth + k]),
                                           *(const vf *)(right + v * LANES), sums[r][v]);
     }
     EACH (r, rows)
-        EACH (v, SUM_VECTORS)
+        EACH (v, vectors)
             *(vf *)(out + r * p->width + v * LANES) = sums[r][v];
 }
 
 /* The last rows, which may be fewer, go first and do the fetching. */
-static void multiply_floats(float_product p, size_t rows) {
+INLINE void multiply_columns(const float_product *p, size_t column, size_t rows, size_t vectors) {
     size_t last = (rows - 1) / SUM_ROWS * SUM_ROWS;
-    for (size_t column = 0; column < p.width; column += SUM_WIDTH) {
-        EACH (fewer, SUM_ROWS)
-            if (rows - last == SUM_ROWS - fewer)
-                multiply_some_floats(&p, last, column, SUM_ROWS - fewer, true);
-        for (size_t row = 0; row < last; row += SUM_ROWS)
-            multiply_some_floats(&p, row, column, SUM_ROWS, false);
-    }
+    EACH (fewer, SUM_ROWS)
+        if (rows - last == SUM_ROWS - fewer)
+            multiply_some_floats(p, last, column, SUM_ROWS - fewer, vectors, true);
+    for (size_t row = 0; row < last; row += SUM_ROWS)
+        multiply_some_floats(p, row, column, SUM_ROWS, vectors, false);
+}
+
+static void multiply_floats(float_product p, size_t rows) {
+    size_t column = 0;
+    for (; column + SUM_WIDTH <= p.width; column += SUM_WIDTH)
+        multiply_columns(&p, column, rows, SUM_VECTORS);
+    if ((int)SUM_WIDTH > MW_HEAD_STEP && column < p.width)
+        multiply_columns(&p, column, rows, SUM_VECTORS / 2);
 }
 
 /* ---- Reading the cache ---- */

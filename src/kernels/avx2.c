@@ -2,127 +2,46 @@
 #include "kernels/vectors.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
+#include "kernels/avx_256.h"
 
 enum {
-    LANES = 8,
-    TILE_VECTORS = 2,
-    TILE_TOKENS = 4,
-    SUM_VECTORS = 4,
-    SUM_ROWS = 3,
     BYTE_OFFSET = 0,
-    SIGNS_APART = 1
+    SIGNS_APART = 1,
+    NARROW_SUMS = 1
 };
 
-typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
-typedef uint32_t vi __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
-
-INLINE vf splat(float value) {
-    return _mm256_set1_ps(value);
+/* Without in_register, the compiler reorders these sums and runs out of registers. */
+INLINE vi dot_halves(vi sums, vi a, vi b) {
+    return in_register(sums + (vi)_mm256_madd_epi16((__m256i)a, (__m256i)b));
 }
 
-INLINE vi splat_word(uint32_t word) {
-    return (vi)_mm256_set1_epi32((int)word);
-}
-
-INLINE vi load_once(const void *words) {
-    vi loaded = *(const vi *)words;
-    __asm__("" : "+x"(loaded));
-    return loaded;
-}
-
-INLINE vf widen(const void *halves) {
-    return _mm256_cvtph_ps(_mm_loadu_si128(halves));
-}
-
-INLINE vf multiply_add(vf a, vf b, vf sum) {
-    return _mm256_fmadd_ps(a, b, sum);
-}
-
-INLINE vf larger(vf a, vf b) {
-    return _mm256_max_ps(a, b);
-}
-
-INLINE vi larger_word(vi a, vi b) {
-    return (vi)_mm256_max_epu32((__m256i)a, (__m256i)b);
-}
-
-INLINE uint32_t largest_word(vi words) {
-    words = larger_word(words, (vi)_mm256_permute4x64_epi64((__m256i)words, 0x4E));
-    words = larger_word(words, (vi)_mm256_shuffle_epi32((__m256i)words, 0x4E));
-    return larger_word(words, (vi)_mm256_shuffle_epi32((__m256i)words, 0xB1))[0];
-}
-
-INLINE uint32_t word_sum(vi words) {
-    words += (vi)_mm256_permute4x64_epi64((__m256i)words, 0x4E);
-    words += (vi)_mm256_shuffle_epi32((__m256i)words, 0x4E);
-    return words[0] + words[1];
-}
-
-INLINE vf to_float(vi words) {
-    return _mm256_cvtepi32_ps((__m256i)words);
-}
-
-INLINE vi to_nearest(vf values) {
-    return (vi)_mm256_cvtps_epi32(values);
-}
-
-INLINE vi bits_of(vf values) {
-    return (vi)values;
-}
-
-INLINE vf from_bits(vi words) {
-    return (vf)words;
-}
-
-INLINE void store_bytes(int8_t *bytes, vi words) {
-    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)words),
-                                     _mm256_extracti128_si256((__m256i)words, 1));
-    _mm_storel_epi64((void *)bytes, _mm_packs_epi16(shorts, shorts));
-}
-
-INLINE vf hide_unless(vi seen, vf scores) {
-    return _mm256_blendv_ps(scores, splat(-INFINITY), (vf)(seen == 0));
-}
-
-/* Two rounds of interleaving transpose the four quarters, and two of those then change places. */
-INLINE void transpose(vf square[LANES]) {
-    vf pairs[LANES], quarters[LANES];
-    EACH (i, LANES) {
-        vf a = square[(i & 4) + i % 4 / 2], b = square[(i & 4) + i % 4 / 2 + 2];
-        pairs[i] = i % 2 ? _mm256_unpackhi_ps(a, b) : _mm256_unpacklo_ps(a, b);
-    }
-    EACH (i, LANES) {
-        vf a = pairs[(i & 4) + i % 4 / 2], b = pairs[(i & 4) + i % 4 / 2 + 2];
-        quarters[i] = i % 2 ? _mm256_unpackhi_ps(a, b) : _mm256_unpacklo_ps(a, b);
-    }
-    EACH (i, 4) {
-        square[i] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x20);
-        square[i + 4] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x31);
-    }
+INLINE vi add_small(vi sums, vi small) {
+    return dot_halves(sums, small, splat_word(0x00010001));
 }
 
 /* A pair of products is at most 2 * 128 * 127, which 16 bits hold. */
 INLINE vi dot_bytes(vi sums, vi weights, vi inputs) {
-    __m256i pairs = _mm256_maddubs_epi16((__m256i)inputs, (__m256i)weights);
-    sums += (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
-    __asm__("" : "+x"(sums)); /* or the compiler reorders the sums, and runs out of registers */
-    return sums;
+    return add_small(sums, (vi)_mm256_maddubs_epi16((__m256i)inputs, (__m256i)weights));
 }
 
-/* Half a block sums to at most 16 * 15 * 127, so it stays in 16 bits until its end. */
-INLINE vi dot_nibbles(vi sums, vi weights, vi inputs) {
-    return (vi)_mm256_add_epi16((__m256i)sums,
-                                _mm256_maddubs_epi16((__m256i)weights, (__m256i)inputs));
+INLINE vi dot_small(vi sums, vi weights, vi inputs) {
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)weights, (__m256i)inputs);
+    return in_register((vi)_mm256_add_epi16((__m256i)sums, pairs));
 }
 
-INLINE vi nibble_sums(vi sums) {
-    return (vi)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));
+/* In both halves of each word, so that adding those applies it for nothing. */
+INLINE vi scale_at(vi bytes, size_t index) {
+    const vi words = {0, 4, 8, 12, 0, 4, 8, 12};
+    vi everywhere = (words + (uint32_t)index) * 0x01010101U;
+    return (vi)_mm256_srai_epi16(_mm256_shuffle_epi8((__m256i)bytes, (__m256i)everywhere), 8);
 }
 
-#include "kernels/attention.h"
-#include "kernels/products.h"
+INLINE vi add_scaled(vi sums, vi small, vi scales) {
+    return dot_halves(sums, small, scales);
+}
 
-const mw_cpu_kernels mw_avx2_cpu_kernels = {"avx2", TILE_ROWS, pack, unpack_row, multiply, attend};
+#include "kernels/algorithms.h"
+
+const mw_cpu_kernels mw_avx2_cpu_kernels = KERNELS_NAMED("avx2");
 
 #endif

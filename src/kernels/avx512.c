@@ -11,7 +11,8 @@ enum {
     SUM_VECTORS = 4,
     SUM_ROWS = 6,
     BYTE_OFFSET = 128,
-    SIGNS_APART = 0
+    SIGNS_APART = 0,
+    NARROW_SUMS = 0
 };
 
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -25,10 +26,20 @@ INLINE vi splat_word(uint32_t word) {
     return (vi)_mm512_set1_epi32((int)word);
 }
 
-INLINE vi load_once(const void *words) {
-    vi loaded = *(const vi *)words;
-    __asm__("" : "+v"(loaded));
-    return loaded;
+INLINE vi in_register(vi words) {
+#ifdef __AVX512F__ /* which tests that emulate this set lack */
+    __asm__("" : "+v"(words));
+#endif
+    return words;
+}
+
+INLINE vi load_halves(const void *halves) {
+    return (vi)_mm512_cvtepu16_epi32(_mm256_loadu_si256(halves));
+}
+
+INLINE vi look_up(const int8_t table[16], vi indices) {
+    __m512i all = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)table));
+    return (vi)_mm512_shuffle_epi8(all, (__m512i)indices);
 }
 
 INLINE vf widen(const void *halves) {
@@ -101,18 +112,14 @@ INLINE vi dot_bytes(vi sums, vi weights, vi inputs) {
     return (vi)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)weights, (__m512i)inputs);
 }
 
-INLINE vi dot_nibbles(vi sums, vi weights, vi inputs) {
-    return dot_bytes(sums, weights, inputs);
+INLINE vi dot_halves(vi sums, vi a, vi b) {
+    return (vi)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
 }
 
-INLINE vi nibble_sums(vi sums) {
-    return sums;
-}
+#include "kernels/wide_sums.h"
 
-#include "kernels/attention.h"
-#include "kernels/products.h"
+#include "kernels/algorithms.h"
 
-const mw_cpu_kernels mw_avx512_cpu_kernels = {"avx512",   TILE_ROWS, pack,
-                                              unpack_row, multiply,  attend};
+const mw_cpu_kernels mw_avx512_cpu_kernels = KERNELS_NAMED("avx512");
 
 #endif

@@ -11,7 +11,8 @@ enum {
     SUM_VECTORS = 4,
     SUM_ROWS = 5,
     BYTE_OFFSET = 0,
-    SIGNS_APART = 0
+    SIGNS_APART = 0,
+    NARROW_SUMS = 0
 };
 
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -25,10 +26,17 @@ INLINE vi splat_word(uint32_t word) {
     return vdupq_n_u32(word);
 }
 
-INLINE vi load_once(const void *words) {
-    vi loaded = *(const vi *)words;
-    __asm__("" : "+w"(loaded));
-    return loaded;
+INLINE vi in_register(vi words) {
+    __asm__("" : "+w"(words));
+    return words;
+}
+
+INLINE vi load_halves(const void *halves) {
+    return vmovl_u16(vld1_u16(halves));
+}
+
+INLINE vi look_up(const int8_t table[16], vi indices) {
+    return (vi)vqtbl1q_s8(vld1q_s8(table), (uint8x16_t)indices);
 }
 
 INLINE vf widen(const void *halves) {
@@ -95,17 +103,15 @@ INLINE vi dot_bytes(vi sums, vi weights, vi inputs) {
     return (vi)vdotq_s32((int32x4_t)sums, (int8x16_t)weights, (int8x16_t)inputs);
 }
 
-INLINE vi dot_nibbles(vi sums, vi weights, vi inputs) {
-    return dot_bytes(sums, weights, inputs);
+INLINE vi dot_halves(vi sums, vi a, vi b) {
+    int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    return sums + (vi)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
 }
 
-INLINE vi nibble_sums(vi sums) {
-    return sums;
-}
+#include "kernels/wide_sums.h"
 
-#include "kernels/attention.h"
-#include "kernels/products.h"
+#include "kernels/algorithms.h"
 
-const mw_cpu_kernels mw_neon_cpu_kernels = {"neon", TILE_ROWS, pack, unpack_row, multiply, attend};
+const mw_cpu_kernels mw_neon_cpu_kernels = KERNELS_NAMED("neon");
 
 #endif

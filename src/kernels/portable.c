@@ -9,7 +9,8 @@ enum {
     SUM_VECTORS = 4,
     SUM_ROWS = 1,
     BYTE_OFFSET = 0,
-    SIGNS_APART = 0
+    SIGNS_APART = 0,
+    NARROW_SUMS = 0
 };
 
 typedef float vf;
@@ -35,14 +36,25 @@ INLINE vf from_bits(vi words) {
     return value;
 }
 
-INLINE vi load_once(const void *words) {
-    return *(const vi *)words;
+INLINE vi in_register(vi words) {
+    return words;
+}
+
+INLINE vi load_halves(const void *halves) {
+    uint16_t half;
+    memcpy(&half, halves, sizeof half);
+    return half;
+}
+
+INLINE vi look_up(const int8_t table[16], vi indices) {
+    vi entries = 0;
+    EACH (i, 4)
+        entries |= (vi)(uint8_t)table[indices >> 8 * i & 15] << 8 * i;
+    return entries;
 }
 
 INLINE vf widen(const void *halves) {
-    uint16_t half;
-    memcpy(&half, halves, sizeof half);
-    vi rest = (half & 0x7FFFU) << 13;
+    vi half = load_halves(halves), rest = (half & 0x7FFFU) << 13;
     vf magnitude = rest >= 0x0F800000U ? from_bits(rest | 0x7F800000U) : from_bits(rest) * 0x1p112F;
     return half & 0x8000U ? -magnitude : magnitude;
 }
@@ -93,16 +105,12 @@ INLINE vi dot_bytes(vi sums, vi weights, vi inputs) {
     return sums;
 }
 
-INLINE vi dot_nibbles(vi sums, vi weights, vi inputs) {
-    return dot_bytes(sums, weights, inputs);
+INLINE vi dot_halves(vi sums, vi a, vi b) {
+    return sums + (vi)((int16_t)a * (int16_t)b) + (vi)((int16_t)(a >> 16) * (int16_t)(b >> 16));
 }
 
-INLINE vi nibble_sums(vi sums) {
-    return sums;
-}
+#include "kernels/wide_sums.h"
 
-#include "kernels/attention.h"
-#include "kernels/products.h"
+#include "kernels/algorithms.h"
 
-const mw_cpu_kernels mw_portable_cpu_kernels = {"portable", TILE_ROWS, pack,
-                                                unpack_row, multiply,  attend};
+const mw_cpu_kernels mw_portable_cpu_kernels = KERNELS_NAMED("portable");

@@ -18,6 +18,13 @@ typedef struct {
 } mw_engine_note;
 mw_engine_note mw_model_engine_note(const mw_model *model);
 
+/* The weights that a pass multiplies, and those of them that our kernels do. Both are 0 where
+ * ggml has the model to itself. */
+typedef struct {
+    size_t all, ours;
+} mw_pass_bytes;
+mw_pass_bytes mw_model_pass_bytes(const mw_model *model);
+
 /* Whether the engine would take a completion under these settings. */
 bool mw_model_accepts(const mw_model *model, const mw_settings *settings);
 

@@ -169,6 +169,11 @@ const char *mw_model_kernels(const mw_model *model) {
     return model->vllm ? "remote" : model->llama.kernels;
 }
 
+mw_pass_bytes mw_model_pass_bytes(const mw_model *model) {
+    mw_node_count bytes = model->llama.rewriter.weight_bytes;
+    return (mw_pass_bytes){bytes.all, bytes.ours};
+}
+
 mw_token mw_model_eos(const mw_model *model) {
     return llama_vocab_eos(model->gguf.tokens);
 }

@@ -29,33 +29,51 @@ static bool is_supported(const struct ggml_tensor *node) {
         float scale, alibi, soft_cap;
     } given;
     memcpy(&given, node->op_params, sizeof given);
-    return (size == 64 || size == MW_LARGEST_HEAD) && queries->type == GGML_TYPE_F32 &&
+    return size % MW_HEAD_STEP == 0 && size <= MW_LARGEST_HEAD && queries->type == GGML_TYPE_F32 &&
            queries->nb[0] == sizeof(float) && is_plain_cache(node->src[KEYS], size) &&
            is_plain_cache(node->src[VALUES], size) && is_plain_mask(node->src[MASK]) &&
            node->src[KEYS]->ne[2] == node->src[VALUES]->ne[2] && !given.alibi && !given.soft_cap &&
            !node->src[SINKS] && !node->src[KNOWN_SOURCES];
 }
 
+/* Those of the node's mask, or else unused ones. NULL if there are neither. */
+static mw_masked_keys *keys_of(const struct ggml_tensor *node) {
+    mw_layer_set *set = node->src[KEYS]->view_src->extra;
+    for (size_t i = 0; set && i < MW_COUNT(set->by_mask); i++)
+        if (!set->by_mask[i].mask || set->by_mask[i].mask == node->src[MASK])
+            return &set->by_mask[i];
+    return NULL;
+}
+
 /* Layers that share a mask share their cells. */
-bool mw_attention_adopt(mw_attention_layers *layers, const struct ggml_tensor *node) {
+static bool adopt_cache(mw_attention_layers *layers, const struct ggml_tensor *node) {
     struct ggml_tensor *cache = node->src[KEYS]->view_src;
     size_t index = 0;
-    while (index < layers->count && layers->sets[index].mask != node->src[MASK])
+    while (index < layers->count && layers->sets[index].by_mask[0].mask != node->src[MASK])
         index++;
-    if (!is_supported(node) || index == MW_COUNT(layers->sets) || cache->extra)
+    if (index == MW_COUNT(layers->sets))
         return true;
     mw_layer_set *set = cache->extra = &layers->sets[index];
     if (index < layers->count)
         return true;
     layers->count++;
-    *set = (mw_layer_set){.first_cache = cache, .mask = node->src[MASK]};
+    set->first_cache = cache;
     return mw_write_order_init(&set->order, (size_t)cache->ne[1]);
 }
 
-/* A later layer may read an earlier one's cache in another way, or through another mask. */
+bool mw_attention_adopt(mw_attention_layers *layers, const struct ggml_tensor *node) {
+    if (!is_supported(node))
+        return true;
+    if (!node->src[KEYS]->view_src->extra && !adopt_cache(layers, node))
+        return false;
+    mw_masked_keys *keys = keys_of(node);
+    if (keys)
+        keys->mask = node->src[MASK];
+    return true;
+}
+
 bool mw_attention_is_adopted(const struct ggml_tensor *node) {
-    const mw_layer_set *set = is_supported(node) ? node->src[KEYS]->view_src->extra : NULL;
-    return set && (!set->mask || set->mask == node->src[MASK]);
+    return is_supported(node) && keys_of(node);
 }
 
 void mw_attention_note_write(mw_attention_layers *layers, const struct ggml_tensor *node) {
@@ -63,7 +81,8 @@ void mw_attention_note_write(mw_attention_layers *layers, const struct ggml_tens
     for (mw_layer_set *set = layers->sets; set < layers->sets + layers->count; set++)
         if (node->view_src == set->first_cache) {
             mw_write_order_add(&set->order, cells->data, (size_t)cells->ne[0]);
-            set->mask = NULL;
+            for (size_t i = 0; i < MW_COUNT(set->by_mask); i++)
+                set->by_mask[i].mask = NULL;
         }
 }
 
@@ -81,10 +100,11 @@ static mw_token_view view_of(const void *user, size_t token) {
 bool mw_attention_prepare(const struct ggml_tensor *node) {
     mw_layer_set *set = node->src[KEYS]->view_src->extra;
     size_t tokens = (size_t)(node->src[QUERIES]->ne[1] * node->src[QUERIES]->ne[3]);
-    if (set->mask)
+    mw_masked_keys *keys = keys_of(node);
+    if (keys->mask)
         return true;
-    set->mask = node->src[MASK];
-    return mw_group_keys(&set->groups, &set->order, tokens, view_of, node);
+    keys->mask = node->src[MASK];
+    return mw_group_keys(&keys->groups, &set->order, tokens, view_of, node);
 }
 
 static mw_heads heads_of(const struct ggml_tensor *tensor) {
@@ -92,7 +112,6 @@ static mw_heads heads_of(const struct ggml_tensor *tensor) {
 }
 
 mw_attention mw_attention_of(const struct ggml_tensor *node, float scale) {
-    const mw_layer_set *set = node->src[KEYS]->view_src->extra;
     return (mw_attention){.queries = heads_of(node->src[QUERIES]),
                           .keys = heads_of(node->src[KEYS]),
                           .values = heads_of(node->src[VALUES]),
@@ -101,12 +120,13 @@ mw_attention mw_attention_of(const struct ggml_tensor *node, float scale) {
                           .key_heads = (size_t)node->src[KEYS]->ne[2],
                           .head_size = (size_t)node->src[QUERIES]->ne[0],
                           .scale = scale,
-                          .groups = &set->groups};
+                          .groups = &keys_of(node)->groups};
 }
 
 void mw_attention_release(mw_attention_layers *layers) {
     for (size_t i = 0; i < layers->count; i++) {
         mw_write_order_release(&layers->sets[i].order);
-        mw_key_groups_release(&layers->sets[i].groups);
+        for (size_t mask = 0; mask < MW_COUNT(layers->sets[i].by_mask); mask++)
+            mw_key_groups_release(&layers->sets[i].by_mask[mask].groups);
     }
 }

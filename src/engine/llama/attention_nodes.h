@@ -6,12 +6,17 @@
 
 #include "kernels/kernels.h"
 
+typedef struct {
+    const struct ggml_tensor *mask; /* that the groups were made from, in this pass; or NULL */
+    mw_key_groups groups;
+} mw_masked_keys;
+
 /* The layers whose caches have the same cells. A model with a sliding window has two such sets. */
 typedef struct {
     const struct ggml_tensor *first_cache; /* the keys of its first layer, which speak for all */
     mw_write_order order;
-    const struct ggml_tensor *mask; /* that `groups` were made from, in this pass; or NULL */
-    mw_key_groups groups;
+    /* Gemma 4's later layers read earlier ones' caches, and only for tokens that give a row. */
+    mw_masked_keys by_mask[2];
 } mw_layer_set;
 
 typedef struct {

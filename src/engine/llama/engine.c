@@ -4,13 +4,15 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "engine/llama/hybrid_pass.h"
 #include "engine/llama/machine.h"
 #include "engine/llama/nothrow.h"
+#include "engine/llama/pass.h"
 
 enum {
     MAX_ROWS = 64,
-    SLOTS = 2 * MAX_ROWS, /* each row may need a source and a target */
-    RECURRENT_SLOTS = 16, /* each holds a whole state */
+    SLOTS = 2 * MAX_ROWS,             /* each row may need a source and a target */
+    RECURRENT_SLOTS = MW_STATE_COUNT, /* each holds a whole state */
     BATCH_TOKENS = 512,
     USUAL_CONTEXT = 8192,
     MAX_THREADS = 256
@@ -22,7 +24,9 @@ static bool should_abort(void *user) {
 }
 
 static void clear(void *user) {
-    mw_slots_clear(&((mw_llama_engine *)user)->slots);
+    mw_llama_engine *llama = user;
+    mw_slots_clear(&llama->slots);
+    mw_states_clear(&llama->states);
 }
 
 /* A pass that ran while the file changed may have left wrong rows in the cache. */
@@ -80,18 +84,27 @@ static mw_status choose_sizes(const struct llama_model *model, const mw_model_op
     return MW_OK;
 }
 
-/* In further rows. `make bench BENCH=passes` measures it. */
+/* In further rows: the time to read the weights, over that to multiply them by one more token.
+ * `make bench BENCH=passes` measures it. */
 static double pass_cost(const mw_llama_engine *llama) {
+    const double ours_at_q8_0 = 6, bytes_at_q8_0 = 34.0 / 32, ggml = 2, gpu = 32;
+    const mw_rewriter *r = &llama->rewriter;
     if (llama->slots.recurrent) /* it takes its paths one by one, so a guess saves nothing */
         return 0.5;
     if (llama->on_gpu)
-        return 32;
-    return llama->rewriter.products.ours ? 6 : 2;
+        return gpu;
+    if (!r->weight_bytes.ours)
+        return ggml;
+    double row = mw_packing_row_cost(&r->packing) * bytes_at_q8_0 / ours_at_q8_0 +
+                 (double)(r->weight_bytes.all - r->weight_bytes.ours) / ggml;
+    double cost = round(4 * (double)r->weight_bytes.all / row) / 4;
+    return r->recurrent.are_ours ? cost * 0.75 : cost; /* which reads an accepted guess again */
 }
 
 static struct llama_context_params context_params(mw_llama_engine *llama, int threads) {
     struct llama_context_params params = llama_context_default_params();
-    params.n_ctx = (uint32_t)MW_MAX(llama->cells, BATCH_TOKENS);
+    size_t padding = llama_model_is_hybrid(llama->model->model) ? BATCH_TOKENS : 0;
+    params.n_ctx = (uint32_t)MW_MAX(llama->cells + padding, BATCH_TOKENS);
     params.n_batch = params.n_ubatch = BATCH_TOKENS;
     params.n_seq_max = (uint32_t)llama->slots.count;
     params.n_outputs_max = SLOTS;
@@ -134,9 +147,8 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     llama->on_gpu = mw_runs_on_gpu(options);
     MW_TRY(choose_sizes(model->model, options, llama, engine, error));
     int threads = options->threads ? (int)options->threads : mw_usual_threads();
-    llama->rewriter = (mw_rewriter){.kernels = model->kernels,
-                                    .threads = (size_t)threads,
-                                    .packs = mw_fits_in_memory(llama_model_size(model->model))};
+    llama->rewriter = (mw_rewriter){
+        .kernels = model->kernels, .threads = (size_t)threads, .scope = model->packing};
     llama->context = llama_init_from_model(model->model, context_params(llama, threads));
     if (!llama->context)
         return mw_fail(error, MW_ERROR_MEMORY,
@@ -153,6 +165,11 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     MW_ALLOCATED(llama->batch && llama->slots.at, error);
     if (model->kernels)
         MW_TRY(install_kernels(llama, error));
+    if (llama->rewriter.recurrent.are_ours) {
+        llama->slots.recurrent = false;
+        engine->max_jobs =
+            MW_MIN(options->parallel ? options->parallel : SIZE_MAX, (size_t)MW_MOST_BRANCHES);
+    }
     mw_rewriter_describe(&llama->rewriter, llama->kernels, sizeof llama->kernels);
     engine->pass_cost = pass_cost(llama);
     return MW_OK;
@@ -162,6 +179,7 @@ void mw_llama_close(mw_llama_engine *llama) {
     for (int i = 0; llama->slots.at && i < llama->slots.count; i++)
         free(llama->slots.at[i].ids.at);
     free(llama->slots.at);
+    mw_states_clear(&llama->states);
     mw_tree_release(&llama->tree);
     if (llama->batch)
         llama_batch_ext_free(llama->batch);

@@ -4,6 +4,7 @@
 
 #include "engine/llama/gguf_model.h"
 #include "engine/llama/rewriter.h"
+#include "engine/llama/states.h"
 #include "engine/llama/threads.h"
 #include "engine/llama/tree.h"
 #include "midword/midword.h"
@@ -17,6 +18,7 @@ typedef struct {
     char kernels[64]; /* in words */
     size_t batch_size, cells, pass_tokens;
     mw_slots slots;
+    mw_states states; /* only if the rewriter's recurrent layers are ours */
     mw_tree tree;
     mw_pass *pass;
     bool on_gpu, interruptible;
@@ -27,6 +29,5 @@ typedef struct {
 mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *options,
                         mw_llama_engine *llama, mw_engine *engine, mw_error *error);
 void mw_llama_close(mw_llama_engine *llama);
-mw_status mw_llama_evaluate(void *user, mw_pass *pass, mw_error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include "engine/llama/packing.h"
 #include "import/gguf_file.h"
 #include "import/import.h"
 
@@ -61,14 +60,14 @@ static mw_space_rule space_rule(const struct gguf_context *header) {
     return strcmp(scheme, "always") != 0 ? MW_SPACE_BY_LLAMA : MW_SPACE_EACH;
 }
 
-static struct llama_model *load(const char *path, const struct gguf_context *header,
-                                const mw_model_options *options, const mw_gguf_model *model) {
+static struct llama_model *load(const char *path, const mw_model_options *options,
+                                const mw_gguf_model *model) {
     const struct llama_model_kv_override no_space[2] = {
         {.tag = LLAMA_KV_OVERRIDE_TYPE_BOOL, .key = "tokenizer.ggml.add_space_prefix"}};
     ggml_backend_dev_t no_devices[1] = {NULL};
     struct llama_model_params params = llama_model_default_params();
     params.vocab_only = options->precision && !strcmp(options->precision, MW_VOCAB_ONLY);
-    params.use_extra_bufts = !model->kernels || !mw_packing_suits(header);
+    params.use_extra_bufts = model->packing != MW_PACKS_ALL;
     if (model->tokenizer.space != MW_SPACE_BY_LLAMA)
         params.kv_overrides = no_space;
     if (options->gpu_layers)
@@ -87,7 +86,8 @@ static mw_status open_with(const char *path, const struct gguf_context *header,
     model->tokenizer.space = space_rule(header);
     MW_TRY(mw_choose_kernels(options, &model->kernels, error));
     MW_TRY(mw_watch_mapped_files(&model->files, path, header, error));
-    model->model = load(path, header, options, model);
+    model->packing = model->kernels ? mw_choose_packing(header) : MW_PACKS_NOTHING;
+    model->model = load(path, options, model);
     if (!model->model)
         return explain_failure(path, header, error);
     model->tokens = llama_model_get_vocab(model->model);

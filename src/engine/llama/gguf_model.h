@@ -6,6 +6,7 @@
 
 #include "engine/llama/devices.h"
 #include "engine/llama/mapped_files.h"
+#include "engine/llama/packing.h"
 #include "engine/llama/tokenizer.h"
 
 typedef struct mw_gguf_model {
@@ -15,6 +16,7 @@ typedef struct mw_gguf_model {
     mw_llama_tokenizer tokenizer;
     mw_vocab *vocab;
     const mw_cpu_kernels *kernels; /* that it was loaded for; NULL for ggml's */
+    mw_packing_scope packing;
     char *given_template;
     mw_token template_bos; /* what a template gets as bos_token */
 } mw_gguf_model;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "hub/files.h"
+#include "import/gguf_file.h"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
@@ -30,9 +31,7 @@ static mw_status watch(mw_mapped_files *files, const char *path, mw_error *error
 
 mw_status mw_watch_mapped_files(mw_mapped_files *files, const char *path,
                                 const struct gguf_context *header, mw_error *error) {
-    int64_t key = gguf_find_key(header, "split.count");
-    bool is_split = key >= 0 && gguf_get_kv_type(header, key) == GGUF_TYPE_UINT16;
-    int count = is_split ? gguf_get_val_u16(header, key) : 1;
+    int count = mw_gguf_part_count(header);
     mw_path prefix, part;
     MW_TRY(watch(files, path, error));
     if (count < 2 || !llama_split_prefix(prefix.text, sizeof prefix.text, path, 0, count))

@@ -5,44 +5,72 @@
 #include <unistd.h>
 
 #include "engine/llama/machine.h"
+#include "import/gguf_file.h"
 
 enum {
     HUGE_PAGE = 2 << 20,
     MOST_THREADS = 8 /* more would only wait for memory */
 };
 
-static bool is_our_type(enum ggml_type type) {
-    return type == GGML_TYPE_Q8_0 || type == GGML_TYPE_Q4_0;
+/* MW_FORMAT_COUNT if we have none for it. */
+static mw_weight_type format_of(enum ggml_type type) {
+    mw_weight_type found = 0;
+    while (found < MW_FORMAT_COUNT && MW_FORMATS[found].gguf_type != (int)type)
+        found++;
+    return found;
 }
 
-bool mw_fits_in_memory(size_t bytes) {
-    return bytes < mw_memory_bytes() / 4 * 3;
+static bool is_our_quant(enum ggml_type type) {
+    return format_of(type) < MW_FORMAT_COUNT && ggml_is_quantized(type);
 }
 
-bool mw_packing_suits(const struct gguf_context *header) {
+/* A table of embeddings is only looked up, unless it is the output's weights too. */
+static bool is_multiplied(const struct gguf_context *header, const char *name) {
+    if (!strcmp(name, "token_embd.weight"))
+        return gguf_find_tensor(header, "output.weight") < 0;
+    return !strstr(name, "_embd.weight");
+}
+
+mw_packing_scope mw_choose_packing(const struct gguf_context *header) {
     size_t ours = 0, all = 0;
     for (int64_t i = 0; i < gguf_get_n_tensors(header); i++) {
-        bool is_expert = strstr(gguf_get_tensor_name(header, i), "_exps.");
-        size_t size = gguf_get_tensor_size(header, i);
-        ours += is_our_type(gguf_get_tensor_type(header, i)) && !is_expert ? size : 0;
+        const char *name = gguf_get_tensor_name(header, i);
+        size_t size = is_multiplied(header, name) ? gguf_get_tensor_size(header, i) : 0;
+        if (is_our_quant(gguf_get_tensor_type(header, i)) && !strstr(name, "_exps."))
+            ours += size;
         all += size;
     }
-    return ours > all / 2 && mw_fits_in_memory(all);
+    if (all * (size_t)mw_gguf_part_count(header) > mw_memory_bytes() / 4 * 3)
+        return MW_PACKS_NOTHING;
+    return ours > all / 2 ? MW_PACKS_ALL : MW_PACKS_THE_REST;
 }
 
 /* Only a mapped file has the layout that we know, and pages that can be dropped without loss. */
-bool mw_can_pack(const struct ggml_tensor *weights) {
-    return is_our_type(weights->type) && ggml_is_matrix(weights) && !weights->view_src &&
-           weights->buffer && !strcmp(ggml_backend_buffer_name(weights->buffer), "CPU_Mapped");
+bool mw_can_pack(mw_packing_scope scope, const struct ggml_tensor *weights) {
+    bool is_ours = scope == MW_PACKS_ALL
+                       ? format_of(weights->type) < MW_FORMAT_COUNT
+                       : scope == MW_PACKS_THE_REST && is_our_quant(weights->type);
+    return is_ours && weights->ne[0] % MW_RUN == 0 && ggml_is_matrix(weights) &&
+           !weights->view_src && weights->buffer &&
+           !strcmp(ggml_backend_buffer_name(weights->buffer), "CPU_Mapped");
+}
+
+double mw_packing_row_cost(const mw_packing *packing) {
+    double cost = 0;
+    for (size_t i = 0; i < packing->tensors.count; i++) {
+        const mw_matrix *matrix = &packing->tensors.at[i].matrix;
+        cost += (double)(matrix->rows * matrix->columns) * MW_FORMATS[matrix->type].cost;
+    }
+    return cost;
 }
 
 bool mw_packing_add(mw_packing *packing, struct ggml_tensor *weights) {
     for (size_t i = 0; i < packing->tensors.count; i++)
         if (packing->tensors.at[i].tensor == weights)
             return true;
-    mw_matrix matrix = {.type = weights->type == GGML_TYPE_Q4_0 ? MW_Q4_0 : MW_Q8_0,
+    mw_matrix matrix = {.type = format_of(weights->type),
                         .rows = (size_t)weights->ne[1],
-                        .blocks = (size_t)weights->ne[0] / MW_QUANT_BLOCK};
+                        .columns = (size_t)weights->ne[0]};
     return MW_PUSH(&packing->tensors, ((mw_packed_tensor){matrix, weights}));
 }
 

@@ -20,13 +20,17 @@ typedef struct {
     size_t bytes;
 } mw_packing;
 
-/* A model that does not fit has to be paged from its file, and so cannot be packed. */
-bool mw_fits_in_memory(size_t bytes);
-/* Whether the file is better off with our packing than with ggml's. That is all or nothing, so a
- * file that is mostly of other types keeps it, and we get only the tensors that it leaves. */
-bool mw_packing_suits(const struct gguf_context *header);
+/* ggml's own packing is all or nothing too, so it is off only where most of a pass is ours. */
+typedef enum {
+    MW_PACKS_NOTHING,  /* the model does not fit in memory, and has to be paged from its file */
+    MW_PACKS_THE_REST, /* the quantized matrices that ggml does not pack */
+    MW_PACKS_ALL
+} mw_packing_scope;
 
-bool mw_can_pack(const struct ggml_tensor *weights);
+mw_packing_scope mw_choose_packing(const struct gguf_context *header);
+bool mw_can_pack(mw_packing_scope scope, const struct ggml_tensor *weights);
+/* The work for one token, in weights of Q8_0. */
+double mw_packing_row_cost(const mw_packing *packing);
 /* These two return false when memory is short. */
 bool mw_packing_add(mw_packing *packing, struct ggml_tensor *weights);
 bool mw_packing_run(mw_packing *packing, const mw_cpu_kernels *kernels, size_t threads);

@@ -9,8 +9,9 @@ typedef struct {
     ggml_custom_op_t run;
     int tasks;
     mw_rewriter *rewriter;
-    float scale;  /* of attention */
-    bool rounded; /* a product's inputs are those of the one before */
+    const struct ggml_tensor *convolution; /* that this node computes for a later one */
+    float scale;                           /* of attention */
+    bool rounded;                          /* a product's inputs are those of the one before */
 } custom_op;
 
 _Static_assert(sizeof(custom_op) <= GGML_MAX_OP_PARAMS, "a node has no room for it");
@@ -19,6 +20,10 @@ static custom_op op_of(const struct ggml_tensor *node) {
     custom_op op;
     memcpy(&op, node->op_params, sizeof op);
     return op;
+}
+
+static bool has_failed(const mw_rewriter *r) {
+    return r->out_of_memory || r->was_split;
 }
 
 static mw_worker worker_of(const mw_rewriter *r, int index, int count) {
@@ -38,15 +43,38 @@ static mw_product product_of(const mw_rewriter *r, const struct ggml_tensor *nod
 static void run_product(struct ggml_tensor *node, int index, int count, void *rewriter) {
     const mw_rewriter *r = rewriter;
     mw_product product = product_of(r, node, op_of(node).rounded);
-    if (!r->out_of_memory)
+    if (!has_failed(r))
         r->kernels->multiply(&product, worker_of(r, index, count));
 }
 
 static void run_attention(struct ggml_tensor *node, int index, int count, void *rewriter) {
     const mw_rewriter *r = rewriter;
     mw_attention attention = mw_attention_of(node, op_of(node).scale);
-    if (!r->out_of_memory)
+    if (!has_failed(r))
         r->kernels->attend(&attention, worker_of(r, index, count));
+}
+
+static void run_convolution(struct ggml_tensor *node, int index, int count, void *rewriter) {
+    const mw_rewriter *r = rewriter;
+    mw_convolution convolution = mw_convolution_of(&r->recurrent, op_of(node).convolution);
+    if (!has_failed(r))
+        r->kernels->convolve(&convolution, worker_of(r, index, count));
+}
+
+static void run_copy(struct ggml_tensor *node, int index, int count, void *rewriter) {
+    size_t floats = (size_t)ggml_nelements(node);
+    size_t begin = floats * (size_t)index / (size_t)count,
+           end = floats * (size_t)(index + 1) / (size_t)count;
+    (void)rewriter;
+    memcpy((float *)node->data + begin, (const float *)node->src[0]->data + begin,
+           (end - begin) * sizeof(float));
+}
+
+static void run_delta_rule(struct ggml_tensor *node, int index, int count, void *rewriter) {
+    const mw_rewriter *r = rewriter;
+    mw_delta_rule rule = mw_delta_rule_of(&r->recurrent, node);
+    if (!has_failed(r))
+        r->kernels->apply_delta_rule(&rule, worker_of(r, index, count));
 }
 
 /* Embeddings may be tied to the output's weights, whose pages in the file are gone. */
@@ -85,11 +113,12 @@ static bool has_plain_inputs(const struct ggml_tensor *product) {
 }
 
 static void rewrite_product(mw_rewriter *r, struct ggml_tensor *node) {
-    bool rounded = r->rounded_for == node->src[0]->type && r->rounded_inputs == node->src[1];
+    mw_weight_type type = mw_packed(&r->packing, node->src[0])->type;
+    bool rounded = r->rounded_inputs == node->src[1] && mw_share_inputs(r->rounded_for, type);
     mw_product product = product_of(r, node, rounded);
     r->out_of_memory |= !reserve_scratch(r, mw_product_scratch(&product));
     r->rounded_inputs = node->src[1];
-    r->rounded_for = node->src[0]->type;
+    r->rounded_for = type;
     make_custom(r, node, (custom_op){run_product, .rounded = rounded});
 }
 
@@ -99,6 +128,21 @@ static void rewrite_attention(mw_rewriter *r, struct ggml_tensor *node, float sc
         !mw_attention_prepare(node) || !reserve_scratch(r, mw_attention_scratch(&attention));
     r->rounded_inputs = NULL;
     make_custom(r, node, (custom_op){run_attention, .scale = scale});
+}
+
+static void rewrite_recurrent(mw_rewriter *r, struct ggml_tensor *node, ggml_custom_op_t run) {
+    if (mw_moves_our_states(&r->recurrent, node)) {
+        node->flags &= ~GGML_TENSOR_FLAG_COMPUTE;
+    } else if (node->op == GGML_OP_SSM_CONV || run == run_copy) {
+        r->was_split |= !mw_recurrent_fits(&r->recurrent, node);
+        make_custom(r, mw_joining_node(node), (custom_op){run_convolution, .convolution = node});
+        make_custom(r, node, (custom_op){.run = run_copy});
+    } else if (node->op == GGML_OP_GATED_DELTA_NET || run == run_delta_rule) {
+        mw_delta_rule rule = mw_delta_rule_of(&r->recurrent, node);
+        r->out_of_memory |= !reserve_scratch(r, mw_delta_rule_scratch(&rule));
+        r->rounded_inputs = NULL;
+        make_custom(r, node, (custom_op){.run = run_delta_rule});
+    }
 }
 
 /* A graph that is used again comes with its nodes rewritten, and with new inputs. */
@@ -118,19 +162,39 @@ static void rewrite(mw_rewriter *r, struct ggml_tensor *node) {
         mw_attention_note_write(&r->layers, node);
     else if (node->op == GGML_OP_GET_ROWS && is_packed && ggml_is_vector(node->src[1]))
         make_custom(r, node, (custom_op){.run = run_lookup});
+    else if (r->recurrent.are_ours)
+        rewrite_recurrent(r, node, run);
+}
+
+/* A token takes only a few of a mixture's experts. */
+static size_t bytes_read_by(const struct ggml_tensor *product) {
+    const struct ggml_tensor *weights = product->src[0];
+    if (product->op == GGML_OP_MUL_MAT_ID)
+        return weights->nb[2] * (size_t)product->ne[1];
+    return weights->op == GGML_OP_NONE ? ggml_nbytes(weights) : 0;
+}
+
+static void survey_product(mw_rewriter *r, const struct ggml_tensor *node) {
+    bool is_ours = node->op == GGML_OP_MUL_MAT && mw_can_pack(r->scope, node->src[0]) &&
+                   has_plain_inputs(node);
+    r->products.all++;
+    r->weight_bytes.all += bytes_read_by(node);
+    if (!is_ours)
+        return;
+    r->products.ours++;
+    r->weight_bytes.ours += bytes_read_by(node);
+    r->out_of_memory |= !mw_packing_add(&r->packing, node->src[0]);
 }
 
 static void survey(mw_rewriter *r, struct ggml_tensor *node) {
     if (node->op == GGML_OP_MUL_MAT || node->op == GGML_OP_MUL_MAT_ID) {
-        bool is_ours = r->packs && node->op == GGML_OP_MUL_MAT && mw_can_pack(node->src[0]) &&
-                       has_plain_inputs(node);
-        r->out_of_memory |= is_ours && !mw_packing_add(&r->packing, node->src[0]);
-        r->products.all++;
-        r->products.ours += is_ours;
+        survey_product(r, node);
     } else if (node->op == GGML_OP_FLASH_ATTN_EXT) {
         r->out_of_memory |= !mw_attention_adopt(&r->layers, node);
         r->attentions.all++;
         r->attentions.ours += mw_attention_is_adopted(node);
+    } else {
+        r->out_of_memory |= !mw_recurrent_survey(&r->recurrent, node);
     }
 }
 
@@ -143,12 +207,13 @@ bool mw_rewrite_node(struct ggml_tensor *node, bool ask, void *rewriter) {
 }
 
 void mw_rewriter_begin_batch(mw_rewriter *rewriter) {
-    rewriter->out_of_memory = false;
+    rewriter->out_of_memory = rewriter->was_split = false;
     rewriter->rounded_inputs = NULL;
 }
 
 bool mw_rewriter_end_survey(mw_rewriter *rewriter) {
     rewriter->surveying = false;
+    mw_recurrent_end_survey(&rewriter->recurrent);
     return !rewriter->out_of_memory &&
            mw_packing_run(&rewriter->packing, rewriter->kernels, rewriter->threads);
 }
@@ -160,14 +225,16 @@ static void list_part(mw_node_count count, const char *name, char *text, size_t 
 }
 
 void mw_rewriter_describe(const mw_rewriter *rewriter, char *text, size_t size) {
-    bool any = rewriter->products.ours || rewriter->attentions.ours;
+    bool any = rewriter->products.ours || rewriter->attentions.ours || rewriter->recurrent.are_ours;
     snprintf(text, size, "%s", any ? rewriter->kernels->name : "ggml");
     list_part(rewriter->products, "products", text, size);
     list_part(rewriter->attentions, "attention", text, size);
+    list_part((mw_node_count){1, rewriter->recurrent.are_ours}, "delta rule", text, size);
 }
 
 void mw_rewriter_release(mw_rewriter *rewriter) {
     mw_packing_release(&rewriter->packing);
     mw_attention_release(&rewriter->layers);
+    free(rewriter->recurrent.caches.at);
     free(rewriter->scratch);
 }

@@ -9,6 +9,7 @@
 
 #include "engine/llama/attention_nodes.h"
 #include "engine/llama/packing.h"
+#include "engine/llama/recurrent_nodes.h"
 
 /* How many nodes of a kind the model has, and how many of them we compute. */
 typedef struct {
@@ -18,16 +19,18 @@ typedef struct {
 typedef struct {
     const mw_cpu_kernels *kernels;
     size_t threads;
-    bool packs;
-    bool surveying;     /* the first graph is only looked at, and must not be run */
-    bool out_of_memory; /* the pass has no results */
+    mw_packing_scope scope;
+    bool surveying;                /* the first graph is only looked at, and must not be run */
+    bool out_of_memory, was_split; /* after either, the pass has no results */
     mw_node_count products, attentions;
+    mw_node_count weight_bytes; /* that a pass multiplies */
     mw_packing packing;
     mw_attention_layers layers;
+    mw_recurrent_layers recurrent;
     char *scratch;
     size_t scratch_bytes;                     /* for each thread */
     const struct ggml_tensor *rounded_inputs; /* that the scratch still holds, or NULL */
-    enum ggml_type rounded_for;
+    mw_weight_type rounded_for;
 } mw_rewriter;
 
 /* A context's `cb_eval`. */

@@ -32,7 +32,7 @@ typedef struct {
     llama_memory_t memory;
     mw_slot *at;
     int count;
-    bool recurrent;         /* a state cannot be rewound */
+    bool recurrent;         /* each holds a state of libllama's, which cannot be rewound */
     int32_t window;         /* sliding; 0 for none */
     uint64_t clock, passes; /* the second counts only those of requests */
     bool idle;              /* no request waits for this plan, so it spares what is in use */
