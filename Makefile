@@ -9,7 +9,7 @@ PYTEST = -m pytest -q $(PYTEST_FLAGS)
 # Most of these run a tiny model on one thread.
 PROGRAM_TESTS = $(PYTEST) -n 2 --dist worksteal tests/program
 
-.PHONY: all run develop test test-peers test-vllm test-sanitizers test-neon test-install test-editors \
+.PHONY: all run develop test test-peers test-vllm test-sanitizers test-emulated test-install test-editors \
         test-gpu lint format fuzz bench vscode package clean
 
 all:
@@ -66,9 +66,9 @@ PYTHON ?= $(firstword $(wildcard .deps/peers/bin/python) python3)
 test-gpu:
 	$(PYTHON) tests/gpu/check.py
 
-test-neon: develop
-	@scripts/need.sh neon
-	tests/neon.sh
+test-emulated: develop
+	@scripts/need.sh emulated
+	tests/emulated.sh
 
 test-install: develop package .deps/test/ready
 	.deps/test/bin/python $(PYTEST) tests/install

@@ -22,9 +22,10 @@ peers chromium - command -v chromium
 peers chromium-driver - command -v chromedriver
 peers graphviz graphviz command -v dot
 editors curl curl command -v curl
-neon gcc-aarch64-linux-gnu - command -v aarch64-linux-gnu-gcc
-neon libc6-dev-arm64-cross - test -e /usr/aarch64-linux-gnu/lib/libc.a
-neon qemu-user - command -v qemu-aarch64
+emulated gcc-aarch64-linux-gnu - command -v aarch64-linux-gnu-gcc
+emulated libc6-dev-arm64-cross - test -e /usr/aarch64-linux-gnu/lib/libc.a
+emulated qemu-user - command -v qemu-aarch64
+emulated libsimde-dev - test -d /usr/include/simde
 lint clang-format clang-format command -v clang-format
 lint clang-tidy llvm command -v clang-tidy
 lint eslint eslint command -v eslint
