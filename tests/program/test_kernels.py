@@ -2,34 +2,20 @@
 
 import argparse
 import functools
-import math
-import random
+import itertools
 import re
 from pathlib import Path
-from statistics import mean
 
 import bounds
 import ggufs
 import pytest
 import tiny
-from harness import BUILD, GPT2, SMOL, Server, batch, failure, run
+from harness import BUILD, GPT2, SMOL, Server, batch, failure
 from imports import pull
+from kernel_runs import branching_paths, in_use, mean_error, ours, rows, sets, written
 from lsp_client import Editor
 
 CODE = Path(argparse.__file__).read_text()
-
-
-@functools.cache
-def sets():
-    """Those that this CPU has, fastest first."""
-    message = failure("complete", "--kernels", "mmx", "a", code=2)
-    return re.search(r"one of auto, ggml, (.*); got 'mmx'", message)[1].split(", ")
-
-
-@pytest.fixture(scope="module")
-def ours():
-    """Flags for our kernels, even on a CPU that would not get them by itself."""
-    return ["--kernels", "auto" if len(sets()) > 1 else "portable"]
 
 
 @pytest.fixture(scope="module")
@@ -42,35 +28,14 @@ def wide(tmp_path_factory):
     return made
 
 
-def in_use(*flags, **options):
-    log = run("complete", "-v", "--max-tokens", 1, *flags, "the", **options).stderr.decode()
-    return re.search(r"midword: the kernels are (.*)", log)[1]
-
-
-def rows(paths, *flags):
-    """The log-probabilities of the likeliest tokens after each path."""
-    lines = [{"prompt": path, "next_tokens": True, "count": 100} for path in paths]
-    replies = batch("next", lines, *flags)
-    return [{t["id"]: math.log(t["probability"]) for t in reply["tokens"]} for reply in replies]
-
-
-def mean_error(found, truths):
-    pairs = zip(found, truths, strict=True)
-    return mean(abs(row[id] - truth[id]) for row, truth in pairs for id in row if id in truth)
-
-
-def branching_paths():
-    """Two documents, each cut at many places, and with other ends."""
-    chance, paths = random.Random(1), []
-    for document in (tiny.tokenize(tiny.TEXT * 2), tiny.tokenize(tiny.TEXT[::-1])):
-        for _ in range(8):
-            end = [chance.randrange(3, tiny.SIZE) for _ in range(chance.randrange(3))]
-            paths.append([0, *document[: chance.randrange(len(document))], *end])
-    return paths
-
-
-@pytest.mark.parametrize("head", [64, 128])
-@pytest.mark.parametrize("precision", ["f16", "q8_0", "q4_0"])
+@pytest.mark.parametrize(
+    ("head", "precision"),
+    [
+        *itertools.product([64, 128], ["f16", "q8_0", "q4_0"]),
+        *itertools.product([32, 96, 256, 512], ["f16"]),
+        (128, "q4_k_m"),  # its narrow matrices fall back to Q5_0 and Q8_0
+    ],
+)
 def test_every_set_gives_the_same_right_rows(wide, head, precision):
     paths, flags = branching_paths(), ["-m", wide(head, precision), "--threads", 2]
     parts = "attention" if precision == "f16" else "products, attention"
@@ -93,15 +58,15 @@ def test_every_set_gives_the_same_right_rows(wide, head, precision):
         ("mamba", "some products"),
     ],
 )
-def test_other_architectures_get_the_kernels_that_apply(tmp_path, ours, architecture, parts):
+def test_other_architectures_get_the_kernels_that_apply(tmp_path, architecture, parts):
     path = ggufs.write(tmp_path / "model.gguf", architecture, width=128, quantized=True)
     unrounded = ggufs.write(tmp_path / "f32.gguf", architecture, width=128)
     paths, flags = branching_paths(), ["-m", path, "--ctx", 256, "--cache-tokens", 256]
-    assert in_use(*flags, *ours) == f"{sets()[0]}: {parts}"
-    together = rows(paths, *flags, *ours, "--threads", 2)
+    assert in_use(*flags, *ours()) == f"{sets()[0]}: {parts}"
+    together = rows(paths, *flags, *ours(), "--threads", 2)
     assert mean_error(together, rows(paths, "-m", unrounded)) < bounds.WIDE_HEADS["q8_0"]
     if parts == "products, attention":
-        assert together == rows(paths, *flags, *ours, "--no-cache", "--threads", 1)
+        assert together == rows(paths, *flags, *ours(), "--no-cache", "--threads", 1)
 
 
 def test_the_server_says_which_kernels_are_in_use(wide, server):
@@ -118,8 +83,8 @@ def test_the_language_server_runs_on_them(wide):
     assert said.endswith(f"the kernels are {in_use('-m', wide(64, 'q8_0'))}")
 
 
-def test_a_head_of_another_size_stays_with_ggml(wide, ours):
-    assert in_use("-m", wide(16, "q8_0"), *ours) == f"{sets()[0]}: products"
+def test_a_head_of_another_size_stays_with_ggml(wide):
+    assert in_use("-m", wide(16, "q8_0"), *ours()) == f"{sets()[0]}: products"
 
 
 def test_another_llama_cpp_gets_none(wide):
@@ -134,20 +99,13 @@ def test_a_remote_engine_takes_none():
     assert "not for a remote" in failure("complete", *remote, "--kernels", "ggml", "a", code=2)
 
 
-def written(lines, *flags):
-    """What is written, with each token's log-probability and its rivals'; and the cost."""
-    replies = batch("complete", lines, *flags, "--logprobs", 3, "--max-tokens", 12, "--seed", 1)
-    costs = {key: sum(reply["cost"][key] for reply in replies) for key in ("passes", "tokens")}
-    return [(reply["text"], reply["logprobs"]) for reply in replies], costs
-
-
 @pytest.mark.real
 @pytest.mark.parametrize("name", [SMOL, GPT2])
-def test_log_probabilities_are_the_same_to_the_last_bit(ours, name):
+def test_log_probabilities_are_the_same_to_the_last_bit(name):
     documents = [CODE[start : start + 700] for start in range(30000, 80000, 12000)]
     lines = [{"prompt": text[:end]} for end in (700, 402, 655) for text in documents]
     lines.append({"prompt": "a, b, c, d; " * 4 + "a, b"})  # sure to be drafted
-    flags, alone = ["-m", name, *ours], ["--parallel", 1]
+    flags, alone = ["-m", name, *ours()], ["--parallel", 1]
     cold, cold_cost = written(lines, *flags, "--no-cache", "--threads", 1, "--draft", 0)
     warm, warm_cost = written(lines, *flags, *alone, "--threads", 2, "--draft", 0)
     drafted, drafted_cost = written(lines, *flags, *alone)
@@ -161,19 +119,19 @@ def test_log_probabilities_are_the_same_to_the_last_bit(ours, name):
 
 
 @pytest.mark.real
-def test_they_predict_a_text_as_well_as_ggml_does(ours):
+def test_they_predict_a_text_as_well_as_ggml_does():
     lines = [{"prompt": "", "text": CODE[start : start + 1500]} for start in (20000, 60000)]
     nats = [
         sum(reply["logprob"] for reply in batch("score", lines, "-m", SMOL, *flags))
-        for flags in (ours, ["--kernels", "ggml"])
+        for flags in (ours(), ["--kernels", "ggml"])
     ]
     assert nats[0] == pytest.approx(nats[1], rel=bounds.TEXT_SCORE)
 
 
 @pytest.mark.real
-def test_memory_holds_one_copy_of_the_weights(ours):
+def test_memory_holds_one_copy_of_the_weights():
     path = pull(SMOL)
-    with Server("-m", path, *ours) as running:
+    with Server("-m", path, *ours()) as running:
         running.call("/completion", {"prompt": CODE[:2000], "n_predict": 4})
         maps = Path(f"/proc/{running.process.pid}/smaps")
         if not maps.exists():

@@ -1,13 +1,15 @@
 """Tiny GGUF models with random weights, on our own vocabulary or on llama.cpp's real ones."""
 
+import math
 import struct
+from pathlib import Path
 
 import numpy as np
 import tiny
-from harness import ROOT
+from shapes import format_of
 
-VOCABULARIES = ROOT / ".deps/llama.cpp/models"
-U32, I32, F32, STRING, ARRAY = 4, 5, 6, 8, 9
+VOCABULARIES = Path(__file__).resolve().parents[2] / ".deps/llama.cpp/models"
+U32, I32, F32, BOOL, STRING, ARRAY = 4, 5, 6, 7, 8, 9
 SIZES = {0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 8, 11: 8, 12: 8}
 CONTROL, USER_DEFINED = 3, 4
 Q8_0, MOSTLY_Q8_0 = 8, 7
@@ -62,6 +64,8 @@ def encode(value):
     """A value's type and bytes."""
     if isinstance(value, str):
         return STRING, struct.pack("<Q", len(value.encode())) + value.encode()
+    if isinstance(value, list) and isinstance(value[0], bool):
+        return ARRAY, struct.pack("<IQ", BOOL, len(value)) + bytes(value)
     if isinstance(value, list):
         kind = I32 if isinstance(value[0], int) else STRING
         return ARRAY, struct.pack("<IQ", kind, len(value)) + b"".join(encode(v)[1] for v in value)
@@ -112,7 +116,7 @@ def add_markers(keys, markers, type=CONTROL):
     """Appends tokens to a vocabulary."""
     lists = {"tokens": markers, "scores": [0] * len(markers), "token_type": [type] * len(markers)}
     for key, added in lists.items():
-        if f"tokenizer.ggml.{key}" not in keys:
+        if f"tokenizer.ggml.{key}" not in keys or not added:
             continue
         data = keys[f"tokenizer.ggml.{key}"][1]
         kind, count = struct.unpack_from("<IQ", data)
@@ -132,9 +136,25 @@ def q8_0(values):
     return np.hstack([scales.view("u1"), rounded.view("u1")])
 
 
+def token_count(keys):
+    return struct.unpack_from("<Q", keys["tokenizer.ggml.tokens"][1], 4)[0]
+
+
+def header(keys, tensors):
+    """Each tensor has a shape, a type and its bytes' count."""
+    head, offset = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(keys)), 0
+    for key, (kind, value) in keys.items():
+        head += encode(key)[1] + struct.pack("<I", kind) + value
+    for name, (shape, kind, size) in tensors.items():
+        layout = f"<I{len(shape)}QIQ"
+        head += encode(name)[1] + struct.pack(layout, len(shape), *shape[::-1], kind, offset)
+        offset += size + -size % 32
+    return pad(head)
+
+
 def write(path, architecture="llama", tokenizer=None, width=32, quantized=False):
     keys = dict(tokenizer or own_tokenizer())
-    (size,) = struct.unpack_from("<Q", keys["tokenizer.ggml.tokens"][1], 4)
+    size = token_count(keys)
     own, layers = architectures(width)[architecture]
     usual = {
         "block_count": len(layers),
@@ -150,16 +170,67 @@ def write(path, architecture="llama", tokenizer=None, width=32, quantized=False)
     last_norm = "token_embd_norm" if architecture == "lfm2" else "output_norm"
     shapes = {"token_embd.weight": (size, width), f"{last_norm}.weight": (width,)}
     shapes |= {f"blk.{i}.{n}": s for i, layer in enumerate(layers) for n, s in layer.items()}
-    head = b"GGUF" + struct.pack("<IQQ", 3, len(shapes), len(keys))
-    for key, (kind, value) in keys.items():
-        head += encode(key)[1] + struct.pack("<I", kind) + value
-    random, data = np.random.default_rng(2), b""
+    random, data, tensors = np.random.default_rng(2), b"", {}
     for name, shape in shapes.items():
         kind = Q8_0 if quantized and len(shape) == 2 and shape[1] % 32 == 0 else 0
-        layout = f"<I{len(shape)}QIQ"
-        head += encode(name)[1] + struct.pack(layout, len(shape), *shape[::-1], kind, len(data))
         values = random.normal(len(shape) == 1, 0.3 * 32 / width, shape).astype("f4")
         values = -abs(values) if name.endswith("ssm_a") else values
-        data += pad((q8_0(values) if kind else values).tobytes())
-    path.write_bytes(pad(head) + data)
+        stored = (q8_0(values) if kind else values).tobytes()
+        data, tensors[name] = data + pad(stored), (shape, kind, len(stored))
+    path.write_bytes(header(keys, tensors) + data)
+    return path
+
+
+# Each has its type, its block's weights and bytes, and where the block's scales lie. With those
+# values, random bytes give weights with a mean of 0 and a spread of about 1.
+FORMATS = {
+    "F32": (0, 1, 4, {}),
+    "F16": (1, 1, 2, {}),
+    "Q4_0": (2, 32, 18, {0: 0.22}),
+    "Q4_1": (3, 32, 20, {0: 0.22, 2: -1.65}),
+    "Q5_0": (6, 32, 22, {0: 0.11}),
+    "Q5_1": (7, 32, 24, {0: 0.11, 2: -1.7}),
+    "Q8_0": (8, 32, 34, {0: 0.0135}),
+    "Q4_K": (12, 256, 144, {0: 0.0039, 2: 0.029}),
+    "Q5_K": (13, 256, 176, {0: 0.0019, 2: 0.029}),
+    "Q6_K": (14, 256, 210, {208: 0.00073}),
+    "IQ4_NL": (20, 32, 18, {0: 0.0146}),
+    "IQ4_XS": (23, 256, 136, {0: 0.0008}),
+}
+
+
+def random_tensor(random, name, shape, kind):
+    _, weights, size, scales = FORMATS[kind]
+    spread = shape[-1] ** -0.5
+    if not scales:
+        values = (
+            random.normal(1, 0.1, shape) if len(shape) == 1 else random.normal(0, spread, shape)
+        )
+        return (values * (-0.05 if name.endswith("ssm_a") else 1)).astype(f"f{size}")
+    count = math.prod(shape) // weights * size
+    blocks = random.integers(0, 2**64, count // 8 + 1, "u8").view("u1")[:count].reshape(-1, size)
+    for at, scale in scales.items():
+        blocks[:, at : at + 2] = np.array([scale * spread], "f2").view("u1")
+    return blocks
+
+
+def write_random(path, shapes, tokenizer, mix):
+    """A model of these shapes, whose quantized weights are random bytes."""
+    own = shapes.keys | {"block_count": len(shapes.layers)}
+    keys = tokenizer | {f"{shapes.architecture}.{key}": encode(value) for key, value in own.items()}
+    keys |= {"general.architecture": encode(shapes.architecture), "general.file_type": encode(15)}
+    named = {f"{name}.weight": (token_count(keys), each) for name, each in shapes.by_token.items()}
+    named |= {"output_norm.weight": (own["embedding_length"],)} | shapes.others
+    named |= {f"blk.{i}.{n}": s for i, layer in enumerate(shapes.layers) for n, s in layer.items()}
+    kinds = {name: format_of(name, shape, mix, len(shapes.layers)) for name, shape in named.items()}
+    tensors = {}
+    for name, shape in named.items():
+        kind, weights, size, _ = FORMATS[kinds[name]]
+        tensors[name] = shape, kind, math.prod(shape) // weights * size
+    random = np.random.default_rng(2)
+    with open(path, "wb") as file:
+        file.write(header(keys, tensors))
+        for name, shape in named.items():
+            file.write(random_tensor(random, name, shape, kinds[name]).data)
+            file.write(bytes(-file.tell() % 32))
     return path

@@ -21,7 +21,7 @@ TEMPLATE = (
 )
 CONTROLS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 BOS, ENDS = 0, (0, 2)
-HEAD = 16  # our attention kernel takes only models whose `head_dim` is 64 or 128
+HEAD = 16  # our attention kernel takes only a `head_dim` that is a multiple of 32
 WIDTH, HIDDEN, HEADS, KV_HEADS, LAYERS, CONTEXT = 64, 96, 4, 2, 2, 2048
 
 
