@@ -31,9 +31,9 @@ ROUNDS = int(os.environ.get("BENCH_ROUNDS", 5))
 
 
 @contextlib.contextmanager
-def engine(kernels: str) -> Iterator[Callable[[str, int], float]]:
+def engine(kernels: str, model: str | None = None) -> Iterator[Callable[[str, int], float]]:
     """Takes the commands of passes.c, and gives their times."""
-    words = list(map(str, [BUILD / "bench/bench_passes", gguf(), kernels, THREADS]))
+    words = list(map(str, [BUILD / "bench/bench_passes", model or gguf(), kernels, THREADS]))
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
 
         def command(name: str, number: int) -> float:
@@ -45,8 +45,8 @@ def engine(kernels: str) -> Iterator[Callable[[str, int], float]]:
         yield command
 
 
-def llama_bench(*flags: Any) -> float:
-    words = ["-m", gguf(), "-r", 1, "-t", THREADS, "-o", "json", *flags]
+def llama_bench(*flags: Any, model: str | None = None) -> float:
+    words = ["-m", model or gguf(), "-r", 1, "-t", THREADS, "-o", "json", *flags]
     return float(json.loads(output(LLAMA / "llama-bench", *words))[0]["avg_ns"]) / 1e9
 
 
@@ -58,12 +58,13 @@ def reading() -> None:
     print(f"attention, {plain / ours:.2f} without (target 1.8; with VNNI 2.5)")
 
 
+def repeated(command: Callable[[str, int], float], shape: str, rows: int) -> float:
+    command(shape, rows)  # libllama builds a graph for each new shape
+    return command(shape, rows)
+
+
 def passes() -> None:
     sizes = [1, 2, 4, 8, 16]
-
-    def repeated(command: Callable[[str, int], float], shape: str, rows: int) -> float:
-        command(shape, rows)  # libllama builds a graph for each new shape
-        return command(shape, rows)
 
     with engine(KERNELS) as ours, engine("ggml") as theirs:
         for depth in (16, DEPTH):

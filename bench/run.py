@@ -16,6 +16,7 @@ BENCHMARKS = {
         "keys",
     ],
     "cpu_kernels": ["reading", "passes", "long_context", "accuracy", "start"],
+    "quantized": ["quantized"],
     "servers": ["typing", "throughput"],
     "ahead": ["waits"],
     "drafts": ["drafts", "python_drafts", "draft_model"],

@@ -18,11 +18,12 @@ typedef struct {
     const mw_key_group *group;
     const int32_t *cells;
     const uint32_t *viewers;
-    size_t key_head, first, count; /* row r is head r % (heads / key_heads) of its token */
-    float *block;                  /* of keys or values, as floats */
-    float *queries, *sums;         /* by row */
-    float *tops;                   /* by row, the highest score in each lane */
-    float *scores;                 /* by block of keys, and then by row */
+    size_t key_head, key_heads; /* the first, and how many; they lie side by side in a cell */
+    size_t first, each, count;  /* of a key head's rows; how many for each; and for all */
+    float *block;               /* of keys or values, as floats */
+    float *queries, *sums;      /* by row */
+    float *tops;                /* by row, the highest score in each lane */
+    float *scores;              /* by block of keys, and then by row */
 } row_set;
 
 /* ---- Small products of floats ---- */
@@ -77,32 +78,40 @@ static void multiply_floats(float_product p, size_t rows) {
 
 /* ---- Reading the cache ---- */
 
-INLINE const uint16_t *head_of(const row_set *s, const mw_heads *cache, size_t key) {
+INLINE const uint16_t *head_of(const row_set *s, const mw_heads *cache, size_t key, size_t head) {
     return (const uint16_t *)cache->data + (size_t)s->cells[key] * cache->stride +
-           s->key_head * cache->head_stride;
+           (s->key_head + head) * cache->head_stride;
 }
 
-/* Cells may lie anywhere, so the CPU cannot guess them. This lists the cache lines of the block
- * after `first`; the values follow the last keys. Reading a block fetches the first half of them,
- * and multiplying it the second, so that memory never rests. */
-static void list_next_lines(const row_set *s, const mw_heads *cache, size_t first,
+/* Cells may lie anywhere, so the CPU cannot guess them. This lists one head's share of the cache
+ * lines of the block after `first`; the values follow the last keys. They come in the order of
+ * their addresses, in a few streams, since memory is slow to give a little of many pages. Reading a
+ * block fetches the first half of them, and multiplying it the second, so that memory never rests.
+ */
+static void list_next_lines(const row_set *s, const mw_heads *cache, size_t first, size_t head,
                             const void **lines) {
+    const size_t streams = 4, keys = MW_KEY_BLOCK / streams;
     size_t next = first + MW_KEY_BLOCK < s->group->keys ? first + MW_KEY_BLOCK : 0;
+    size_t share = keys * s->attention->head_size / HALVES_A_LINE;
+    size_t of_a_key = s->key_heads * s->attention->head_size / HALVES_A_LINE;
     cache = next ? cache : &s->attention->values;
-    for (size_t i = 0; i < MW_KEY_BLOCK; i++) {
-        const uint16_t *head = head_of(s, cache, next + i % 4 * (MW_KEY_BLOCK / 4) + i / 4);
-        for (size_t d = 0; d < s->attention->head_size; d += HALVES_A_LINE)
-            *lines++ = head + d;
+    for (size_t stream = 0; stream < streams; stream++) {
+        size_t key = next + stream * keys + head * share / of_a_key, line = head * share % of_a_key;
+        for (size_t done = 0; done < share; key++, line = 0) {
+            const uint16_t *start = head_of(s, cache, key, 0);
+            for (; line < of_a_key && done < share; line++)
+                lines[done++ * streams + stream] = start + line * HALVES_A_LINE;
+        }
     }
 }
 
 /* Transposed, so that each lane is one key. */
-static void read_keys(const row_set *s, size_t first, const void *const *lines) {
+static void read_keys(const row_set *s, size_t first, size_t head, const void *const *lines) {
     size_t read = 0;
     for (size_t key = 0; key < MW_KEY_BLOCK; key += LANES) {
         const uint16_t *heads[LANES];
         EACH (i, LANES)
-            heads[i] = head_of(s, &s->attention->keys, first + key + i);
+            heads[i] = head_of(s, &s->attention->keys, first + key + i, head);
         for (size_t d = 0; d < s->attention->head_size; d += LANES) {
             vf square[LANES];
             EACH (i, LANES)
@@ -116,14 +125,14 @@ static void read_keys(const row_set *s, size_t first, const void *const *lines) 
     }
 }
 
-static void read_values(const row_set *s, size_t first, const void *const *lines) {
+static void read_values(const row_set *s, size_t first, size_t head, const void *const *lines) {
     size_t size = s->attention->head_size, each = size / HALVES_A_LINE - 1;
     for (size_t key = 0; key < MW_KEY_BLOCK; key++) {
-        const uint16_t *head = head_of(s, &s->attention->values, first + key);
+        const uint16_t *values = head_of(s, &s->attention->values, first + key, head);
         for (size_t i = 0; i < each; i++)
             prefetch(*lines++, 0);
         for (size_t d = 0; d < size; d += LANES)
-            *(vf *)(s->block + key * size + d) = widen(head + d);
+            *(vf *)(s->block + key * size + d) = widen(values + d);
     }
 }
 
@@ -171,11 +180,12 @@ INLINE size_t heads_a_key(const mw_attention *a) {
 
 /* Counted from the group's first. */
 INLINE size_t token_of(const row_set *s, size_t row) {
-    return (s->first + row) / heads_a_key(s->attention);
+    return (s->first + row % s->each) / heads_a_key(s->attention);
 }
 
 INLINE size_t query_head_of(const row_set *s, size_t row) {
-    return s->key_head * heads_a_key(s->attention) + (s->first + row) % heads_a_key(s->attention);
+    size_t heads = heads_a_key(s->attention);
+    return (s->key_head + row / s->each) * heads + (s->first + row % s->each) % heads;
 }
 
 /* Scaled so that scores come out as powers of two. */
@@ -191,6 +201,17 @@ static void read_queries(const row_set *s) {
     }
 }
 
+static void score_block(const row_set *s, size_t first, size_t head) {
+    size_t size = s->attention->head_size, row = head * s->each;
+    const void *lines[BLOCK_LINES];
+    list_next_lines(s, &s->attention->keys, first, head, lines);
+    read_keys(s, first, head, lines);
+    multiply_floats((float_product){s->queries + row * size, s->block,
+                                    s->scores + first * s->count + row * MW_KEY_BLOCK, size,
+                                    MW_KEY_BLOCK, false, lines + size},
+                    s->each);
+}
+
 static void score_keys(const row_set *s, float *tops) {
     size_t tokens[MW_ATTENTION_ROWS];
     for (size_t row = 0; row < s->count; row++) {
@@ -199,12 +220,8 @@ static void score_keys(const row_set *s, float *tops) {
     }
     for (size_t first = 0; first < s->group->keys; first += MW_KEY_BLOCK) {
         float *scores = s->scores + first * s->count;
-        const void *lines[BLOCK_LINES];
-        list_next_lines(s, &s->attention->keys, first, lines);
-        read_keys(s, first, lines);
-        multiply_floats((float_product){s->queries, s->block, scores, s->attention->head_size,
-                                        MW_KEY_BLOCK, false, lines + s->attention->head_size},
-                        s->count);
+        for (size_t head = 0; head < s->key_heads; head++)
+            score_block(s, first, head);
         for (size_t row = 0; row < s->count; row++)
             mask_block(scores + row * MW_KEY_BLOCK, s->viewers + first, tokens[row],
                        (vf *)(s->tops + row * LANES));
@@ -216,18 +233,24 @@ static void score_keys(const row_set *s, float *tops) {
     }
 }
 
+static void sum_block(const row_set *s, size_t first, size_t head) {
+    size_t size = s->attention->head_size, row = head * s->each;
+    const void *lines[BLOCK_LINES];
+    list_next_lines(s, &s->attention->values, first, head, lines);
+    read_values(s, first, head, lines);
+    multiply_floats((float_product){s->scores + first * s->count + row * MW_KEY_BLOCK, s->block,
+                                    s->sums + row * size, MW_KEY_BLOCK, size, first > 0,
+                                    lines + 2 * size - MW_KEY_BLOCK},
+                    s->each);
+}
+
 static void sum_values(const row_set *s, const float *tops, uint64_t *totals) {
     for (size_t first = 0; first < s->group->keys; first += MW_KEY_BLOCK) {
-        float *weights = s->scores + first * s->count;
-        const void *lines[BLOCK_LINES];
-        list_next_lines(s, &s->attention->values, first, lines);
-        read_values(s, first, lines);
         for (size_t row = 0; row < s->count; row++)
-            totals[row] += weigh_block(weights + row * MW_KEY_BLOCK, tops[row]);
-        multiply_floats((float_product){weights, s->block, s->sums, MW_KEY_BLOCK,
-                                        s->attention->head_size, first > 0,
-                                        lines + 2 * s->attention->head_size - MW_KEY_BLOCK},
-                        s->count);
+            totals[row] +=
+                weigh_block(s->scores + first * s->count + row * MW_KEY_BLOCK, tops[row]);
+        for (size_t head = 0; head < s->key_heads; head++)
+            sum_block(s, first, head);
     }
 }
 
@@ -264,6 +287,22 @@ static size_t rows_before(size_t mark, size_t start, size_t keys, size_t rows) {
     return mark <= start ? 0 : MW_MIN(mw_round_up(mark - start, keys) / keys, rows);
 }
 
+/* A group's rows are counted by key head. A set has whole key heads, or some rows of one. */
+static void attend_group(row_set s, size_t from, size_t to) {
+    size_t rows = s.group->tokens * heads_a_key(s.attention);
+    s.cells = s.attention->groups->cells.at + s.group->first_key;
+    s.viewers = s.attention->groups->viewers.at + s.group->first_key;
+    for (size_t at = from; at < to; at += s.count) {
+        size_t most = MW_MIN(to - at, (size_t)MW_ATTENTION_ROWS);
+        s.key_head = at / rows;
+        s.first = at % rows;
+        s.each = MW_MIN(rows - s.first, most);
+        s.key_heads = s.each == rows ? most / rows : 1;
+        s.count = s.key_heads * s.each;
+        attend_rows(&s);
+    }
+}
+
 /* A row costs as much as it has keys. Each thread takes a run of rows, of an equal cost. */
 static void attend(const mw_attention *attention, mw_worker worker) {
     const mw_key_groups *groups = attention->groups;
@@ -275,17 +314,8 @@ static void attend(const mw_attention *attention, mw_worker worker) {
     size_t to = share(cost, worker.index + 1, worker.count);
     row_set s = lay_out_scratch(attention, worker.scratch);
     for (s.group = groups->list.at; s.group < end; s.group++) {
-        size_t rows = s.group->tokens * heads_a_key(attention), keys = s.group->keys;
-        s.cells = groups->cells.at + s.group->first_key;
-        s.viewers = groups->viewers.at + s.group->first_key;
-        for (s.key_head = 0; s.key_head < attention->key_heads; s.key_head++) {
-            size_t last = rows_before(to, start, keys, rows);
-            for (s.first = rows_before(from, start, keys, rows); s.first < last;
-                 s.first += s.count) {
-                s.count = MW_MIN(last - s.first, MW_ATTENTION_ROWS);
-                attend_rows(&s);
-            }
-            start += rows * keys;
-        }
+        size_t rows = s.group->tokens * attention->heads, keys = s.group->keys;
+        attend_group(s, rows_before(from, start, keys, rows), rows_before(to, start, keys, rows));
+        start += rows * keys;
     }
 }

@@ -63,8 +63,7 @@ static inline size_t mw_row_bytes(mw_weight_type type, size_t columns) {
 
 /* Whether inputs that were prepared for one serve the other. */
 static inline bool mw_share_inputs(mw_weight_type a, mw_weight_type b) {
-    return MW_FORMATS[a].inputs == MW_FORMATS[b].inputs &&
-           (MW_FORMATS[a].inputs != MW_FOR_BIAS || MW_FORMATS[a].bias == MW_FORMATS[b].bias);
+    return MW_FORMATS[a].inputs == MW_FORMATS[b].inputs && MW_FORMATS[a].bias == MW_FORMATS[b].bias;
 }
 
 #endif

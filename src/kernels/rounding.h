@@ -10,6 +10,12 @@
 #ifndef MW_ROUNDING_H
 #define MW_ROUNDING_H
 
+#include "kernels/lanes.h"
+
+enum {
+    SMALLEST_PART = 16
+};
+
 typedef struct {
     int8_t bytes[(1 + SIGNS_APART) * MW_RUN]; /* and then their signs */
     float scale;
@@ -19,11 +25,16 @@ typedef struct {
     };
 } rounded_run;
 
-/* The sums of each four parts come in the order 0, 2, 1, 3, as two masks take their bytes apart. */
 typedef struct {
     int8_t bytes[MW_K_BLOCK];
-    int16_t sums_of_16[MW_K_BLOCK / 16], sums_of_32[MW_K_BLOCK / 32];
     float scale;
+    union {
+        /* For a format with a bias: where each part's sum of dot_small starts. */
+        uint32_t corrections[MW_K_BLOCK / SMALLEST_PART];
+        /* For one with minimums: each run's sum. Each four come in the order 0, 2, 1, 3, as two
+         * masks take their minimums' bytes apart. */
+        int16_t sums[MW_K_BLOCK / MW_RUN];
+    };
 } rounded_block;
 
 _Static_assert(sizeof(rounded_run) <= MW_INPUT_RUN_BYTES &&
@@ -82,23 +93,32 @@ INLINE size_t place_of_sum(size_t part) {
     return part / 4 * 4 + part % 2 * 2 + part / 2 % 2;
 }
 
-INLINE void round_block(const float *inputs, rounded_block *block) {
-    const size_t part = 16;
+/* The product of the bias and the negated inputs, in the form that this set's small sums have. */
+INLINE uint32_t correction_of(const int8_t *negated, unsigned bias) {
+    vi sums = splat_word(0);
+    EACH (quad, SMALLEST_PART / QUAD)
+        sums = dot_small(sums, splat_word(bias * 0x01010101U), splat_at(negated + quad * QUAD));
+    return lane_of(sums, 0);
+}
+
+INLINE void round_block(const float *inputs, unsigned bias, rounded_block *block) {
     float top = largest_magnitude(inputs, MW_K_BLOCK), factor = factor_for(top);
+    int8_t negated[MW_K_BLOCK];
     block->scale = top * (1.0F / 127);
-    memset(block->sums_of_32, 0, sizeof block->sums_of_32);
-    for (size_t first = 0; first < MW_K_BLOCK; first += part) {
+    for (size_t run = 0; run < MW_K_BLOCK / MW_RUN; run++) {
         vi sums = splat_word(0);
-        for (size_t i = first; i < first + part; i += LANES) {
+        for (size_t i = run * MW_RUN; i < (run + 1) * MW_RUN; i += LANES) {
             vi rounded = to_nearest(*(const vf *)(inputs + i) * factor);
             store_bytes(block->bytes + i, rounded);
+            if (bias)
+                store_bytes(negated + i, splat_word(0) - rounded);
             sums += rounded;
         }
-        int16_t sum = (int16_t)word_sum(sums),
-                *both = &block->sums_of_32[place_of_sum(first / MW_RUN)];
-        block->sums_of_16[place_of_sum(first / part)] = sum;
-        *both = (int16_t)(*both + sum);
+        if (!bias)
+            block->sums[place_of_sum(run)] = (int16_t)word_sum(sums);
     }
+    for (size_t part = 0; bias && part < MW_COUNT(block->corrections); part++)
+        block->corrections[part] = correction_of(negated + part * SMALLEST_PART, bias);
 }
 
 static void round_inputs(const mw_product *product, size_t first, size_t count, uint8_t *rounded) {
@@ -110,7 +130,7 @@ static void round_inputs(const mw_product *product, size_t first, size_t count, 
         void *group = rounded + (token - own) * rounded_bytes(product->weights);
         if (format->inputs == MW_FOR_K_QUANTS)
             for (size_t i = 0; i < columns / MW_K_BLOCK; i++)
-                round_block(inputs + i * MW_K_BLOCK,
+                round_block(inputs + i * MW_K_BLOCK, format->bias,
                             (rounded_block *)group + i * TILE_TOKENS + own);
         else
             for (size_t i = 0; i < columns / MW_RUN; i++)

@@ -55,12 +55,6 @@ typedef vf tile_totals[TILE_TOKENS][TILE_VECTORS];
     EACH (t, tokens)                                                                               \
         EACH (v, TILE_VECTORS)
 
-INLINE vi splat_at(const void *bytes) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return splat_word(word);
-}
-
 INLINE void unpack_quad(tile_job *job, mw_weight_type type, size_t run, size_t quad,
                         vi weights[TILE_VECTORS]) {
     fetch_some(&job->ahead, type, quad);
@@ -69,17 +63,17 @@ INLINE void unpack_quad(tile_job *job, mw_weight_type type, size_t run, size_t q
 }
 
 /* So many quads make one sum of dot_small. In 16 bits, a pair of products of 4 bits fits 8 times.
- */
+ * A sum that starts from its correction wraps around on its way, but ends as if its weights were
+ * centred, which is a bit less. */
 INLINE size_t quads_a_sum(mw_weight_type type) {
-    size_t most = NARROW_SUMS ? (size_t)QUADS >> (MW_FORMATS[type].bits - 4) : QUADS;
-    return MW_MIN(most, MW_FORMATS[type].part / QUAD);
+    const mw_format *format = &MW_FORMATS[type];
+    unsigned bits = format->bits - (format->inputs == MW_FOR_K_QUANTS && format->bias);
+    return MW_MIN(NARROW_SUMS ? (size_t)QUADS >> (bits - 4) : QUADS, format->part / QUAD);
 }
 
 /* `inputs` are the first token's bytes for the run, and the next token's lie `stride` further. */
-INLINE void sum_small(tile_job *job, mw_weight_type type, size_t run, size_t first_quad,
-                      const int8_t *inputs, size_t stride, size_t tokens, tile_sums sums) {
-    EACH_SUM(t, v, tokens)
-    sums[t][v] = splat_word(0);
+INLINE void add_to_small(tile_job *job, mw_weight_type type, size_t run, size_t first_quad,
+                         const int8_t *inputs, size_t stride, size_t tokens, tile_sums sums) {
     EACH (step, quads_a_sum(type)) {
         vi weights[TILE_VECTORS];
         unpack_quad(job, type, run, first_quad + step, weights);
@@ -109,9 +103,9 @@ INLINE void sum_run_of_bytes(tile_job *job, mw_weight_type type, size_t run, siz
 INLINE void sum_run_of_small(tile_job *job, mw_weight_type type, size_t tokens, tile_sums sums) {
     const rounded_run *inputs = job->inputs;
     EACH (step, QUADS / quads_a_sum(type)) {
-        tile_sums small;
-        sum_small(job, type, 0, step * quads_a_sum(type), (const int8_t *)inputs, sizeof *inputs,
-                  tokens, small);
+        tile_sums small = {0};
+        add_to_small(job, type, 0, step * quads_a_sum(type), (const int8_t *)inputs, sizeof *inputs,
+                     tokens, small);
         EACH_SUM(t, v, tokens)
         sums[t][v] = add_small(sums[t][v], small[t][v]);
     }
@@ -157,32 +151,34 @@ INLINE void add_scaled_run(tile_job *job, mw_weight_type type, size_t run, part_
                            size_t tokens, tile_sums sums) {
     const rounded_block *inputs = job->inputs;
     EACH (step, QUADS / quads_a_sum(type)) {
-        size_t first = step * quads_a_sum(type), part = MW_FORMATS[type].part;
-        const vi *own = scales[run * (MW_RUN / part) + first * QUAD / part];
+        size_t first = step * quads_a_sum(type), size = MW_FORMATS[type].part;
+        size_t part = run * (MW_RUN / size) + first * QUAD / size;
         tile_sums small;
-        sum_small(job, type, run, first, (const int8_t *)inputs + run * MW_RUN, sizeof *inputs,
-                  tokens, small);
         EACH_SUM(t, v, tokens)
-        sums[t][v] = add_scaled(sums[t][v], small[t][v], own[v]);
+        small[t][v] = splat_word(MW_FORMATS[type].bias ? inputs[t].corrections[part] : 0);
+        add_to_small(job, type, run, first, (const int8_t *)inputs + run * MW_RUN, sizeof *inputs,
+                     tokens, small);
+        EACH_SUM(t, v, tokens)
+        sums[t][v] = add_scaled(sums[t][v], small[t][v], scales[part][v]);
+        /* 16 registers hold only one of the two kinds of sums, and the compiler chooses badly. */
+        if (NARROW_SUMS && tokens > 2)
+            __asm__("" : "+m"(*(tile_sums *)sums));
     }
 }
 
-/* Each part's byte times the sum of its inputs. A byte stays in the top of its half, where it has
- * the right sign, so the result is 256 times too large. */
-INLINE vi weigh_part_sums(mw_weight_type type, const vi *bytes, const rounded_block *inputs) {
-    const int16_t *sums = parts_of(type) == MOST_PARTS ? inputs->sums_of_16 : inputs->sums_of_32;
+/* Each run's minimum times the sum of its inputs. */
+INLINE vi weigh_minimums(const vi *minimums, const rounded_block *inputs) {
     vi total = splat_word(0);
-    EACH (word, parts_of(type) / QUAD) {
-        total = dot_halves(total, bytes[word] << 8U & 0xFF00FF00U, splat_at(sums + word * QUAD));
-        total = dot_halves(total, bytes[word] & 0xFF00FF00U, splat_at(sums + word * QUAD + 2));
+    EACH (word, MW_COUNT(inputs->sums) / QUAD) {
+        const int16_t *sums = inputs->sums + word * QUAD;
+        total = dot_halves(total, minimums[word] & 0x00FF00FFU, splat_at(sums));
+        total = dot_halves(total, minimums[word] >> 8U & 0x00FF00FFU, splat_at(sums + 2));
     }
     return total;
 }
 
-/* A bias counts as a minimum that is as large as its part's scale. */
 INLINE void add_k_block(tile_job *job, mw_weight_type type, size_t tokens, tile_totals totals) {
     const rounded_block *inputs = job->inputs;
-    const float bias = (float)MW_FORMATS[type].bias;
     part_scales scales;
     tile_sums sums;
     EACH (v, TILE_VECTORS) {
@@ -192,17 +188,18 @@ INLINE void add_k_block(tile_job *job, mw_weight_type type, size_t tokens, tile_
     }
     EACH_SUM(t, v, tokens)
     sums[t][v] = splat_word(0);
-    for (size_t pair = 0; pair < MW_K_BLOCK / MW_RUN / 2; pair++)
-        EACH (half, 2)
-            add_scaled_run(job, type, 2 * pair + half, scales, tokens, sums);
+    const size_t unrolled =
+        MW_FORMATS[type].bits == 6 ? 4 : 2; /* runs, so that shifts are constants */
+    for (size_t turn = 0; turn < MW_K_BLOCK / MW_RUN / unrolled; turn++)
+        EACH (i, unrolled)
+            add_scaled_run(job, type, turn * unrolled + i, scales, tokens, sums);
     EACH (v, TILE_VECTORS) {
         unpacked own = unpack(type, job->weights, v, 0, 0);
-        vf offset = own.offset * (1.0F / 256);
-        if (bias)
-            offset = own.scale * (-bias / 256);
         EACH (t, tokens) {
-            vi mins = weigh_part_sums(type, bias ? own.part_scales : own.part_mins, &inputs[t]);
-            vf block = multiply_add(to_float(sums[t][v]), own.scale, to_float(mins) * offset);
+            vf block = to_float(sums[t][v]) * own.scale;
+            if (!MW_FORMATS[type].bias)
+                block = multiply_add(to_float(weigh_minimums(own.part_mins, &inputs[t])),
+                                     own.offset, block);
             totals[t][v] = multiply_add(block, splat(inputs[t].scale), totals[t][v]);
         }
     }

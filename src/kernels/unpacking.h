@@ -3,6 +3,7 @@
 #ifndef MW_UNPACKING_H
 #define MW_UNPACKING_H
 
+#include "kernels/lanes.h"
 #include "kernels/tiles.h"
 
 enum {
@@ -31,6 +32,12 @@ INLINE vi each_byte(vi word, size_t shift, uint32_t mask) {
     return word >> (uint32_t)shift & mask * 0x01010101U;
 }
 
+/* Each byte's bits from `shift` on, as bits 4 and up of a number. */
+INLINE vi high_bits(vi word, size_t shift, uint32_t mask) {
+    vi moved = shift < 4 ? word << (uint32_t)(4 - shift) : word >> (uint32_t)(shift - 4);
+    return moved & mask * 0x10101010U;
+}
+
 /* ---- Blocks of one run ---- */
 
 /* Four words hold a run's first half in their low bits, and its second in their high. */
@@ -39,7 +46,7 @@ INLINE vi nibbles_at(packed_rows rows, size_t first_word, size_t quad) {
 }
 
 INLINE vi five_bits_at(packed_rows rows, size_t quad) {
-    return nibbles_at(rows, 1, quad) | each_byte(word_at(rows, 0), quad, 1) << 4U;
+    return nibbles_at(rows, 1, quad) | high_bits(word_at(rows, 0), quad, 1);
 }
 
 INLINE vi from_iq4_table(vi indices) {
@@ -123,8 +130,8 @@ UNPACK(unpack_q5_k) {
 /* Four runs share 16 words of low bits and 8 of high ones. The last four words are the scales. */
 UNPACK(unpack_q6_k) {
     vi low = each_byte(word_at(rows, run / 4 * 16 + run % 2 * QUADS + quad), run / 2 % 2 * 4, 15);
-    vi high = each_byte(word_at(rows, 32 + run / 4 * QUADS + quad), run % 4 * 2, 3);
-    unpacked own = with_scale(rows, low | high << 4U);
+    vi high = high_bits(word_at(rows, 32 + run / 4 * QUADS + quad), run % 4 * 2, 3);
+    unpacked own = with_scale(rows, low | high);
     EACH (i, MOST_SCALE_WORDS)
         own.part_scales[i] = word_at(rows, 48 + i);
     return own;
@@ -160,22 +167,6 @@ INLINE unpacked unpack(mw_weight_type type, const uint8_t *block, size_t vector,
 }
 
 /* ---- One row, as a table of embeddings gives it ---- */
-
-INLINE uint32_t lane_of(vi words, size_t lane) {
-    uint32_t all[LANES];
-    *(vi *)all = words;
-    return all[lane];
-}
-
-INLINE float float_of(vf values, size_t lane) {
-    float all[LANES];
-    *(vf *)all = values;
-    return all[lane];
-}
-
-INLINE int8_t byte_of(vi words, size_t lane, size_t index) {
-    return (int8_t)(lane_of(words, lane) >> 8 * (index % QUAD));
-}
 
 /* `first` is the quad's place in its block. */
 INLINE void write_quad(mw_weight_type type, const unpacked *own, size_t lane, size_t first,

@@ -66,7 +66,7 @@ def test_without_rounded_products_they_give_the_rows_of_ggml(file_of, architectu
 @pytest.mark.parametrize("architecture", ["qwen35", "gemma4"])
 def test_log_probabilities_are_the_same_to_the_last_bit(file_of, architecture):
     documents = [(tiny.TEXT * 2)[start:] for start in range(0, 200, 20)] + [tiny.TEXT[::-1] * 2]
-    lines = [{"prompt": text[:end]} for end in (200, 102, 203) for text in documents]
+    lines = [{"prompt": text[:end]} for text in documents for end in (200, 102, 203)]
     lines.append({"prompt": "a, b, c, d; " * 4 + "a, b"})  # sure to be drafted
     flags, alone = ["-m", file_of(architecture), *ours()], ["--parallel", 1]
     cold, cold_cost = written(lines, *flags, "--no-cache", "--threads", 1, "--draft", 0)
