@@ -19,6 +19,7 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 MIDWORD, LLAMA = BUILD / "midword", BUILD / "bench/llama"
 MODEL = os.environ.get("BENCH_MODEL", "HuggingFaceTB/SmolLM2-135M")
 KERNELS = os.environ.get("BENCH_KERNELS", "auto")
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 5))
 THREADS = min(os.cpu_count() or 1, 4)
 CODE = Path(argparse.__file__)
 

@@ -14,6 +14,7 @@ from common import (
     CODE,
     KERNELS,
     LLAMA,
+    ROUNDS,
     THREADS,
     Record,
     ask,
@@ -27,7 +28,6 @@ from common import (
 from servers import post, serving
 
 DEPTH, TOKENS = 1500, 64
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", 5))
 
 
 @contextlib.contextmanager
@@ -115,7 +115,7 @@ def long_context() -> None:
 
 
 def accuracy() -> None:
-    texts = passages(4, 4200)
+    texts = passages(min(ROUNDS, 4), 4200)
     size = sum(len(text.encode()) for text in texts)
     lines = [{"prompt": "", "text": text} for text in texts]
     ours, theirs = (

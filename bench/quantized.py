@@ -5,8 +5,8 @@ import os
 import re
 import subprocess
 
-from common import KERNELS, MIDWORD, gguf, take_turns
-from cpu_kernels import ROUNDS, engine, llama_bench, repeated
+from common import KERNELS, MIDWORD, ROUNDS, gguf, take_turns
+from cpu_kernels import engine, llama_bench, repeated
 from stand_ins import MODELS, stand_in
 
 DEPTH, TOKENS = 1000, 16

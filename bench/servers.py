@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from common import BUILD, CODE, KERNELS, LLAMA, MIDWORD, THREADS, Record, gguf, seconds
+from common import BUILD, CODE, KERNELS, LLAMA, MIDWORD, ROUNDS, THREADS, Record, gguf, seconds
 
 
 def post(port: int, body: Record, path: str = "/completion") -> Any:
@@ -75,10 +75,11 @@ def client(port: int, number: int) -> int:
 
 def throughput() -> None:
     rates = {True: 0.0, False: 0.0}  # means, since the machine's speed drifts
-    for ours in (True, False, False, True) * 2:
+    rounds = min(ROUNDS, 4)
+    for ours in ((True, False, False, True) * 2)[: 2 * rounds]:
         with serving(ours, 8) as port, concurrent.futures.ThreadPoolExecutor(8) as pool:
             start = time.perf_counter()
             tokens = sum(pool.map(functools.partial(client, port), range(8)))
-            rates[ours] += tokens / (time.perf_counter() - start) / 4
+            rates[ours] += tokens / (time.perf_counter() - start) / rounds
     print(f"8 clients: {rates[True]:.0f} tokens/s, ", end="")
     print(f"{rates[True] / rates[False]:.2f} of llama-server's (target 2)")
