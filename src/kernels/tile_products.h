@@ -102,6 +102,10 @@ INLINE void sum_run_of_bytes(tile_job *job, mw_weight_type type, size_t run, siz
 
 INLINE void sum_run_of_small(tile_job *job, mw_weight_type type, size_t tokens, tile_sums sums) {
     const rounded_run *inputs = job->inputs;
+    if (!NARROW_SUMS) { /* a second set of sums would not fit the registers */
+        add_to_small(job, type, 0, 0, (const int8_t *)inputs, sizeof *inputs, tokens, sums);
+        return;
+    }
     EACH (step, QUADS / quads_a_sum(type)) {
         tile_sums small = {0};
         add_to_small(job, type, 0, step * quads_a_sum(type), (const int8_t *)inputs, sizeof *inputs,
