@@ -29,24 +29,24 @@ def pass_bytes(path: str) -> int:
     return int(re.findall(r"of the (\d+) MB that a pass multiplies", log)[0]) * 10**6
 
 
-def measure(path: str) -> str:
+def peers(path: str, *flags: object) -> list[functools.partial[float]]:
     """llama-bench runs with flash attention and without, and the faster counts."""
+    words = [*flags, "--no-warmup", "-fa"]
+    return [functools.partial(llama_bench, *words, fa, model=path) for fa in (1, 0)]
 
-    def peers(*flags: object) -> list[functools.partial[float]]:
-        words = [*flags, "--no-warmup", "-fa"]
-        return [functools.partial(llama_bench, *words, fa, model=path) for fa in (1, 0)]
 
+def measure(path: str) -> str:
     size = pass_bytes(path)
     with engine(KERNELS, path) as ours:
         shapes = [("along", 1), ("along", 4), ("beside", 4)]
         passes = [functools.partial(repeated, ours, *shape) for shape in shapes]
         read, *their_reads = take_turns(
-            ROUNDS, lambda: ours("read", DEPTH), *peers("-p", DEPTH, "-n", 0)
+            ROUNDS, lambda: ours("read", DEPTH), *peers(path, "-p", DEPTH, "-n", 0)
         )
         row, *their_rows = take_turns(
             ROUNDS,
             lambda: take_turns(TOKENS // 2, passes[0])[0],
-            *peers("-p", 0, "-n", TOKENS, "-d", DEPTH),
+            *peers(path, "-p", 0, "-n", TOKENS, "-d", DEPTH),
         )
         one, along, beside, limit = take_turns(15, *passes, lambda: ours("memory", size))
     return (
@@ -62,3 +62,24 @@ def quantized() -> None:
         weights = " (random weights)" if file.partition(":")[0] in MODELS else ""
         print(f"{file}{weights}: {measure(path_of(file))}", flush=True)
     print("targets: reading 1.3 (with VNNI 2); a row 1.1 or 90%; 4 rows 1.3 (a hybrid 1.6)")
+
+
+def runs_here(kernels: str) -> bool:
+    words = [str(MIDWORD), "complete", "-m", gguf(), "--kernels", kernels, "--max-tokens", "1", "a"]
+    return subprocess.run(words, capture_output=True).returncode == 0
+
+
+def read_with(kernels: str, path: str) -> float:
+    with engine(kernels, path) as ours:
+        return ours("read", DEPTH)
+
+
+def instruction_sets() -> None:
+    """llama-bench uses the best instructions that the CPU has, whichever set we are held to."""
+    sets = [name for name in ("avx512", "avxvnni", "avx2", "neon") if runs_here(name)]
+    for file in FILES[: 1 + len(MODELS)]:
+        path = path_of(file)
+        ours = [functools.partial(read_with, name, path) for name in sets]
+        flash, plain, *own = take_turns(ROUNDS, *peers(path, "-p", DEPTH, "-n", 0), *ours)
+        gains = [f"{name} {min(flash, plain) / t:.2f}" for name, t in zip(sets, own, strict=True)]
+        print(f"{file}: reading beside llama-bench: {', '.join(gains)}", flush=True)

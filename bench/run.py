@@ -16,7 +16,7 @@ BENCHMARKS = {
         "keys",
     ],
     "cpu_kernels": ["reading", "passes", "long_context", "accuracy", "start"],
-    "quantized": ["quantized"],
+    "quantized": ["quantized", "instruction_sets"],
     "servers": ["typing", "throughput"],
     "ahead": ["waits"],
     "drafts": ["drafts", "python_drafts", "draft_model"],

@@ -164,8 +164,9 @@ INLINE void add_scaled_run(tile_job *job, mw_weight_type type, size_t run, part_
                      tokens, small);
         EACH_SUM(t, v, tokens)
         sums[t][v] = add_scaled(sums[t][v], small[t][v], scales[part][v]);
-        /* 16 registers hold only one of the two kinds of sums, and the compiler chooses badly. */
-        if (NARROW_SUMS && tokens > 2)
+        /* The sets of 256 bits have 16 registers, which hold only one of the two kinds of sums, and
+         * the compiler chooses badly. */
+        if (LANES == 8 && tokens > 2)
             __asm__("" : "+m"(*(tile_sums *)sums));
     }
 }
