@@ -1,5 +1,6 @@
 """The folders stack: each uses only those before it, and no files use each other in a circle."""
 
+import collections
 import graphlib
 import re
 
@@ -43,15 +44,27 @@ def symbols(path, *flags):
     return set(run("-gj", *flags, path, program="nm").stdout.decode().split())
 
 
-def test_files_call_each_other_in_no_circle():
+def module_of(path):
+    """A source and its header are one module."""
+    return str((ROOT / path).resolve().relative_to(ROOT).with_suffix(""))
+
+
+def calls_between_files():
     built = {str(path).partition(".dir/")[2][:-2]: path for path in BUILD.glob("CMakeFiles/**/*.o")}
     objects = {name: path for name, path in built.items() if (ROOT / name).is_file()}
     assert {folder_of(ROOT / name) for name in objects} >= set(ORDER[1:])
     wanted = {name: symbols(path, "-u") for name, path in objects.items()}
     homes = {symbol: name for name in objects for symbol in symbols(objects[name]) - wanted[name]}
-    calls = {name: {homes[s] for s in wanted[name] if s in homes} for name in objects}
-    assert any(calls.values())
-    graphlib.TopologicalSorter(calls).prepare()
+    return [(name, homes[s], s) for name in objects for s in wanted[name] if s in homes]
+
+
+def test_modules_use_each_other_in_no_circle():
+    calls = [(caller, home) for caller, home, _ in calls_between_files()]
+    assert len(calls) > 1000
+    uses = collections.defaultdict(set)
+    for user, used in [*USES, *calls]:
+        uses[module_of(user)] |= {module_of(used)} - {module_of(user)}
+    graphlib.TopologicalSorter(uses).prepare()
 
 
 def test_every_setting_has_its_line_in_the_docs():
