@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import pydoc_data.topics
+import re
 import subprocess
 import sys
 import time
@@ -103,3 +104,8 @@ def usage(*words: Any) -> tuple[float, float]:
     )
     taken, peak = map(float, output(sys.executable, "-c", launcher, MIDWORD, *words).split())
     return taken, peak / 1024
+
+
+def names_in(source: str) -> list[str]:
+    """Of a C file's table of fitted weights, in its order."""
+    return re.findall(r"(?m)^    \[(\w+)\] = ", (BUILD.parent / source).read_text())

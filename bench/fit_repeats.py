@@ -1,4 +1,4 @@
-"""Fits the weights in src/project/repeats.c by likelihood, on the given repositories."""
+"""Fits the weights in src/project/weights.h by likelihood, on the given repositories."""
 
 import argparse
 import json
@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from commits import blocks, scratch_clone
-from common import BUILD, gguf
+from common import BUILD, gguf, names_in
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-FEATURES, RIDGE = 22, 2.0
+WEIGHTS = "src/project/weights.h"
+FEATURES, RIDGE = 2 * len(names_in(WEIGHTS)), 2.0
 
 
 class Token(NamedTuple):
@@ -76,8 +77,9 @@ def main() -> None:
         others = [token for each in projects.values() if each is not own for token in each]
         nats = gain(own, fit(others))[0] / len(own)
         print(f"{name}, fitted on the others: {nats:.3f} nats gained on each of {len(own)} tokens")
-    for row in fit([token for each in projects.values() for token in each]).reshape(2, -1):
-        print("{" + ", ".join(f"{weight:.2f}" for weight in row) + "},")
+    weights = fit([token for each in projects.values() for token in each]).reshape(2, -1)
+    for name, (in_file, elsewhere) in zip(names_in(WEIGHTS), weights.T, strict=True):
+        print(f"[{name}] = {{{in_file:.2f}, {elsewhere:.2f}}},")
 
 
 if __name__ == "__main__":

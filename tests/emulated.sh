@@ -25,9 +25,9 @@ on_neon() {
     compare "$name" neon qemu-aarch64 "build/${name}_neon"
 }
 
-on_neon kernel_digest src/base/*.c src/text/*.c src/grammar/*.c src/schema/*.c src/settings/*.c src/sample/*.c \
+on_neon loop_digest src/base/*.c src/text/*.c src/grammar/*.c src/schema/*.c src/settings/*.c src/sample/*.c \
     src/rows/*.c src/project/*.c src/recognizers/*.c src/search/*.c src/rules/*.c src/generate/*.c \
-    src/questions/*.c src/questions/*/*.c src/session/*.c tests/core/table.c tests/core/kernel_digest.c
+    src/questions/*.c src/questions/*/*.c src/session/*.c tests/core/table.c tests/core/loop_digest.c
 on_neon kernel_check -march=armv8.2-a+dotprod $checks src/kernels/sets.c src/kernels/neon.c
 
 for set in avx512 avxvnni; do

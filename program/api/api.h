@@ -4,7 +4,7 @@
 
 #include "json.h"
 #include "model/extras.h"
-#include "session/plan.h"
+#include "session/planning.h"
 #include "settings/settings.h"
 
 enum {

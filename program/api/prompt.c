@@ -136,7 +136,7 @@ static mw_status count_typed(const reading *r, size_t *typed) {
     return MW_OK;
 }
 
-static mw_status place_in_middle(reading *r) {
+static mw_status lay_out_middle(reading *r) {
     mw_bytes *text = &r->call->text;
     bool in_prefix = r->call->settings->fim_placement == MW_FIM_AS_SERVED;
     size_t typed;
@@ -232,7 +232,7 @@ static mw_status read_prompt(reading *r) {
     else if (has_suffix && !has_fim)
         api_add_note(&r->call->notes, "this model has no fill-in-the-middle tokens, so the suffix "
                                       "was left out; inline and serve --editor make use of it");
-    mw_status status = has_suffix && has_fim ? place_in_middle(r) : MW_OK;
+    mw_status status = has_suffix && has_fim ? lay_out_middle(r) : MW_OK;
     r->call->suffix.count = r->call->snippets.count = 0;
     return status;
 }

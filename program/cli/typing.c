@@ -21,7 +21,7 @@ static const struct {
              {"confidence_0.5", 0.5, true},
              {"confidence_0.7", 0.7, true},
              {"unconditioned", MW_INLINE_CONFIDENCE, false}};
-static const char *const PLACES[] = {"line_end", "in_brackets"};
+static const char *const SITUATIONS[] = {"line_end", "in_brackets"};
 static const char *const HABITS[] = {"all_or_nothing", "word_by_word"};
 
 enum {
@@ -41,7 +41,7 @@ typedef struct {
 /* One question, which serves both habits. */
 typedef struct {
     passage *in;
-    size_t rule, place, cursor;
+    size_t rule, situation, cursor;
     mw_job *job;
 } keystroke;
 
@@ -90,8 +90,8 @@ static mw_status start(trial *t, keystroke *k) {
     size_t end = mw_line_end(text, k->cursor);
     MW_ALLOCATED(MW_RESERVE(&t->suffix, MOST_CLOSERS), &t->c->error);
     t->suffix.count =
-        k->place == IN_BRACKETS ? typist_closers(line, t->suffix.at, MOST_CLOSERS) : 0;
-    if (k->place == IN_BRACKETS && !t->suffix.count)
+        k->situation == IN_BRACKETS ? typist_closers(line, t->suffix.at, MOST_CLOSERS) : 0;
+    if (k->situation == IN_BRACKETS && !t->suffix.count)
         return MW_OK;
     MW_ALLOCATED(MW_APPEND(&t->suffix, text.bytes + end, MW_MIN(text.length - end, SUFFIX_BYTES)),
                  &t->c->error);
@@ -116,9 +116,9 @@ static void press(trial *t, const keystroke *k) {
     mw_text truth = mw_part(k->in->text, k->cursor, k->in->text.length);
     const mw_result *shown = k->job ? mw_job_result(k->job) : NULL;
     for (size_t habit = 0; habit < 2; habit++) {
-        size_t *cursor = &k->in->cursors[k->rule][k->place][habit];
+        size_t *cursor = &k->in->cursors[k->rule][k->situation][habit];
         if (*cursor == k->cursor && shown)
-            *cursor += typist_press(&t->tallies[k->rule][k->place][habit], truth,
+            *cursor += typist_press(&t->tallies[k->rule][k->situation][habit], truth,
                                     (mw_text){shown->text, shown->text_length}, habit);
         else if (*cursor == k->cursor)
             *cursor += mw_character_at(truth, 0).length;
@@ -132,8 +132,8 @@ static mw_status type_at(trial *t, passage *passages, size_t count, size_t offse
     mw_status status = MW_OK;
     for (passage *p = passages; p < passages + count; p++)
         for (size_t i = 0; i < (size_t)RULE_COUNT * 2 && status == MW_OK; i++) {
-            keystroke k = {.in = p, .rule = i / 2, .place = i % 2, .cursor = p->begin + offset};
-            const size_t *cursors = p->cursors[k.rule][k.place];
+            keystroke k = {.in = p, .rule = i / 2, .situation = i % 2, .cursor = p->begin + offset};
+            const size_t *cursors = p->cursors[k.rule][k.situation];
             if (k.cursor >= p->end || (cursors[0] != k.cursor && cursors[1] != k.cursor))
                 continue;
             status = start(t, &k);
@@ -169,12 +169,12 @@ static mw_status type_all(trial *t) {
 
 /* ---- The report ---- */
 
-static mw_status print_row_json(trial *t, size_t rule, size_t place) {
+static mw_status print_row_json(trial *t, size_t rule, size_t situation) {
     json_t *row = json_object();
     api_set_text(row, "rule", RULES[rule].name);
-    api_set_text(row, "place", PLACES[place]);
+    api_set_text(row, "place", SITUATIONS[situation]);
     for (size_t habit = 0; habit < 2; habit++) {
-        typist_tally tally = t->tallies[rule][place][habit];
+        typist_tally tally = t->tallies[rule][situation][habit];
         json_t *own = json_object();
         api_set_count(own, "characters", tally.characters);
         api_set_count(own, "keys", tally.keys);
@@ -191,15 +191,15 @@ static mw_status report(trial *t) {
     if (!json)
         puts("| Place       | Rule           | Keys saved | Wrong | By words: saved | Wrong |\n"
              "|---|---|---|---|---|---|");
-    for (size_t place = 0; place < 2; place++)
+    for (size_t situation = 0; situation < 2; situation++)
         for (size_t rule = 0; rule < RULE_COUNT; rule++) {
-            const typist_tally *own = t->tallies[rule][place];
+            const typist_tally *own = t->tallies[rule][situation];
             if (json)
-                MW_TRY(print_row_json(t, rule, place));
+                MW_TRY(print_row_json(t, rule, situation));
             else if (own->characters)
-                printf("| %-11s | %-14s | %9.1f%% | %5.1f | %14.1f%% | %5.1f |\n", PLACES[place],
-                       RULES[rule].name, 100 * typist_saved(own[0]), typist_wrong(own[0]),
-                       100 * typist_saved(own[1]), typist_wrong(own[1]));
+                printf("| %-11s | %-14s | %9.1f%% | %5.1f | %14.1f%% | %5.1f |\n",
+                       SITUATIONS[situation], RULES[rule].name, 100 * typist_saved(own[0]),
+                       typist_wrong(own[0]), 100 * typist_saved(own[1]), typist_wrong(own[1]));
         }
     if (!json)
         printf("\n%zu characters in %zu passages. Wrong suggestions are per 100 characters.\n",

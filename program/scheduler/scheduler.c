@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "session/session.h"
+#include "session/admission.h"
+#include "session/job.h"
 
 void scheduler_init(scheduler *s, mw_session *session, size_t queue) {
     *s = (scheduler){.session = session,
@@ -222,7 +223,7 @@ bool scheduler_step(scheduler *s) {
     start_incoming(s);
     cancel_the_unwanted(s);
     /* What the cache can answer goes back before the pass, and not after it. */
-    mw_session_place(s->session);
+    mw_session_admit(s->session);
     hand_back_the_ended(s);
     double began = mw_now();
     mw_session_step(s->session);

@@ -44,27 +44,28 @@ static json_t *read_other_files(const exchange *x, mw_text text, const char *con
 }
 
 /* What follows one marker, up to the next. The three come in several orders. */
-static mw_text section(mw_text prompt, const char *const *names, const size_t *places, size_t own) {
+static mw_text section(mw_text prompt, const char *const *names, const size_t *positions,
+                       size_t own) {
     size_t end = prompt.length;
-    if (places[own] == NOWHERE)
+    if (positions[own] == NOWHERE)
         return mw_part(prompt, end, end);
-    size_t begin = places[own] + strlen(names[own]);
+    size_t begin = positions[own] + strlen(names[own]);
     for (size_t i = 0; i <= MW_FIM_MIDDLE; i++)
-        if (places[i] > places[own])
-            end = MW_MIN(end, places[i]);
+        if (positions[i] > positions[own])
+            end = MW_MIN(end, positions[i]);
     return mw_part(prompt, MW_MIN(begin, end), end);
 }
 
 static mw_status take_apart(exchange *x, mw_text prompt, const char *const *names,
-                            const size_t *places) {
-    mw_text prefix = section(prompt, names, places, MW_FIM_PREFIX);
-    mw_text middle = section(prompt, names, places, MW_FIM_MIDDLE);
-    size_t first = MW_MIN(places[MW_FIM_PREFIX], places[MW_FIM_SUFFIX]);
+                            const size_t *positions) {
+    mw_text prefix = section(prompt, names, positions, MW_FIM_PREFIX);
+    mw_text middle = section(prompt, names, positions, MW_FIM_MIDDLE);
+    size_t first = MW_MIN(positions[MW_FIM_PREFIX], positions[MW_FIM_SUFFIX]);
     mw_bytes before = {0};
     bool stored = MW_RESERVE(&before, 1) && MW_APPEND(&before, prefix.bytes, prefix.length) &&
                   MW_APPEND(&before, middle.bytes, middle.length);
     if (stored) {
-        exchange_set(x, "suffix", string_of(section(prompt, names, places, MW_FIM_SUFFIX)));
+        exchange_set(x, "suffix", string_of(section(prompt, names, positions, MW_FIM_SUFFIX)));
         exchange_default(x, "input_extra", read_other_files(x, mw_part(prompt, 0, first), names));
         exchange_set(x, "prompt", string_of((mw_text){before.at, before.count}));
     }
@@ -80,11 +81,12 @@ static mw_status read_markers(exchange *x) {
     mw_text prompt = {json_string_value(given), json_string_length(given)};
     const char *const *names;
     for (size_t family = 0; (names = mw_fim_names(family)); family++) {
-        size_t places[] = {find(prompt, names[MW_FIM_PREFIX]), find(prompt, names[MW_FIM_SUFFIX]),
-                           find(prompt, names[MW_FIM_MIDDLE])};
-        if (places[MW_FIM_PREFIX] != NOWHERE && places[MW_FIM_SUFFIX] != NOWHERE &&
-            (places[MW_FIM_MIDDLE] != NOWHERE || !names[MW_FIM_MIDDLE]))
-            return take_apart(x, prompt, names, places);
+        size_t positions[] = {find(prompt, names[MW_FIM_PREFIX]),
+                              find(prompt, names[MW_FIM_SUFFIX]),
+                              find(prompt, names[MW_FIM_MIDDLE])};
+        if (positions[MW_FIM_PREFIX] != NOWHERE && positions[MW_FIM_SUFFIX] != NOWHERE &&
+            (positions[MW_FIM_MIDDLE] != NOWHERE || !names[MW_FIM_MIDDLE]))
+            return take_apart(x, prompt, names, positions);
     }
     return MW_OK;
 }

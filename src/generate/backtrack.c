@@ -80,11 +80,11 @@ static mw_status charge(mw_generator *g, mw_key before, mw_token token, double f
 /* One token has shown that the row holds penalties, and all of them are learned at once. */
 static mw_status judge_row(mw_generator *g, mw_next_tokens *row) {
     mw_sequence *s = &g->sequence;
-    const mw_kernels *kernels = &s->work->sampler->kernels;
-    double before = mw_logits_mass(kernels, row->weights);
+    const mw_row_loops *loops = &s->work->sampler->loops;
+    double before = mw_logits_mass(loops, row->weights);
     MW_TRY(mw_rules_penalize(s, row));
     MW_TRY(charge(g, s->key, MW_NO_TOKEN, 0));
-    return go_back(g, isfinite(before) ? mw_logits_mass(kernels, row->weights) - before : 0);
+    return go_back(g, isfinite(before) ? mw_logits_mass(loops, row->weights) - before : 0);
 }
 
 /* A token that a grammar refuses is no step of the text that it ends. */
@@ -107,7 +107,7 @@ mw_status mw_judge_token(mw_generator *g, mw_next_tokens *row, mw_token token, b
     /* The token's share matters only if going back could scale what came before it. */
     mw_tried drawn = {s->key, token, 0, -INFINITY};
     if (s->row_users && (s->corrections.trail.count || g->checkpoint.typed))
-        drawn = mw_tried_from(&s->work->sampler->kernels, s->key, row->weights, token);
+        drawn = mw_tried_from(&s->work->sampler->loops, s->key, row->weights, token);
     double factor = own_factor(g, s->key, token, verdict.own);
     if (!survives(g, factor, 1)) {
         MW_TRY(charge(g, s->key, token, factor));

@@ -13,7 +13,7 @@ typedef struct {
 
 /* The latest of the longest, in the path itself and then in earlier answers. A plain scan takes
  * microseconds, and a pass milliseconds. */
-static void find_in(const mw_workspace *work, const mw_tokens *source, const mw_tokens *path,
+static void find_in(const mw_work *work, const mw_tokens *source, const mw_tokens *path,
                     size_t length, match *best) {
     size_t end = source == path ? length : source->count;
     size_t first = end - MW_MIN(end, (size_t)SEARCHED_TOKENS);
@@ -28,7 +28,7 @@ static void find_in(const mw_workspace *work, const mw_tokens *source, const mw_
     }
 }
 
-static match find_match(const mw_workspace *work, const mw_tokens *path, size_t length) {
+static match find_match(const mw_work *work, const mw_tokens *path, size_t length) {
     match best = {0};
     find_in(work, path, path, length, &best);
     find_in(work, &work->answers->ids, path, length, &best);
@@ -51,7 +51,7 @@ static double hit_rate(const mw_drafter *drafter, size_t length) {
     return (drafter->hits[kind] + weight * usual[kind]) / (drafter->tries[kind] + weight);
 }
 
-static void learn(mw_drafter *drafter, const mw_workspace *work, const mw_tokens *path) {
+static void learn(mw_drafter *drafter, const mw_work *work, const mw_tokens *path) {
     for (size_t at = drafter->learned; at < path->count; at++) {
         match found = find_match(work, path, at);
         if (!found.length)
@@ -64,12 +64,12 @@ static void learn(mw_drafter *drafter, const mw_workspace *work, const mw_tokens
 
 /* A right guess spares the job's share of a pass and a row; any guess costs a row. The margin is
  * there because other guesses have made the average token cheaper than that. */
-static double chance_that_pays(const mw_workspace *work) {
+static double chance_that_pays(const mw_work *work) {
     const double margin = 1.4;
     return margin / (work->engine->pass_cost / (double)MW_MAX(*work->live, 1) + 1);
 }
 
-static bool draft_from_text(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path,
+static bool draft_from_text(mw_drafter *drafter, const mw_work *work, mw_tokens *path,
                             size_t most) {
     double least = chance_that_pays(work), chance = 1;
     learn(drafter, work, path);
@@ -86,7 +86,7 @@ static bool draft_from_text(mw_drafter *drafter, const mw_workspace *work, mw_to
     return true;
 }
 
-static bool extend(mw_drafter *drafter, const mw_workspace *work, mw_tokens *path, size_t most) {
+static bool extend(mw_drafter *drafter, const mw_work *work, mw_tokens *path, size_t most) {
     const size_t long_enough = 3; /* to be better than a model's, which costs passes of its own */
     size_t length = path->count;
     if (!most || chance_that_pays(work) >= 1 || work->engine->pass_cost < 1)
@@ -110,7 +110,7 @@ static size_t useful_bytes(const mw_sequence *s, mw_text text, bool one_line) {
 }
 
 mw_status mw_ask_for_draft(mw_drafter *drafter, mw_sequence *s, bool one_line) {
-    const mw_workspace *work = s->work;
+    const mw_work *work = s->work;
     mw_bytes *text = &drafter->text;
     size_t first = s->path.count, most = MW_MIN((size_t)work->settings->draft, mw_room(s) - 1);
     bool drafted = extend(drafter, work, &s->path, most);
@@ -142,7 +142,7 @@ static void forget_old_answers(mw_answers *answers) {
 }
 
 /* Short of memory, it only forgets. */
-void mw_draft_remember(const mw_workspace *work, const mw_tokens *path, size_t count) {
+void mw_draft_remember(const mw_work *work, const mw_tokens *path, size_t count) {
     const size_t fewest = 4, lead = 8;
     mw_answers *answers = work->answers;
     size_t kept = MW_MIN(MW_MIN(count + lead, path->count), (size_t)SEARCHED_TOKENS);

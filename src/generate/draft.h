@@ -22,6 +22,6 @@ typedef struct {
  */
 mw_status mw_ask_for_draft(mw_drafter *drafter, mw_sequence *s, bool one_line);
 /* Lets later completions draft from the path's last `count` tokens. */
-void mw_draft_remember(const mw_workspace *work, const mw_tokens *path, size_t count);
+void mw_draft_remember(const mw_work *work, const mw_tokens *path, size_t count);
 
 #endif

@@ -6,7 +6,7 @@
 /* ---- From a row ---- */
 
 static mw_status draw_noise(mw_generator *g, mw_row *noise) {
-    const mw_workspace *work = g->sequence.work;
+    const mw_work *work = g->sequence.work;
     const mw_settings *settings = work->settings;
     size_t size = work->vocab->size;
     if (!settings->noise)
@@ -22,7 +22,7 @@ static mw_status draw_noise(mw_generator *g, mw_row *noise) {
 
 static mw_status pick(mw_generator *g, mw_model_row *row, mw_next_tokens *next, mw_token *token) {
     mw_sequence *s = &g->sequence;
-    const mw_workspace *work = s->work;
+    const mw_work *work = s->work;
     mw_history history = {s->path.at, s->path.count, s->steps.count, work->vocab};
     mw_chance chance = {.random.key = mw_mix(mw_mix(s->stream, s->key.plain), g->rewinds),
                         .vocab = work->vocab};
@@ -34,8 +34,12 @@ static mw_status pick(mw_generator *g, mw_model_row *row, mw_next_tokens *next, 
                            work->error);
 }
 
+static mw_need next_row(const mw_sequence *s) {
+    return (mw_need){.path = s->path.at, .length = s->path.count, .key = s->key};
+}
+
 static mw_status draw_from_row(mw_generator *g, mw_model_row *row) {
-    const mw_workspace *work = g->sequence.work;
+    const mw_work *work = g->sequence.work;
     mw_next_tokens next = {.range = mw_whole_vocab(work->vocab)};
     mw_step step = {.choice.logprob = NAN};
     bool goes_on = false;
@@ -46,8 +50,11 @@ static mw_status draw_from_row(mw_generator *g, mw_model_row *row) {
         g->sequence.result->finish = MW_FINISH_END;
     else
         MW_TRY(mw_judge_token(g, &next, step.choice.token, &goes_on));
-    if (goes_on && mw_wants_weights(work->settings))
+    if (goes_on && mw_wants_weights(work->settings)) {
+        mw_need need = next_row(&g->sequence);
+        MW_TRY(mw_fetch(work, &need, &row)); /* again, since a rule may have looked ahead */
         MW_TRY(mw_step_weigh(work, row, &step));
+    }
     if (goes_on)
         mw_offer(g, step, step.choice.logprob);
     return MW_OK;
@@ -68,10 +75,10 @@ static mw_status offer_engines_token(mw_generator *g) {
 
 mw_status mw_draw_token(mw_generator *g) {
     mw_sequence *s = &g->sequence;
-    const mw_workspace *work = s->work;
+    const mw_work *work = s->work;
     if (work->drawn->count)
         return offer_engines_token(g);
-    mw_need need = {.path = s->path.at, .length = s->path.count, .key = s->key};
+    mw_need need = next_row(s);
     if (work->engine->draws_tokens) {
         need.ask = MW_ASK_TOKEN;
         need.seed = s->stream;
@@ -83,10 +90,7 @@ mw_status mw_draw_token(mw_generator *g) {
     if (status == MW_RUNNING && !work->engine->draws_tokens)
         MW_TRY(mw_ask_for_draft(&g->drafter, s, g->one_line));
     MW_TRY(status);
-    row->is_held = true; /* a rule may look ahead */
-    status = draw_from_row(g, row);
-    row->is_held = false;
-    return status;
+    return draw_from_row(g, row);
 }
 
 /* ---- From a search ---- */

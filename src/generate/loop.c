@@ -50,7 +50,7 @@ mw_status mw_generator_begin(mw_generator *g) {
         g->echo = (mw_chain){prompt->ids.at, 1, prompt->ids.count, .steps = &g->prompt_steps};
     if (s->result->notes & MW_NOTE_HANDED)
         s->result->ruling = MW_RULE_MASKED;
-    MW_TRY(mw_sequence_begin(s, MW_RULE_TABLE));
+    MW_TRY(mw_sequence_begin(s));
     g->drafter.learned = s->path.count;
     mw_set_checkpoint(g);
     return mw_output_begin(&g->output, s);

@@ -1,6 +1,8 @@
 /* A token joins the path and the text, with its log-probability if that is wanted. */
 #include "generate/steps.h"
 
+#include "search/explore.h"
+
 static mw_status extend_path(mw_sequence *s, mw_token token) {
     MW_ALLOCATED(MW_PUSH(&s->path, token), s->work->error);
     s->key = mw_key_after(s->key, &token, 1);

@@ -13,11 +13,11 @@ typedef struct {
     mw_text text;
     size_t at, depth;
     bool anywhere, widely;
-    const char *place;
+    const char *position;
 } parser;
 
 __attribute__((noreturn)) static void refuse(const parser *p, size_t at, const char *what) {
-    mw_arena_fail(p->t->arena, MW_ERROR_UNSUPPORTED, "%s at byte %zu, '%.*s': %s", p->place, at,
+    mw_arena_fail(p->t->arena, MW_ERROR_UNSUPPORTED, "%s at byte %zu, '%.*s': %s", p->position, at,
                   (int)MW_MIN(p->text.length - at, 12), p->text.bytes + at, what);
 }
 
@@ -273,9 +273,9 @@ static mw_term *read_alternatives(parser *p) {
     return mw_any_of(p->t, all);
 }
 
-mw_term *mw_read_regex(mw_terms *t, mw_text regex, unsigned flags, const char *place) {
+mw_term *mw_read_regex(mw_terms *t, mw_text regex, unsigned flags, const char *position) {
     parser p = {t, regex, .anywhere = flags & MW_ANYWHERE, .widely = flags & MW_WIDELY,
-                .place = place};
+                .position = position};
     mw_term *term = read_alternatives(&p);
     if (p.at < regex.length)
         refuse(&p, p.at, "this closes no group");

@@ -8,7 +8,7 @@ enum {
     MW_WIDELY = 2    /* the texts that any dialect might match, and not those that all do */
 };
 
-/* A refusal's message starts with `place`. */
-mw_term *mw_read_regex(mw_terms *t, mw_text regex, unsigned flags, const char *place);
+/* A refusal's message starts with `position`. */
+mw_term *mw_read_regex(mw_terms *t, mw_text regex, unsigned flags, const char *position);
 
 #endif

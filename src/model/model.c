@@ -4,7 +4,7 @@
 #include "engine/llama/machine.h"
 #include "import/gguf_file.h"
 #include "import/import.h"
-#include "session/session.h"
+#include "session/drafter.h"
 
 static mw_status read_options(const mw_model_options *given, mw_model_options *options,
                               mw_error *error) {
@@ -114,6 +114,7 @@ static mw_status open_model(mw_model *model, const char *name, const mw_model_op
     engine.cache_bytes = options.cache_bytes ? options.cache_bytes : usual_cache;
     MW_TRY(mw_session_new(model->gguf.vocab, &engine, &model->session, error));
     model->session->traits.takes_grammars = model->vllm != NULL;
+    model->session->count_held = model->vllm ? NULL : mw_llama_count_held;
 #ifdef MW_WITH_XGRAMMAR
     MW_ALLOCATED(model->xgrammar = mw_xgrammar_new(model->gguf.vocab), error);
     mw_session_set_compiler(model->session, mw_xgrammar_compile, model->xgrammar);

@@ -2,6 +2,7 @@
 #define MW_MODEL_H
 
 #include "engine/llama/engine.h"
+#include "engine/llama/gguf_open.h"
 #include "engine/vllm/vllm.h"
 #include "engine/xgrammar/compiler.h"
 #include "model/extras.h"

@@ -1,19 +1,13 @@
 #include "project/known_names.h"
 
+#include "project/weights.h"
 #include "text/characters.h"
 #include "text/utf8.h"
 
 enum {
     JUST_SEEN = 2000, /* bytes before the cursor */
-    MOST_SORTED = 512
+    MOST_SORTED = 512 /* far more than are kept, so that the near ones are among them */
 };
-
-/* By the letters that are typed: 3, 4, and more. Where only the names that are near fit in the
- * list, they get NEAR_PART of that. These are not fitted. The benchmark `names`, and the bands
- * of `eval --typing --commits`, check them. */
-static const double SHARES[] = {0.5, 0.85, 0.9}, NEAR_PART = 0.85;
-/* Of a name in this file, or in one that it mentions, beside 1 for any other. */
-static const double NEAR_WEIGHT = 10;
 
 typedef struct {
     mw_text text;
@@ -132,6 +126,12 @@ static int by_text(const void *left, const void *right) {
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+static double share_after(size_t letters) {
+    if (letters <= 3)
+        return MW_SHARE_AFTER_3_LETTERS;
+    return letters == 4 ? MW_SHARE_AFTER_4_LETTERS : MW_SHARE_AFTER_MORE_LETTERS;
+}
+
 static void choose(lookup *l, mw_known_names *found) {
     bool only_near = l->all.count > MW_MOST_KNOWN_NAMES, has_news = false;
     qsort(l->all.at, l->all.count, sizeof *l->all.at, by_text);
@@ -144,13 +144,13 @@ static void choose(lookup *l, mw_known_names *found) {
         }
         struct mw_known_name *name = &found->at[found->count++];
         name->length = each->text.length - l->typed.length;
-        name->weight = each->is_near ? NEAR_WEIGHT : 1;
+        name->weight = each->is_near ? MW_WEIGHT_OF_NEAR_NAME : 1;
         memcpy(name->rest, each->text.bytes + l->typed.length, name->length);
         has_news |= !each->was_seen && name->length;
     }
-    found->count *= has_news;
-    found->share = SHARES[MW_MIN(l->typed.length - MW_SHORTEST_NAME, MW_COUNT(SHARES) - 1)] *
-                   (only_near ? NEAR_PART : 1);
+    if (!has_news)
+        found->count = 0;
+    found->share = share_after(l->typed.length) * (only_near ? MW_PART_FOR_NEAR_NAMES : 1);
 }
 
 bool mw_find_known_names(const mw_sources *sources, mw_known_names *found) {

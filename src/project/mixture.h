@@ -4,19 +4,13 @@
 #ifndef MW_MIXTURE_H
 #define MW_MIXTURE_H
 
-#include "project/sources.h"
+#include "project/name_rows.h"
 
 typedef struct mw_mixture mw_mixture;
 
-/* A prompt's tokens, of which the first `trunk` are settled, and the bytes after those. */
-typedef struct {
-    const mw_tokens *ids;
-    size_t trunk;
-    mw_text tail;
-} mw_cursor;
-
-/* Puts itself into the workspace, unless there is nothing to mix. It borrows all the rest. */
-mw_status mw_mixture_begin(mw_workspace *work, const mw_sources *sources, mw_cursor cursor,
+/* Stacks its two sources on the work's rows, unless there is nothing to mix. It borrows the rest.
+ */
+mw_status mw_mixture_begin(mw_work *work, const mw_sources *sources, mw_cursor cursor,
                            mw_mixture **mixture);
 void mw_mixture_free(mw_mixture *mixture);
 

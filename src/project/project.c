@@ -58,17 +58,17 @@ const mw_project_file *mw_project_find(const mw_project *project, mw_text name) 
     return NULL;
 }
 
-static void link_file(mw_project *project, size_t place) {
-    uint32_t *bucket = &project->buckets[project->files.at[place].hash % MW_FILE_BUCKETS];
-    project->files.at[place].same_bucket = *bucket;
-    *bucket = (uint32_t)place + 1;
+static void link_file(mw_project *project, size_t position) {
+    uint32_t *bucket = &project->buckets[project->files.at[position].hash % MW_FILE_BUCKETS];
+    project->files.at[position].same_bucket = *bucket;
+    *bucket = (uint32_t)position + 1;
 }
 
-static void unlink_file(mw_project *project, size_t place) {
-    uint32_t *link = &project->buckets[project->files.at[place].hash % MW_FILE_BUCKETS];
-    while (*link != place + 1)
+static void unlink_file(mw_project *project, size_t position) {
+    uint32_t *link = &project->buckets[project->files.at[position].hash % MW_FILE_BUCKETS];
+    while (*link != position + 1)
         link = &project->files.at[*link - 1].same_bucket;
-    *link = project->files.at[place].same_bucket;
+    *link = project->files.at[position].same_bucket;
 }
 
 /* ---- Removing one ---- */
@@ -89,9 +89,9 @@ static void compact_runs(mw_project *project) {
     memset(project->buckets, 0, sizeof project->buckets);
     mw_runs_restart(&project->runs);
     for (size_t i = 0; i < project->files.count; i++) {
-        mw_range *place = &project->files.at[i].tokens;
-        mw_runs_add(&project->runs, project->runs.ids.at + place->begin, place->end - place->begin,
-                    place);
+        mw_range *position = &project->files.at[i].tokens;
+        mw_runs_add(&project->runs, project->runs.ids.at + position->begin,
+                    position->end - position->begin, position);
         link_file(project, i);
     }
     mw_runs_shrink(&project->runs);
@@ -113,17 +113,17 @@ void mw_project_remove_file(mw_project *project, const char *name) {
         name ? mw_project_find(project, (mw_text){name, strlen(name)}) : NULL;
     if (!found)
         return;
-    size_t place = (size_t)(found - project->files.at), last = --project->files.count;
-    mw_project_file *file = &project->files.at[place];
+    size_t position = (size_t)(found - project->files.at), last = --project->files.count;
+    mw_project_file *file = &project->files.at[position];
     project->tokens -= file->tokens.end - file->tokens.begin;
     mw_runs_remove(&project->runs, file->tokens);
     mw_names_remove(&project->names, &file->names);
     free(file->name);
-    unlink_file(project, place);
-    if (place < last) {
+    unlink_file(project, position);
+    if (position < last) {
         unlink_file(project, last);
         *file = project->files.at[last];
-        link_file(project, place);
+        link_file(project, position);
     }
     compact_runs(project);
     compact_names(project);

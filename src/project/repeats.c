@@ -1,23 +1,26 @@
 #include "project/repeats.h"
 
-/* In nats: a run of 1, 2, 3, 4 or 5, 6 to 8, 9 to 15, and more; the log of the token's share of
- * what followed such a run; no run is longer; the model's log-probability; that again for a run
- * over 3. */
-static const double WEIGHTS[MW_SOURCE_KINDS][MW_REPEAT_FEATURES] = {
-    {-0.39, -0.08, 0.29, 0.09, 0.08, 0.59, 2.22, 0.12, 0.50, -0.30, -0.13},
-    {0.00, -0.02, -0.15, -0.14, 0.71, 1.58, 1.98, 0.35, 0.30, -0.35, -0.15}};
+/* NULL if memory is short. */
+static mw_follower *follower_of(mw_repeats *r, mw_token token) {
+    if (!r->positions[token]) {
+        if (!MW_PUSH(&r->followers, ((mw_follower){.token = token})))
+            return NULL;
+        r->positions[token] = (uint32_t)r->followers.count;
+    }
+    return &r->followers.at[r->positions[token] - 1];
+}
 
 static bool count_matches(mw_repeats *r, size_t kind) {
     for (const mw_match *match = r->matches.at; match < r->matches.at + r->matches.count; match++) {
-        uint32_t *place = &r->places[match->token];
-        if (!*place && !MW_PUSH(&r->followers, ((mw_follower){.token = match->token})))
+        mw_follower *follower = follower_of(r, match->token);
+        if (!follower)
             return false;
-        *place = *place ? *place : (uint32_t)r->followers.count;
-        mw_follower *follower = &r->followers.at[*place - 1];
-        if (match->run > follower->run[kind])
+        if (match->run > follower->run[kind]) {
+            follower->run[kind] = match->run;
             follower->count[kind] = 0;
-        follower->run[kind] = MW_MAX(follower->run[kind], match->run);
-        follower->count[kind] += match->run == follower->run[kind];
+        }
+        if (match->run == follower->run[kind])
+            follower->count[kind]++;
         r->at_least[kind][match->run]++;
     }
     for (size_t run = MW_LONGEST_RUN; run > 0; run--)
@@ -28,10 +31,10 @@ static bool count_matches(mw_repeats *r, size_t kind) {
 
 bool mw_find_followers(mw_repeats *r, const mw_vocab *vocab, const mw_token *path, size_t length) {
     const mw_sources *s = r->sources;
-    if (!r->places && !(r->places = calloc(vocab->size, sizeof *r->places)))
+    if (!r->positions && !(r->positions = calloc(vocab->size, sizeof *r->positions)))
         return false;
     while (r->followers.count)
-        r->places[r->followers.at[--r->followers.count].token] = 0;
+        r->positions[r->followers.at[--r->followers.count].token] = 0;
     memset(r->at_least, 0, sizeof r->at_least);
     r->matches.count = 0;
     if (!mw_scan_runs(&s->above, path, length, &r->matches) ||
@@ -44,28 +47,34 @@ bool mw_find_followers(mw_repeats *r, const mw_vocab *vocab, const mw_token *pat
                            count_matches(r, MW_ELSEWHERE));
 }
 
+static mw_repeat_feature class_of(uint32_t run) {
+    static const uint32_t longest[] = {1, 2, 3, 5, 8, 15, MW_LONGEST_RUN};
+    mw_repeat_feature own = MW_RUN_OF_1;
+    while (run > longest[own])
+        own++;
+    return own;
+}
+
 void mw_repeat_features(const mw_repeats *r, const mw_follower *follower, double logprob,
                         double features[MW_SOURCE_KINDS][MW_REPEAT_FEATURES]) {
-    static const uint32_t longest[MW_RUN_CLASSES] = {1, 2, 3, 5, 8, 15, MW_LONGEST_RUN};
-    const double least_logprob = -20;
+    const double least_logprob = -20; /* so that a token which the model rules out stays finite */
     memset(features, 0, MW_SOURCE_KINDS * sizeof *features);
     for (size_t kind = 0; kind < MW_SOURCE_KINDS; kind++) {
-        uint32_t run = follower->run[kind], own = 0;
+        uint32_t run = follower->run[kind];
         if (!run)
             continue;
-        while (run > longest[own])
-            own++;
-        double *more = features[kind] + MW_RUN_CLASSES;
-        features[kind][own] = 1;
-        more[0] = log((double)follower->count[kind] / r->at_least[kind][run]);
-        more[1] = !r->at_least[kind][run + 1];
-        more[2] = fmax(logprob, least_logprob);
-        more[3] = run > 3 ? more[2] : 0;
+        double *own = features[kind];
+        own[class_of(run)] = 1;
+        own[MW_LOG_SHARE] = log((double)follower->count[kind] / r->at_least[kind][run]);
+        own[MW_NO_RUN_IS_LONGER] = !r->at_least[kind][run + 1];
+        own[MW_MODEL_LOGPROB] = fmax(logprob, least_logprob);
+        own[MW_LOGPROB_AFTER_LONG_RUN] = class_of(run) > MW_RUN_OF_3 ? own[MW_MODEL_LOGPROB] : 0;
     }
 }
 
 /* The total is summed afresh, so that it does not depend on the order of the followers. */
-void mw_favour_followers(const mw_repeats *r, const mw_kernels *kernels, mw_model_row *row) {
+static void favour_followers(const mw_repeats *r, mw_model_row *row) {
+    const mw_row_loops *loops = &r->work->sampler->loops;
     for (const mw_follower *each = r->followers.at; each < r->followers.at + r->followers.count;
          each++) {
         double features[MW_SOURCE_KINDS][MW_REPEAT_FEATURES], bias = 0;
@@ -73,15 +82,38 @@ void mw_favour_followers(const mw_repeats *r, const mw_kernels *kernels, mw_mode
                            features);
         for (size_t kind = 0; kind < MW_SOURCE_KINDS; kind++)
             for (size_t i = 0; i < MW_REPEAT_FEATURES; i++)
-                bias += WEIGHTS[kind][i] * features[kind][i];
+                bias += MW_REPEAT_WEIGHTS[i][kind] * features[kind][i];
         mw_add_to_logit(row->logits, (size_t)each->token, bias);
     }
-    row->top = mw_logits_max(kernels, row->logits);
-    row->log_total = mw_logits_log_total(kernels, row->logits, row->top);
+    row->top = mw_logits_max(loops, row->logits);
+    row->log_total = mw_logits_log_total(loops, row->logits, row->top);
+}
+
+static mw_status fetch(void *self, const mw_need *need, mw_model_row **row) {
+    mw_repeats *r = self;
+    if (row && mw_is_copy_of(&r->last, need)) {
+        *row = &r->last.row;
+        return MW_OK;
+    }
+    MW_TRY(r->model.fetch(r->model.self, need, row));
+    if (!row)
+        return MW_OK;
+    MW_ALLOCATED(mw_find_followers(r, r->work->vocab, need->path, need->length), r->work->error);
+    if (!r->followers.count)
+        return MW_OK;
+    MW_TRY(mw_copy_row(r->work, need, &r->last, row));
+    favour_followers(r, *row);
+    return MW_OK;
+}
+
+void mw_repeats_begin(mw_repeats *r, mw_work *work, const mw_sources *sources) {
+    *r = (mw_repeats){.work = work, .model = work->rows, .sources = sources};
+    work->rows = (mw_row_source){fetch, r};
 }
 
 void mw_repeats_release(mw_repeats *r) {
+    free(r->last.row.logits.data);
     free(r->matches.at);
-    free(r->places);
+    free(r->positions);
     free(r->followers.at);
 }

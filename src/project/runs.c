@@ -14,22 +14,22 @@ static size_t bucket_before(const mw_token *end, size_t level) {
     return (size_t)(hash >> 40) % BUCKETS;
 }
 
-bool mw_runs_add(mw_runs *runs, const mw_token *ids, size_t count, mw_range *place) {
-    *place = (mw_range){runs->ids.count + 1, runs->ids.count + 1 + count};
+bool mw_runs_add(mw_runs *runs, const mw_token *ids, size_t count, mw_range *position) {
+    *position = (mw_range){runs->ids.count + 1, runs->ids.count + 1 + count};
     for (size_t level = 0; level < MW_RUN_LEVELS; level++) {
         if (!runs->heads[level])
             runs->heads[level] = calloc(BUCKETS, sizeof(uint32_t));
-        if (!runs->heads[level] || !MW_RESERVE(&runs->earlier[level], place->end))
+        if (!runs->heads[level] || !MW_RESERVE(&runs->earlier[level], position->end))
             return false;
     }
-    if (!MW_RESERVE(&runs->ids, place->end))
+    if (!MW_RESERVE(&runs->ids, position->end))
         return false;
     if (count)
-        memmove(runs->ids.at + place->begin, ids, count * sizeof *ids);
-    runs->ids.at[place->begin - 1] = MW_NO_TOKEN;
-    runs->ids.count = place->end;
+        memmove(runs->ids.at + position->begin, ids, count * sizeof *ids);
+    runs->ids.at[position->begin - 1] = MW_NO_TOKEN;
+    runs->ids.count = position->end;
     for (size_t level = 0; level < MW_RUN_LEVELS; level++)
-        for (size_t at = place->begin + LEVELS[level].tokens; at < place->end; at++) {
+        for (size_t at = position->begin + LEVELS[level].tokens; at < position->end; at++) {
             if (runs->ids.at[at] == MW_NO_TOKEN)
                 continue;
             uint32_t *head = &runs->heads[level][bucket_before(runs->ids.at + at, level)];
@@ -75,8 +75,8 @@ bool mw_scan_runs(const mw_tokens *ids, const mw_token *path, size_t length, mw_
     return true;
 }
 
-void mw_runs_remove(mw_runs *runs, mw_range place) {
-    for (size_t at = place.begin; at < place.end; at++)
+void mw_runs_remove(mw_runs *runs, mw_range position) {
+    for (size_t at = position.begin; at < position.end; at++)
         runs->ids.at[at] = MW_NO_TOKEN;
 }
 

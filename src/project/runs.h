@@ -26,7 +26,7 @@ typedef struct {
 } mw_runs;
 
 /* These return false if memory is short. */
-bool mw_runs_add(mw_runs *runs, const mw_token *ids, size_t count, mw_range *place);
+bool mw_runs_add(mw_runs *runs, const mw_token *ids, size_t count, mw_range *position);
 /* Appends matches of two tokens or more, outside `left_out`. A run that is too common to tell much
  * gives none. What is found depends only on which files there are, and not on their order. */
 bool mw_runs_find(const mw_runs *runs, const mw_token *path, size_t length, mw_range left_out,
@@ -34,7 +34,7 @@ bool mw_runs_find(const mw_runs *runs, const mw_token *path, size_t length, mw_r
 /* Appends every match in one text, which needs no index. */
 bool mw_scan_runs(const mw_tokens *ids, const mw_token *path, size_t length, mw_matches *found);
 
-void mw_runs_remove(mw_runs *runs, mw_range place);
+void mw_runs_remove(mw_runs *runs, mw_range position);
 /* Forgets all files. Their tokens stay where they were, so they can be added again, in order. */
 void mw_runs_restart(mw_runs *runs);
 void mw_runs_shrink(mw_runs *runs);

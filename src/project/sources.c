@@ -10,14 +10,14 @@ static size_t kept_of(size_t length) {
     return length > STEP ? STEP + length % STEP : length;
 }
 
-static mw_status tokenize(const mw_workspace *work, mw_text text, mw_tokens *ids) {
+static mw_status tokenize(const mw_work *work, mw_text text, mw_tokens *ids) {
     bool aligned;
     return text.length ? mw_documents_encode(work->documents, work->vocab, text.bytes, text.length,
                                              MW_CONTINUING, ids, &aligned, work->error)
                        : MW_OK;
 }
 
-mw_status mw_sources_read(mw_sources *s, const mw_workspace *work, const mw_request *request,
+mw_status mw_sources_read(mw_sources *s, const mw_work *work, const mw_request *request,
                           mw_text before, unsigned *notes) {
     if (request->project && request->project->vocab != work->vocab)
         return mw_fail(work->error, MW_ERROR_ARGUMENT,

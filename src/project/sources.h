@@ -3,7 +3,7 @@
 #define MW_SOURCES_H
 
 #include "project/project.h"
-#include "rows/workspace.h"
+#include "rows/work.h"
 
 typedef struct {
     bool are_mixed;
@@ -16,7 +16,7 @@ typedef struct {
 } mw_sources;
 
 /* `before` stands in for the request's text. It reads nothing of the project, so any thread may. */
-mw_status mw_sources_read(mw_sources *sources, const mw_workspace *work, const mw_request *request,
+mw_status mw_sources_read(mw_sources *sources, const mw_work *work, const mw_request *request,
                           mw_text before, unsigned *notes);
 void mw_sources_release(mw_sources *sources);
 

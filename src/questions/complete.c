@@ -26,11 +26,12 @@ static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, m
     return MW_OK;
 }
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     const mw_settings *settings = work->settings;
     const mw_constraints *constraints = &setup->constraints;
     MW_TRY(mw_prompt_read(work, request, (size_t)settings->max_tokens, &setup->prompt));
     MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
+    MW_TRY(mw_rules_set_up(&setup->rules, work, &setup->prompt));
     if (work->engine->takes_grammars && settings->grammar.at)
         setup->prompt.notes |= MW_NOTE_HANDED;
     if (settings->exact_rules && mw_is_greedy(settings) && constraints->recognizer.start &&
@@ -42,7 +43,7 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
 static mw_status begin(void *state, const mw_start *start) {
     mw_generator *g = state;
     g->sequence = (mw_sequence){start->work, &start->setup->prompt, &start->setup->constraints,
-                                .result = start->result};
+                                &start->setup->rules, .result = start->result};
     g->output = (mw_output){start->on_text, start->user,
                             .cuts_when_unsure = start->work->settings->min_confidence > 0};
     g->sample = start->sample;

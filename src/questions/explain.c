@@ -2,6 +2,7 @@
  * weighs, beside the chance that masking would give it. */
 #include "questions/choose/choose.h"
 #include "questions/choose/masking.h"
+#include "search/explore.h"
 
 typedef MW_ARRAY(mw_branch) mw_branches;
 
@@ -43,7 +44,7 @@ static mw_status list_branches(mw_search *search, size_t covers, mw_branches *br
     return MW_OK;
 }
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     if (mw_rule_count(work->settings))
         return mw_list_set_up(work, request, setup);
     return mw_prompt_read(work, request, 0, &setup->prompt);

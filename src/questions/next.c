@@ -1,6 +1,7 @@
 /* The distribution of the next byte, and of the next token after some steps from the trunk. */
 #include "questions/question.h"
 
+#include "search/explore.h"
 #include "search/search.h"
 #include "text/encode.h"
 
@@ -12,7 +13,7 @@ typedef struct {
 
 static double share_of(const mw_search *search, const mw_node *node, mw_range part, double total) {
     const double *weights = node->raw + (part.begin - node->range.begin);
-    return exp(mw_log_sum(search->list.kernels, weights, part.end - part.begin, node->mass, 1) -
+    return exp(mw_log_sum(search->list.loops, weights, part.end - part.begin, node->mass, 1) -
                total);
 }
 
@@ -50,7 +51,7 @@ static void add_tokens(const mw_search *search, double *probabilities) {
 }
 
 /* The prompt that remains once the caller has taken `path` from the trunk. */
-static mw_status take_steps(const mw_workspace *work, const mw_prompt *from, const mw_token *path,
+static mw_status take_steps(const mw_work *work, const mw_prompt *from, const mw_token *path,
                             size_t length, mw_prompt *to) {
     const mw_vocab *vocab = work->vocab;
     const mw_bytes *tail = &from->tail;
@@ -79,7 +80,7 @@ static mw_status take_steps(const mw_workspace *work, const mw_prompt *from, con
     return MW_OK;
 }
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     MW_TRY(mw_prompt_read(work, request, 0, &setup->prompt));
     if (request->question == MW_NEXT_BYTE)
         return MW_OK;
@@ -97,7 +98,7 @@ static mw_status begin(void *state, const mw_start *start) {
 
 static mw_status run(void *state) {
     next_state *next = state;
-    const mw_workspace *work = next->search.work;
+    const mw_work *work = next->search.work;
     bool bytes = next->search.past_cursor;
     size_t count = bytes ? 257 : work->vocab->size;
     MW_TRY(mw_search_explore(&next->search, work->settings->tolerance));

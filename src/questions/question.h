@@ -3,7 +3,7 @@
 #define MW_QUESTION_H
 
 #include "project/sources.h"
-#include "rules/constraints.h"
+#include "rules/table.h"
 
 /* What a request's samples share. It is made once, on any thread, and then only read. */
 typedef struct {
@@ -11,12 +11,13 @@ typedef struct {
     mw_prompt further;  /* for a question that goes on from it to a longer one */
     mw_sources sources; /* if the question reads them; the session then mixes them into its rows */
     mw_constraints constraints; /* if the question builds them */
+    mw_ready_rules rules;       /* if it writes text */
     void *own;                  /* the question's, of `setup_size` zeroed bytes */
 } mw_setup;
 
 /* What one job starts from. All of it outlives the job's state. */
 typedef struct {
-    mw_workspace *work;
+    mw_work *work;
     const mw_setup *setup;
     mw_result *result; /* with the prompt and the seed filled in */
     uint64_t sample;
@@ -38,7 +39,7 @@ typedef struct {
     size_t setup_size, state_size;
     /* Gives the settings this question's own defaults, before the engine sees them; may be NULL. */
     mw_status (*adjust)(mw_settings *settings, const mw_engine_traits *engine, mw_error *error);
-    mw_status (*set_up)(const mw_workspace *work, const mw_request *request, mw_setup *setup);
+    mw_status (*set_up)(const mw_work *work, const mw_request *request, mw_setup *setup);
     void (*release_setup)(void *own); /* may be NULL */
 
     /* The state starts zeroed, and may be released without having begun. */

@@ -5,7 +5,7 @@
 #include "recognizers/json_marks.h"
 #include "recognizers/list.h"
 #include "recognizers/reader.h"
-#include "rows/workspace.h"
+#include "rows/work.h"
 
 /* A byte that is still to be tried, after so many of the text. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     mw_reader *reader;
-    const mw_workspace *work;
+    const mw_work *work;
     size_t most;
     bool in_string; /* it lists the ways to finish a JSON string */
 

@@ -17,10 +17,10 @@ typedef struct {
     mw_symbolizer symbolizer;
     bool at_cursor;
     double bias;
-} place;
+} position;
 
 typedef struct {
-    place key;
+    position key;
     mw_effects effects;
 } cached_effects;
 
@@ -30,7 +30,7 @@ struct mw_phrases {
     mw_matcher matchers[WAYS]; /* empty for a way that is not used */
     double *biases[WAYS];      /* of the phrase that each state spells */
     double gain;
-    place start;
+    position start;
     cached_effects cache[CACHED_PLACES];
     size_t cached;
     mw_effects scratch;
@@ -39,13 +39,13 @@ struct mw_phrases {
 /* A state of the recognizer: the place after each byte, so that it can go back. */
 typedef struct {
     mw_phrases *phrases;
-    MW_ARRAY(place) places;
+    MW_ARRAY(position) positions;
     bool short_of_memory;
 } trail;
 
 /* ---- Matching ---- */
 
-static void feed(const mw_phrases *phrases, place *at, size_t way, char symbol) {
+static void feed(const mw_phrases *phrases, position *at, size_t way, char symbol) {
     const mw_matcher_state *states = phrases->matchers[way].at;
     uint32_t state = at->states[way] =
         mw_matcher_step(&phrases->matchers[way], at->states[way], symbol);
@@ -64,7 +64,7 @@ static void feed(const mw_phrases *phrases, place *at, size_t way, char symbol) 
         at->since = 1;
 }
 
-static void advance(const mw_phrases *phrases, place *at, char byte) {
+static void advance(const mw_phrases *phrases, position *at, char byte) {
     char symbols[MW_MOST_SYMBOLS];
     size_t count =
         phrases->matchers[WORDS].count ? mw_symbolize(&at->symbolizer, byte, symbols) : 0;
@@ -75,14 +75,14 @@ static void advance(const mw_phrases *phrases, place *at, char byte) {
     at->at_cursor &= !count && phrases->matchers[WORDS].count;
 }
 
-static double end_bias(const mw_phrases *phrases, place at) {
+static double end_bias(const mw_phrases *phrases, position at) {
     at.bias = 0;
     if (at.symbolizer.in_word)
         feed(phrases, &at, WORDS, MW_WORD_END);
     return at.bias;
 }
 
-static bool is_pending(const mw_phrases *phrases, const place *at) {
+static bool is_pending(const mw_phrases *phrases, const position *at) {
     for (size_t way = 0; way < WAYS; way++) {
         const mw_matcher_state *states = phrases->matchers[way].at;
         uint32_t state = at->states[way];
@@ -96,12 +96,12 @@ static bool is_pending(const mw_phrases *phrases, const place *at) {
 
 /* ---- The recognizer ---- */
 
-static place *last_place(const trail *t) {
-    return &t->places.at[t->places.count - 1];
+static position *last_place(const trail *t) {
+    return &t->positions.at[t->positions.count - 1];
 }
 
 static void release(void *state) {
-    free(((trail *)state)->places.at);
+    free(((trail *)state)->positions.at);
     free(state);
 }
 
@@ -110,7 +110,7 @@ static void *start(void *user) {
     if (!t)
         return NULL;
     t->phrases = user;
-    if (MW_PUSH(&t->places, t->phrases->start))
+    if (MW_PUSH(&t->positions, t->phrases->start))
         return t;
     release(t);
     return NULL;
@@ -118,16 +118,16 @@ static void *start(void *user) {
 
 static bool step(void *state, unsigned char byte) {
     trail *t = state;
-    place next = *last_place(t);
+    position next = *last_place(t);
     advance(t->phrases, &next, (char)byte);
     if (next.bias == -INFINITY)
         return false;
-    t->short_of_memory = t->short_of_memory || !MW_PUSH(&t->places, next);
+    t->short_of_memory = t->short_of_memory || !MW_PUSH(&t->positions, next);
     return !t->short_of_memory;
 }
 
 static void back(void *state, size_t count) {
-    ((trail *)state)->places.count -= count;
+    ((trail *)state)->positions.count -= count;
 }
 
 static bool may_end(void *state) {
@@ -205,7 +205,7 @@ static bool build(mw_phrases *phrases, const gathered *all, mw_text before) {
         (mw_recognizer){0, phrases, start, step, back, may_end, .release = release};
     if (!build_matcher(phrases, all, BYTES) || !build_matcher(phrases, all, WORDS))
         return false;
-    place *at = &phrases->start;
+    position *at = &phrases->start;
     for (size_t i = 0; i < before.length; i++)
         advance(phrases, at, before.bytes[i]);
     at->bias = at->since = 0;
@@ -266,8 +266,8 @@ double mw_phrases_bias(const mw_reader *reader) {
 
 double mw_phrases_cut_bias(const mw_reader *reader, size_t length) {
     const trail *t = reader->state;
-    bool has_ended = length < reader->length && !t->places.at[length + 1].symbolizer.in_word;
-    return has_ended ? 0 : end_bias(t->phrases, t->places.at[length]);
+    bool has_ended = length < reader->length && !t->positions.at[length + 1].symbolizer.in_word;
+    return has_ended ? 0 : end_bias(t->phrases, t->positions.at[length]);
 }
 
 double mw_phrases_weigh(mw_reader *reader, mw_text text) {
@@ -301,7 +301,7 @@ typedef struct {
 
 static void note_effect(void *user, size_t token_place, bool allowed) {
     const noting *n = user;
-    const place *at = last_place(n->trail);
+    const position *at = last_place(n->trail);
     mw_effect effect = {(uint32_t)token_place,
                         allowed && n->trail->phrases->kind == MW_FAVOURED &&
                             is_pending(n->trail->phrases, at),
@@ -310,7 +310,7 @@ static void note_effect(void *user, size_t token_place, bool allowed) {
         n->trail->short_of_memory = true;
 }
 
-static bool acts_alike(const place *a, const place *b) {
+static bool acts_alike(const position *a, const position *b) {
     return !memcmp(a->states, b->states, sizeof a->states) && a->since == b->since &&
            !memcmp(&a->symbolizer, &b->symbolizer, sizeof a->symbolizer) &&
            a->at_cursor == b->at_cursor;
@@ -320,7 +320,7 @@ const mw_effects *mw_phrases_effects(mw_reader *reader, const mw_vocab *vocab, m
                                      size_t typed) {
     trail *t = reader->state;
     mw_phrases *phrases = t->phrases;
-    place at = *last_place(t);
+    position at = *last_place(t);
     for (size_t i = 0; !typed && i < MW_MIN(phrases->cached, (size_t)CACHED_PLACES); i++)
         if (acts_alike(&phrases->cache[i].key, &at))
             return &phrases->cache[i].effects;

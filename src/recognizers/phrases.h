@@ -41,7 +41,7 @@ void mw_phrases_pass_boundary(mw_reader *reader);
 
 /* A token that completes a phrase, or after which a favoured one is under way. */
 typedef struct {
-    uint32_t place; /* in the sorted vocabulary */
+    uint32_t position; /* in the sorted vocabulary */
     bool pending;
     double bias;
 } mw_effect;

@@ -36,22 +36,22 @@ size_t mw_reader_reach(mw_reader *reader, mw_text text) {
 }
 
 void mw_reader_scan(mw_reader *reader, const mw_vocab *vocab, mw_range range, size_t typed,
-                    void (*visit)(void *user, size_t place, bool allowed), void *user) {
+                    void (*visit)(void *user, size_t position, bool allowed), void *user) {
     size_t base = reader->length;
     mw_text last = {"", 0};
-    for (size_t place = range.begin; place < range.end; place++) {
-        mw_text text = mw_new_text(vocab, vocab->sorted[place], typed);
+    for (size_t position = range.begin; position < range.end; position++) {
+        mw_text text = mw_new_text(vocab, vocab->sorted[position], typed);
         size_t shared = 0, taken = reader->length - base;
         while (shared <= taken && shared < MW_MIN(text.length, last.length) &&
                text.bytes[shared] == last.bytes[shared])
             shared++;
         last = text;
         if (shared > taken) { /* it has the very byte that was refused */
-            visit(user, place, false);
+            visit(user, position, false);
             continue;
         }
         mw_reader_back_to(reader, base + shared);
-        visit(user, place, mw_reader_read(reader, mw_part(text, shared, text.length)));
+        visit(user, position, mw_reader_read(reader, mw_part(text, shared, text.length)));
     }
     mw_reader_back_to(reader, base);
 }
@@ -61,10 +61,10 @@ typedef struct {
     uint32_t *bits;
 } masking;
 
-static void add_to_mask(void *user, size_t place, bool allowed) {
+static void add_to_mask(void *user, size_t position, bool allowed) {
     const masking *m = user;
     if (allowed)
-        mw_mask_add(m->bits, (size_t)m->vocab->sorted[place]);
+        mw_mask_add(m->bits, (size_t)m->vocab->sorted[position]);
 }
 
 void mw_reader_mask(mw_reader *reader, const mw_vocab *vocab, bool by_steps, uint32_t *bits) {

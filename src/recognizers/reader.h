@@ -32,7 +32,7 @@ static inline mw_status mw_reader_wait(const mw_reader *reader, mw_error *error)
 /* Tries the bytes after the first `typed` of each token in the range, and calls `visit` with its
  * place in the sorted vocabulary, while the reader stands after it. Shared starts are read once. */
 void mw_reader_scan(mw_reader *reader, const mw_vocab *vocab, mw_range range, size_t typed,
-                    void (*visit)(void *user, size_t place, bool allowed), void *user);
+                    void (*visit)(void *user, size_t position, bool allowed), void *user);
 
 /* A bit for each token. */
 static inline size_t mw_mask_words(size_t tokens) {

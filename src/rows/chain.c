@@ -5,7 +5,7 @@ enum {
     LONGEST_KEPT = 32
 };
 
-mw_status mw_step_weigh(const mw_workspace *work, mw_model_row *row, mw_step *step) {
+mw_status mw_step_weigh(const mw_work *work, mw_model_row *row, mw_step *step) {
     double total = mw_log_total(work, row);
     step->choice.logprob = mw_logit(row->logits, (size_t)step->choice.token) - total;
     if (work->settings->logprobs < 1)
@@ -32,7 +32,7 @@ void mw_steps_release(mw_steps *steps) {
 }
 
 /* Makes the window hold every token up to the chain's end that shares `next`'s truncation. */
-static bool place_window(const mw_workspace *work, mw_chain *chain) {
+static bool fit_window(const mw_work *work, mw_chain *chain) {
     mw_range part = mw_truncated_part(work, chain->ids, chain->next);
     size_t dropped = part.end - part.begin;
     if (chain->window.count && dropped == chain->dropped)
@@ -47,8 +47,7 @@ static bool place_window(const mw_workspace *work, mw_chain *chain) {
     return true;
 }
 
-static mw_need need_at(const mw_workspace *work, const mw_chain *chain, size_t position,
-                       mw_key key) {
+static mw_need need_at(const mw_work *work, const mw_chain *chain, size_t position, mw_key key) {
     size_t top = chain->steps ? (size_t)fmax(work->settings->logprobs, 0) : 0;
     return (mw_need){.path = chain->window.at,
                      .length = position - chain->dropped,
@@ -59,7 +58,7 @@ static mw_need need_at(const mw_workspace *work, const mw_chain *chain, size_t p
                      .once = chain->end - position > LONGEST_KEPT};
 }
 
-static mw_status ask_for_the_rest(const mw_workspace *work, const mw_chain *chain, bool kept) {
+static mw_status ask_for_the_rest(const mw_work *work, const mw_chain *chain, bool kept) {
     size_t last =
         MW_MIN(chain->window.count + chain->dropped, chain->next + work->engine->max_rows - 1);
     mw_key key = chain->key;
@@ -72,16 +71,16 @@ static mw_status ask_for_the_rest(const mw_workspace *work, const mw_chain *chai
     return MW_RUNNING;
 }
 
-mw_status mw_chain_ask_ahead(const mw_workspace *work, mw_chain *chain) {
+mw_status mw_chain_ask_ahead(const mw_work *work, mw_chain *chain) {
     if (chain->next >= chain->end)
         return MW_OK;
     chain->window.count = 0;
-    MW_ALLOCATED(place_window(work, chain), work->error);
+    MW_ALLOCATED(fit_window(work, chain), work->error);
     mw_status status = ask_for_the_rest(work, chain, true);
     return status == MW_RUNNING ? MW_OK : status;
 }
 
-static mw_status record(const mw_workspace *work, mw_chain *chain, mw_model_row *row) {
+static mw_status record(const mw_work *work, mw_chain *chain, mw_model_row *row) {
     mw_token token = chain->ids[chain->next];
     chain->logprob += mw_logit(row->logits, (size_t)token) - mw_log_total(work, row);
     if (!chain->steps)
@@ -96,9 +95,9 @@ static mw_status record(const mw_workspace *work, mw_chain *chain, mw_model_row 
     return mw_step_weigh(work, row, &steps->at[steps->count - 1]);
 }
 
-mw_status mw_chain_run(const mw_workspace *work, mw_chain *chain) {
+mw_status mw_chain_run(const mw_work *work, mw_chain *chain) {
     for (; chain->next < chain->end; chain->next++) {
-        MW_ALLOCATED(place_window(work, chain), work->error);
+        MW_ALLOCATED(fit_window(work, chain), work->error);
         mw_need need = need_at(work, chain, chain->next, chain->key);
         mw_model_row *row;
         mw_status status = mw_fetch(work, &need, &row);

@@ -25,7 +25,6 @@ typedef struct {
     mw_logits logits;
     double top;
     double log_total; /* NAN until someone needs it */
-    bool is_held;     /* its reader fetches other rows meanwhile, which must not take its place */
 } mw_model_row;
 
 typedef struct {
@@ -46,5 +45,13 @@ typedef struct {
     size_t path_start; /* in the job's copy of its paths */
     size_t query;      /* its place in the pass */
 } mw_need;
+
+/* Where rows come from: the session's cache, or a source that stands on another and changes its
+ * rows. A row that any source gives lasts until the next fetch, and must not be changed. With `row`
+ * NULL a fetch only asks ahead. It gives MW_RUNNING while the row is missing. */
+typedef struct {
+    mw_status (*fetch)(void *self, const mw_need *need, mw_model_row **row);
+    void *self;
+} mw_row_source;
 
 #endif

@@ -6,7 +6,8 @@ static bool applies(const mw_sequence *s) {
     return s->constraints->penalized;
 }
 
-static mw_status begin(void *reader, mw_sequence *s) {
+static mw_status begin(void *reader, void *shared, mw_sequence *s) {
+    (void)shared;
     s->row_users++;
     return mw_phrases_open(s->constraints->penalized, reader, s->work->error);
 }
@@ -28,8 +29,8 @@ static mw_status penalize(void *reader, mw_sequence *s, mw_next_tokens *next) {
     const mw_effects *effects = mw_phrases_effects(reader, vocab, next->range, next->typed);
     MW_ALLOCATED(effects, s->work->error);
     for (const mw_effect *effect = effects->at; effect < effects->at + effects->count; effect++) {
-        mw_choice choice = {vocab->sorted[effect->place], (uint32_t)next->typed, 0};
-        size_t index = mw_weight_index(vocab, *next, effect->place);
+        mw_choice choice = {vocab->sorted[effect->position], (uint32_t)next->typed, 0};
+        size_t index = mw_weight_index(vocab, *next, effect->position);
         if (mw_logit(next->weights, index) > -INFINITY && !mw_preview(s, choice, false).finish)
             mw_add_to_logit(next->weights, index, effect->bias);
     }

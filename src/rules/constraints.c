@@ -30,7 +30,7 @@ mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engin
     return status;
 }
 
-static bool write_scoped_grammar(const mw_workspace *work, mw_bytes *gbnf) {
+static bool write_scoped_grammar(const mw_work *work, mw_bytes *gbnf) {
     const mw_settings *settings = work->settings;
     char line[32];
     size_t length =
@@ -39,7 +39,7 @@ static bool write_scoped_grammar(const mw_workspace *work, mw_bytes *gbnf) {
            MW_APPEND(gbnf, settings->grammar.at, settings->grammar.count) && MW_PUSH(gbnf, '\0');
 }
 
-static mw_status compile(mw_constraints *c, const mw_workspace *work) {
+static mw_status compile(mw_constraints *c, const mw_work *work) {
     const mw_engine_traits *engine = work->engine;
     if (!engine->compile)
         return mw_fail(work->error, MW_ERROR_UNSUPPORTED,
@@ -59,7 +59,7 @@ static mw_status compile(mw_constraints *c, const mw_workspace *work) {
     return mw_check_recognizer(&c->compiled, &made, work->error);
 }
 
-static mw_status wait_until_ready(const mw_reader *reader, const mw_workspace *work) {
+static mw_status wait_until_ready(const mw_reader *reader, const mw_work *work) {
     mw_error cause = {MW_ERROR_CALLBACK, "the recognizer failed"};
     mw_status status;
     while ((status = mw_reader_wait(reader, &cause)) == MW_RUNNING)
@@ -69,7 +69,7 @@ static mw_status wait_until_ready(const mw_reader *reader, const mw_workspace *w
     return MW_OK;
 }
 
-static mw_status list_texts(mw_list *list, mw_reader *reader, const mw_workspace *work,
+static mw_status list_texts(mw_list *list, mw_reader *reader, const mw_work *work,
                             bool may_be_few) {
     char first;
     MW_TRY(wait_until_ready(reader, work));
@@ -86,7 +86,7 @@ static mw_status list_texts(mw_list *list, mw_reader *reader, const mw_workspace
     return status;
 }
 
-static mw_status list_if_few(mw_constraints *c, const mw_workspace *work, bool may_be_few) {
+static mw_status list_if_few(mw_constraints *c, const mw_work *work, bool may_be_few) {
     mw_reader reader;
     MW_TRY(mw_reader_open(&reader, &c->recognizer, work->error));
     mw_status status = list_texts(&c->list, &reader, work, may_be_few);
@@ -94,7 +94,7 @@ static mw_status list_if_few(mw_constraints *c, const mw_workspace *work, bool m
     return status;
 }
 
-mw_status mw_constraints_compile(mw_constraints *c, const mw_workspace *work) {
+mw_status mw_constraints_compile(mw_constraints *c, const mw_work *work) {
     const mw_settings *settings = work->settings;
     for (size_t i = 0; i < settings->choices.ends.count; i++)
         MW_ALLOCATED(mw_strings_add(&c->list.texts, mw_string_at(&settings->choices, i)),
@@ -119,40 +119,26 @@ mw_status mw_constraints_compile(mw_constraints *c, const mw_workspace *work) {
     return list_if_few(c, work, size.may_be_few);
 }
 
-/* As a chat does, or a prompt with the markers of filling in the middle. */
-static bool holds_control_token(const mw_vocab *vocab, const mw_prompt *prompt) {
-    for (size_t i = prompt->ids.at[0] == mw_vocab_bos(vocab); i < prompt->trunk; i++)
-        if (vocab->pieces[prompt->ids.at[i]].kind != MW_TOKEN_TEXT)
-            return true;
-    return false;
-}
-
-/* A ban or a phrase may begin in the prompt. */
-static bool build_phrases(mw_constraints *c, const mw_workspace *work, const mw_prompt *prompt) {
+mw_status mw_build_phrases(const mw_work *work, const mw_prompt *prompt, mw_phrase_kind kind,
+                           mw_phrases **phrases) {
+    if (!mw_has_phrases(work->settings))
+        return MW_OK;
     mw_bytes end = {0};
     bool built = mw_prompt_spell_end(work->vocab, prompt, 2 * (size_t)MW_MAX_STRING_BYTES, &end) &&
-                 mw_phrases_new(work->settings, MW_PENALIZED, text_of(end), &c->penalized) &&
-                 mw_phrases_new(work->settings, MW_FAVOURED, text_of(end), &c->favoured);
+                 mw_phrases_new(work->settings, kind, text_of(end), phrases);
     free(end.at);
-    return built;
+    MW_ALLOCATED(built, work->error);
+    return MW_OK;
 }
 
-mw_status mw_constraints_build(mw_constraints *c, const mw_workspace *work,
-                               const mw_prompt *prompt) {
-    const mw_settings *settings = work->settings;
-    c->stops_read_names = settings->stops.ends.count &&
-                          (settings->parse_special || holds_control_token(work->vocab, prompt));
-    MW_ALLOCATED(mw_matcher_build(&c->stops, &settings->stops) &&
-                     (!mw_has_phrases(settings) || build_phrases(c, work, prompt)),
-                 work->error);
+mw_status mw_constraints_build(mw_constraints *c, const mw_work *work, const mw_prompt *prompt) {
+    MW_TRY(mw_build_phrases(work, prompt, MW_PENALIZED, &c->penalized));
     MW_TRY(mw_constraints_compile(c, work));
     return mw_spellings_build(&c->spellings, work, prompt, &c->list, INFINITY);
 }
 
 void mw_constraints_release(mw_constraints *c) {
-    free(c->stops.at);
     mw_phrases_free(c->penalized);
-    mw_phrases_free(c->favoured);
     if (c->compiled.close)
         c->compiled.close(c->compiled.user);
     free(c->marks.at);

@@ -23,12 +23,12 @@ bool mw_was_judged(const mw_corrections *corrections, mw_key before, mw_token to
 }
 
 /* The others' share is summed, since 1 less the token's own would round a rare way out to none. */
-mw_tried mw_tried_from(const mw_kernels *kernels, mw_key before, mw_logits logits, mw_token token) {
+mw_tried mw_tried_from(const mw_row_loops *loops, mw_key before, mw_logits logits, mw_token token) {
     double own = mw_logit(logits, (size_t)token);
     if (own == INFINITY)
         return (mw_tried){before, token, 0, -INFINITY};
     mw_set_logit(logits, (size_t)token, -INFINITY);
-    double others = mw_logits_mass(kernels, logits), total = mw_log_add(own, others);
+    double others = mw_logits_mass(loops, logits), total = mw_log_add(own, others);
     mw_set_logit(logits, (size_t)token, own);
     return (mw_tried){before, token, own - total, others - total};
 }

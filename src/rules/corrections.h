@@ -33,7 +33,7 @@ void mw_corrections_release(mw_corrections *corrections);
 void mw_correct_row(const mw_corrections *corrections, mw_key before, mw_logits logits);
 bool mw_was_judged(const mw_corrections *corrections, mw_key before, mw_token token);
 /* Leaves the row as it was. */
-mw_tried mw_tried_from(const mw_kernels *kernels, mw_key before, mw_logits logits, mw_token token);
+mw_tried mw_tried_from(const mw_row_loops *loops, mw_key before, mw_logits logits, mw_token token);
 /* Notes that the row after the trail keeps only the share exp(`*kept`), and empties the trail.
  * `*kept` is then the same for the row before it. */
 bool mw_correct_trail(mw_corrections *corrections, double *kept);

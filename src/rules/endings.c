@@ -2,7 +2,7 @@
 
 #include "text/characters.h"
 
-void mw_merge_text_endings(const mw_workspace *work, const uint32_t *mask, mw_logits logits) {
+void mw_merge_text_endings(const mw_work *work, const uint32_t *mask, mw_logits logits) {
     double top = -INFINITY, sum = 0;
     size_t best = 0;
     bool refuses_text = false;
@@ -55,7 +55,7 @@ static bool ends_value(const mw_value_endings *e, mw_text text) {
 }
 
 static double mass_of(const mw_value_endings *e) {
-    return mw_logits_mass(&e->sequence->work->sampler->kernels, e->next.weights);
+    return mw_logits_mass(&e->sequence->work->sampler->loops, e->next.weights);
 }
 
 bool mw_note_value_endings(mw_value_endings *e) {
@@ -63,11 +63,11 @@ bool mw_note_value_endings(mw_value_endings *e) {
     const mw_json_marks *marks = &e->sequence->constraints->marks;
     e->all.count = 0;
     for (size_t i = 0; i < marks->count; i++) {
-        size_t place = marks->at[i];
-        if (place < e->next.range.begin || place >= e->next.range.end)
+        size_t position = marks->at[i];
+        if (position < e->next.range.begin || position >= e->next.range.end)
             continue;
-        mw_value_ending own = {.text = mw_new_text(vocab, vocab->sorted[place], e->next.typed),
-                               .index = mw_weight_index(vocab, e->next, place)};
+        mw_value_ending own = {.text = mw_new_text(vocab, vocab->sorted[position], e->next.typed),
+                               .index = mw_weight_index(vocab, e->next, position)};
         own.weight = mw_logit(e->next.weights, own.index);
         if (isfinite(own.weight) && ends_value(e, own.text) && !MW_PUSH(&e->all, own))
             return false;
@@ -145,8 +145,7 @@ static void give_to_start(const mw_value_endings *e, mw_text text, double mass) 
 static void merge_closers(mw_value_endings *e, group all) {
     const double negligible =
         12; /* under the best token; reading it would cost more than it is worth */
-    double least =
-        mw_logits_max(&e->sequence->work->sampler->kernels, e->next.weights) - negligible;
+    double least = mw_logits_max(&e->sequence->work->sampler->loops, e->next.weights) - negligible;
     for (size_t first = 0; first < all.range.end;) {
         group own = group_at(e, all, first);
         group_mass mass = fill_up(e, own, merge_within(e, own));

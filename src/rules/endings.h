@@ -8,7 +8,7 @@
 
 /* Where the whole text may end, all tokens that would end it become one, so that cut-offs weigh
  * ending as a whole. The likeliest of them carries their sum. */
-void mw_merge_text_endings(const mw_workspace *work, const uint32_t *mask, mw_logits logits);
+void mw_merge_text_endings(const mw_work *work, const uint32_t *mask, mw_logits logits);
 
 /* A token that ends a value. */
 typedef struct {

@@ -6,12 +6,13 @@
  * where F is the factor of the phrases completed before t. The paths are searched best first, and
  * only from tokens that could change the draw. What stays unresolved gains nothing. */
 #include "rules/sequence.h"
+#include "search/explore.h"
 #include "search/lookahead.h"
 
 /* A token after which a match is under way. */
 typedef struct {
-    size_t node;    /* in the look-ahead, where its weight is the token's */
-    mw_cover place; /* in a row, the index is the token */
+    size_t node;       /* in the look-ahead, where its weight is the token's */
+    mw_cover position; /* in a row, the index is the token */
     uint32_t typed;
     double extra;       /* as far as it is known */
     double open, doubt; /* set by the survey */
@@ -30,7 +31,7 @@ typedef struct {
 } favour;
 
 static opener *opener_of(const favour *f, size_t node) {
-    return &f->openers.at[f->ahead.search.nodes.at[node].place - 1];
+    return &f->openers.at[f->ahead.search.nodes.at[node].position - 1];
 }
 
 static double weight_of(const favour *f, size_t node) {
@@ -66,7 +67,7 @@ static void settle_at_limit(favour *f, size_t node) {
 
 static mw_status take_in(void *goal, size_t node) {
     favour *f = goal;
-    const mw_workspace *work = f->sequence->work;
+    const mw_work *work = f->sequence->work;
     mw_search *search = &f->ahead.search;
     opener *first = opener_of(f, node);
     const double *weights = search->nodes.at[node].raw;
@@ -78,18 +79,18 @@ static mw_status take_in(void *goal, size_t node) {
         mw_phrases_effects(&f->reader, work->vocab, mw_whole_vocab(work->vocab), 0);
     mw_reader_back_to(&f->reader, f->sequence->text.count);
     MW_ALLOCATED(effects, work->error);
-    for (size_t place = 0; at_end && place < work->vocab->size; place++)
-        if (mw_is_end(work, work->vocab->sorted[place]))
-            first->extra += exp(weights[place] - unit) * at_end;
+    for (size_t position = 0; at_end && position < work->vocab->size; position++)
+        if (mw_is_end(work, work->vocab->sorted[position]))
+            first->extra += exp(weights[position] - unit) * at_end;
     for (const mw_effect *effect = effects->at; effect < effects->at + effects->count; effect++) {
-        mw_token token = work->vocab->sorted[effect->place];
-        double weight = weights[effect->place] + effect->bias;
+        mw_token token = work->vocab->sorted[effect->position];
+        double weight = weights[effect->position] + effect->bias;
         if (mw_is_end(work, token))
             continue;
-        first->extra += exp(weights[effect->place] - unit) * expm1(effect->bias);
+        first->extra += exp(weights[effect->position] - unit) * expm1(effect->bias);
         if (!effect->pending || weight - unit <= negligible)
             continue;
-        MW_TRY(mw_search_extend(search, node, token, weight, search->nodes.at[node].place));
+        MW_TRY(mw_search_extend(search, node, token, weight, search->nodes.at[node].position));
         if (is_last)
             settle_at_limit(f, search->nodes.count - 1);
     }
@@ -118,7 +119,7 @@ static mw_status survey(void *goal, bool *is_enough) {
         best = fmax(best, weight_of(f, o->node) + log1p(o->extra));
     }
     for (size_t i = 0; i < search->nodes.count; i++)
-        if (search->nodes.at[i].place && !search->nodes.at[i].opened)
+        if (search->nodes.at[i].position && !search->nodes.at[i].opened)
             opener_of(f, i)->open += exp(weight_of(f, i) - weight_of(f, opener_of(f, i)->node));
     for (opener *o = f->openers.at; o < f->openers.at + f->openers.count; o++) {
         total += o->doubt = doubt_of(f, o, best);
@@ -132,7 +133,7 @@ static mw_status survey(void *goal, bool *is_enough) {
 static mw_help helps(const void *goal, size_t node) {
     const favour *f = goal;
     bool in_doubt =
-        f->ahead.search.nodes.at[node].place && opener_of(f, node)->doubt >= f->least_doubt;
+        f->ahead.search.nodes.at[node].position && opener_of(f, node)->doubt >= f->least_doubt;
     return in_doubt ? MW_MAY_HELP : MW_NO_HELP;
 }
 
@@ -160,8 +161,8 @@ static mw_status add_effects(favour *f, mw_next_tokens next, size_t parent) {
     const mw_effects *effects = mw_phrases_effects(&f->reader, vocab, next.range, next.typed);
     MW_ALLOCATED(effects, s->work->error);
     for (const mw_effect *effect = effects->at; effect < effects->at + effects->count; effect++) {
-        mw_choice choice = {vocab->sorted[effect->place], (uint32_t)next.typed, 0};
-        size_t index = mw_weight_index(vocab, next, effect->place);
+        mw_choice choice = {vocab->sorted[effect->position], (uint32_t)next.typed, 0};
+        size_t index = mw_weight_index(vocab, next, effect->position);
         if (mw_logit(next.weights, index) == -INFINITY || mw_writes_nothing(s, choice))
             continue;
         mw_add_to_logit(next.weights, index, effect->bias);
@@ -191,11 +192,11 @@ static mw_status raise_row(void *state, mw_sequence *s, mw_next_tokens *next) {
             mw_writes_nothing(s, (mw_choice){.token = (mw_token)id}))
             mw_add_to_logit(next->weights, id, at_end);
     MW_TRY(add_effects(f, *next, begins ? 0 : MW_NO_NODE));
-    f->best = mw_logits_max(&s->work->sampler->kernels, next->weights);
+    f->best = mw_logits_max(&s->work->sampler->loops, next->weights);
     if (begins && isfinite(f->best))
         MW_TRY(mw_lookahead_run(&f->ahead));
     for (const opener *o = f->openers.at; o < f->openers.at + f->openers.count; o++)
-        mw_add_to_logit(next->weights, o->place.index, log1p(o->extra));
+        mw_add_to_logit(next->weights, o->position.index, log1p(o->extra));
     mw_lookahead_release(&f->ahead);
     return MW_OK;
 }
@@ -229,7 +230,7 @@ static mw_status raise_covers(favour *f, mw_sequence *s) {
         MW_TRY(add_covers(f, s));
     MW_TRY(mw_lookahead_run(&f->ahead));
     for (const opener *o = f->openers.at; o < f->openers.at + f->openers.count; o++) {
-        search->nodes.at[o->place.node].edited[o->place.index] += log1p(o->extra);
+        search->nodes.at[o->position.node].edited[o->position.index] += log1p(o->extra);
         s->cover_draw.raised |= o->extra > 0;
     }
     for (size_t node = 0; node < search->nodes.count; node++)
@@ -242,15 +243,22 @@ static mw_status raise_covers(favour *f, mw_sequence *s) {
 
 /* ---- The rule ---- */
 
-static bool applies(const mw_sequence *s) {
-    return s->constraints->favoured;
+static mw_status set_up(const mw_work *work, const mw_prompt *prompt, void **shared) {
+    mw_phrases *phrases = NULL;
+    mw_status status = mw_build_phrases(work, prompt, MW_FAVOURED, &phrases);
+    *shared = phrases;
+    return status;
 }
 
-static mw_status begin(void *state, mw_sequence *s) {
+static void free_shared(void *phrases) {
+    mw_phrases_free(phrases);
+}
+
+static mw_status begin(void *state, void *phrases, mw_sequence *s) {
     favour *f = state;
     f->sequence = s;
     s->row_users++;
-    return mw_phrases_open(s->constraints->favoured, &f->reader, s->work->error);
+    return mw_phrases_open(phrases, &f->reader, s->work->error);
 }
 
 static void release(void *state) {
@@ -282,7 +290,8 @@ static double weigh(void *state, const mw_sequence *s, mw_option option) {
 }
 
 const mw_rule mw_favour_rule = {.state_size = sizeof(favour),
-                                .applies = applies,
+                                .set_up = set_up,
+                                .free_shared = free_shared,
                                 .begin = begin,
                                 .release = release,
                                 .follow = follow,

@@ -30,7 +30,8 @@ static bool applies(const mw_sequence *s) {
     return s->constraints->recognizer.start && !mw_option_count(&s->constraints->list);
 }
 
-static mw_status begin(void *state, mw_sequence *s) {
+static mw_status begin(void *state, void *shared, mw_sequence *s) {
+    (void)shared;
     grammar *g = state;
     s->result->ruling = s->masks_late ? MW_RULE_EXACT : MW_RULE_MASKED;
     g->mask = malloc(mw_mask_words(s->work->vocab->size) * sizeof *g->mask);
@@ -79,7 +80,7 @@ static size_t accept(void *state, mw_text text) {
 /* ---- Masks ---- */
 
 /* It holds the tokens that would go on with the text, so never an end token. */
-static void make_mask(grammar *g, const mw_workspace *work, bool by_steps) {
+static void make_mask(grammar *g, const mw_work *work, bool by_steps) {
     const mw_tokens *ends = &work->settings->end_tokens;
     mw_reader_mask(&g->reader, work->vocab, by_steps, g->mask);
     for (size_t i = 0; !work->settings->ignore_eos && i < ends->count; i++)
@@ -87,13 +88,13 @@ static void make_mask(grammar *g, const mw_workspace *work, bool by_steps) {
     g->has_mask = true;
 }
 
-static const uint32_t *mask_of(grammar *g, const mw_workspace *work) {
+static const uint32_t *mask_of(grammar *g, const mw_work *work) {
     if (!g->has_mask)
         make_mask(g, work, false);
     return g->mask;
 }
 
-static bool can_go_on(grammar *g, const mw_workspace *work) {
+static bool can_go_on(grammar *g, const mw_work *work) {
     const uint32_t *mask = mask_of(g, work);
     uint32_t any = 0;
     for (size_t word = 0; word < mw_mask_words(work->vocab->size); word++)
@@ -109,19 +110,19 @@ static void mask_row(const uint32_t *mask, mw_logits logits) {
 }
 
 typedef struct {
-    const mw_workspace *work;
+    const mw_work *work;
     mw_next_tokens covers;
 } masking;
 
-static void mask_cover(void *user, size_t place, bool allowed) {
+static void mask_cover(void *user, size_t position, bool allowed) {
     const masking *m = user;
-    mw_token token = m->work->vocab->sorted[place];
+    mw_token token = m->work->vocab->sorted[position];
     bool passes_cursor = mw_spelled_length(m->work->vocab, token) > m->covers.typed;
     if (!allowed || (passes_cursor && mw_is_end(m->work, token)))
-        mw_set_logit(m->covers.weights, place - m->covers.range.begin, -INFINITY);
+        mw_set_logit(m->covers.weights, position - m->covers.range.begin, -INFINITY);
 }
 
-static void apply_mask(grammar *g, const mw_workspace *work, mw_next_tokens next) {
+static void apply_mask(grammar *g, const mw_work *work, mw_next_tokens next) {
     if (next.typed)
         mw_reader_scan(&g->reader, work->vocab, next.range, next.typed, mask_cover,
                        &(masking){work, next});

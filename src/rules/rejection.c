@@ -7,10 +7,11 @@
  * itself, before all other rules, and leaves the loop with settings that draw in proportion. */
 #include "base/limits.h"
 #include "rules/sequence.h"
+#include "search/explore.h"
 
 typedef struct {
-    const mw_workspace *given; /* NULL once it has given up */
-    mw_workspace plain;
+    const mw_work *given; /* NULL once it has given up */
+    mw_work plain;
     mw_settings plain_settings; /* which borrow the given ones' lists */
     double *row;                /* NULL if the given settings draw in proportion too */
 } rejection;
@@ -20,7 +21,8 @@ static bool applies(const mw_sequence *s) {
            !mw_option_count(&s->constraints->list);
 }
 
-static mw_status begin(void *state, mw_sequence *s) {
+static mw_status begin(void *state, void *shared, mw_sequence *s) {
+    (void)shared;
     rejection *r = state;
     const mw_settings *settings = s->work->settings;
     *r = (rejection){s->work, *s->work, *settings, NULL};

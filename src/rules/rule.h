@@ -1,5 +1,5 @@
 /* A rule is a table of optional functions, which the generate loop calls. To add one, write its
- * file and list it in table.c. */
+ * file and give it a line in table.inc. */
 #ifndef MW_RULE_H
 #define MW_RULE_H
 
@@ -11,8 +11,19 @@
 typedef struct mw_rule mw_rule;
 
 enum {
-    MW_RULE_KINDS = 8
+#define RULE(name) MW_INDEX_OF_RULE_##name,
+#include "rules/table.inc"
+#undef RULE
+    MW_RULE_COUNT
 };
+
+/* Each rule, with what its set-up has made for one request. */
+typedef struct {
+    struct {
+        const mw_rule *rule;
+        void *shared;
+    } at[MW_RULE_COUNT];
+} mw_ready_rules;
 
 /* What the rules say of the text so far. */
 typedef struct {
@@ -24,9 +35,10 @@ typedef struct {
 
 /* One completion in the making, as its rules see it. */
 typedef struct {
-    const mw_workspace *work;
+    const mw_work *work;
     const mw_prompt *prompt;
     const mw_constraints *constraints;
+    const mw_ready_rules *ready;
     mw_result *result;
     uint64_t stream; /* fixes its randomness */
 
@@ -54,7 +66,7 @@ typedef struct {
     struct mw_active_rule {
         const mw_rule *rule;
         void *state;
-    } rules[MW_RULE_KINDS];
+    } rules[MW_RULE_COUNT];
     size_t rule_count;
     bool edits_rows; /* some rule does */
 } mw_sequence;
@@ -66,8 +78,8 @@ typedef struct {
     size_t typed;
 } mw_next_tokens;
 
-static inline size_t mw_weight_index(const mw_vocab *vocab, mw_next_tokens next, size_t place) {
-    return next.typed ? place - next.range.begin : (size_t)vocab->sorted[place];
+static inline size_t mw_weight_index(const mw_vocab *vocab, mw_next_tokens next, size_t position) {
+    return next.typed ? position - next.range.begin : (size_t)vocab->sorted[position];
 }
 
 /* What a token would do to the text. */
@@ -98,9 +110,14 @@ typedef mw_status (*mw_row_edit)(void *state, mw_sequence *s, mw_next_tokens *ne
 
 /* A function that lacks a row returns MW_RUNNING, and is called again. */
 struct mw_rule {
-    size_t state_size; /* it starts zeroed */
+    /* Makes what all of a request's samples share and only read, on any thread. A rule that has
+     * this hook applies if it makes anything. One that lacks it has `applies`. */
+    mw_status (*set_up)(const mw_work *work, const mw_prompt *prompt, void **shared);
+    void (*free_shared)(void *shared);
     bool (*applies)(const mw_sequence *s);
-    mw_status (*begin)(void *state, mw_sequence *s);
+
+    size_t state_size; /* for each sample; it starts zeroed */
+    mw_status (*begin)(void *state, void *shared, mw_sequence *s);
     void (*release)(void *state);
 
     /* The sequence has grown or gone back. Catch up with it, and amend its `progress`. */
@@ -122,8 +139,5 @@ struct mw_rule {
     /* The log factor of a text that would be forced whole. */
     double (*weigh)(void *state, const mw_sequence *s, mw_option option);
 };
-
-/* In the order in which they are called. */
-extern const mw_rule *const MW_RULE_TABLE[MW_RULE_KINDS];
 
 #endif

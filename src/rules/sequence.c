@@ -19,7 +19,18 @@ mw_status mw_sequence_restart_search(mw_sequence *s) {
     return mw_search_begin(&s->search);
 }
 
-mw_status mw_sequence_begin(mw_sequence *s, const mw_rule *const rules[MW_RULE_KINDS]) {
+static mw_status begin_rule(mw_sequence *s, const mw_rule *rule, void *shared) {
+    bool applies = rule->set_up ? shared != NULL : rule->applies(s);
+    if (!applies)
+        return MW_OK;
+    void *state = calloc(1, MW_MAX(rule->state_size, 1));
+    MW_ALLOCATED(state, s->work->error);
+    s->rules[s->rule_count++] = (struct mw_active_rule){rule, state};
+    s->edits_rows |= rule->edit || rule->penalize || rule->raise;
+    return rule->begin ? rule->begin(state, shared, s) : MW_OK;
+}
+
+mw_status mw_sequence_begin(mw_sequence *s) {
     mw_error *error = s->work->error;
     MW_ALLOCATED(
         MW_RESERVE(&s->text, 1) && MW_APPEND(&s->path, s->prompt->ids.at, s->prompt->trunk), error);
@@ -27,16 +38,8 @@ mw_status mw_sequence_begin(mw_sequence *s, const mw_rule *const rules[MW_RULE_K
     s->key = s->search.nodes.at[0].key;
     s->typed = s->prompt->tail.count;
     s->most_attempts = MW_MAX_REWINDS;
-    for (size_t i = 0; i < MW_RULE_KINDS; i++) {
-        if (!rules[i]->applies(s))
-            continue;
-        void *state = calloc(1, MW_MAX(rules[i]->state_size, 1));
-        MW_ALLOCATED(state, error);
-        s->rules[s->rule_count++] = (struct mw_active_rule){rules[i], state};
-        s->edits_rows |= rules[i]->edit || rules[i]->penalize || rules[i]->raise;
-    }
-    EACH_RULE (s, begin)
-        MW_TRY(r->rule->begin(r->state, s));
+    for (size_t i = 0; i < MW_RULE_COUNT; i++)
+        MW_TRY(begin_rule(s, s->ready->at[i].rule, s->ready->at[i].shared));
     return mw_rules_follow(s);
 }
 

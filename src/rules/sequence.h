@@ -5,7 +5,7 @@
 #include "rules/rule.h"
 
 /* Call after setting the fields above `path`. */
-mw_status mw_sequence_begin(mw_sequence *s, const mw_rule *const rules[MW_RULE_KINDS]);
+mw_status mw_sequence_begin(mw_sequence *s);
 void mw_sequence_release(mw_sequence *s);
 /* Forgets all that has been done to the weights of the prompt's covers. */
 mw_status mw_sequence_restart_search(mw_sequence *s);

@@ -1,10 +1,26 @@
-/* The one table of rules. */
-#include "rules/rule.h"
+#include "rules/table.h"
 
-extern const mw_rule mw_rejection_rule, mw_choices_rule, mw_grammar_rule, mw_validator_rule,
-    mw_bans_rule, mw_favour_rule, mw_stops_rule, mw_min_tokens_rule;
+#define RULE(name) extern const mw_rule mw_##name##_rule;
+#include "rules/table.inc"
+#undef RULE
 
-const mw_rule *const MW_RULE_TABLE[] = {
-    &mw_rejection_rule, &mw_choices_rule, &mw_grammar_rule, &mw_validator_rule,
-    &mw_bans_rule,      &mw_favour_rule,  &mw_stops_rule,   &mw_min_tokens_rule,
+static const mw_rule *const RULES[MW_RULE_COUNT] = {
+#define RULE(name) &mw_##name##_rule,
+#include "rules/table.inc"
+#undef RULE
 };
+
+mw_status mw_rules_set_up(mw_ready_rules *rules, const mw_work *work, const mw_prompt *prompt) {
+    for (size_t i = 0; i < MW_RULE_COUNT; i++) {
+        rules->at[i].rule = RULES[i];
+        if (RULES[i]->set_up)
+            MW_TRY(RULES[i]->set_up(work, prompt, &rules->at[i].shared));
+    }
+    return MW_OK;
+}
+
+void mw_rules_release(mw_ready_rules *rules) {
+    for (size_t i = 0; i < MW_RULE_COUNT; i++)
+        if (rules->at[i].shared)
+            rules->at[i].rule->free_shared(rules->at[i].shared);
+}

@@ -7,7 +7,8 @@ static bool applies(const mw_sequence *s) {
            !mw_option_count(&s->constraints->list);
 }
 
-static mw_status begin(void *text, mw_sequence *s) {
+static mw_status begin(void *text, void *shared, mw_sequence *s) {
+    (void)shared;
     (void)text;
     s->row_users++;
     return MW_OK;

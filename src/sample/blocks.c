@@ -6,9 +6,9 @@ enum {
     MAX_REJECTIONS = 64
 };
 
-bool mw_blocks_init(mw_blocks *blocks, const mw_kernels *kernels, size_t size) {
+bool mw_blocks_init(mw_blocks *blocks, const mw_row_loops *loops, size_t size) {
     size_t count = (size + MW_BLOCK - 1) / MW_BLOCK, groups = (count + MW_BLOCK - 1) / MW_BLOCK;
-    *blocks = (mw_blocks){.kernels = kernels,
+    *blocks = (mw_blocks){.loops = loops,
                           .whole = size / MW_BLOCK,
                           .count = count,
                           .groups = groups,
@@ -52,18 +52,18 @@ static size_t count_bits(uint64_t mask) {
 static uint64_t blocks_reaching(const mw_blocks *blocks, size_t group, float floor) {
     if (blocks->group_maxima[group] < floor)
         return 0;
-    return blocks->kernels->at_least(blocks->maxima + group * MW_BLOCK, floor);
+    return blocks->loops->at_least(blocks->maxima + group * MW_BLOCK, floor);
 }
 
 void mw_blocks_scan(mw_blocks *blocks, const float *row, size_t size) {
-    const mw_kernels *kernels = blocks->kernels;
+    const mw_row_loops *loops = blocks->loops;
     blocks->row = row;
-    kernels->maxima(row, blocks->whole, blocks->maxima);
+    loops->maxima(row, blocks->whole, blocks->maxima);
     if (blocks->whole < blocks->count) {
         memcpy(blocks->last, row + blocks->whole * MW_BLOCK, size % MW_BLOCK * sizeof *row);
-        kernels->maxima(blocks->last, 1, blocks->maxima + blocks->whole);
+        loops->maxima(blocks->last, 1, blocks->maxima + blocks->whole);
     }
-    kernels->maxima(blocks->maxima, blocks->groups, blocks->group_maxima);
+    loops->maxima(blocks->maxima, blocks->groups, blocks->group_maxima);
     float top = -INFINITY;
     for (size_t group = 0; group < blocks->groups; group++)
         top = MW_MAX(top, blocks->group_maxima[group]);
@@ -75,7 +75,7 @@ mw_token mw_blocks_argmax(const mw_blocks *blocks) {
     while (blocks->group_maxima[group] < blocks->top)
         group++;
     size_t block = group * MW_BLOCK + lowest_bit(blocks_reaching(blocks, group, blocks->top));
-    uint64_t best = blocks->kernels->at_least(block_at(blocks, block), blocks->top);
+    uint64_t best = blocks->loops->at_least(block_at(blocks, block), blocks->top);
     return (mw_token)(block * MW_BLOCK + lowest_bit(best));
 }
 
@@ -119,14 +119,14 @@ void mw_blocks_gather(const mw_blocks *blocks, size_t k, mw_candidates *list) {
         for (uint64_t left = blocks_reaching(blocks, group, floor); left; left &= left - 1) {
             size_t block = group * MW_BLOCK + lowest_bit(left);
             const float *values = block_at(blocks, block);
-            for (uint64_t kept = blocks->kernels->at_least(values, floor); kept; kept &= kept - 1)
+            for (uint64_t kept = blocks->loops->at_least(values, floor); kept; kept &= kept - 1)
                 mw_candidates_add(list, (int32_t)(block * MW_BLOCK + lowest_bit(kept)),
                                   values[lowest_bit(kept)]);
         }
 }
 
 static float weigh(const mw_blocks *blocks, const float *values, float floor, float *weights) {
-    return blocks->kernels->weigh(values, blocks->top, blocks->scale, floor, weights);
+    return blocks->loops->weigh(values, blocks->top, blocks->scale, floor, weights);
 }
 
 static void set_bounds(mw_blocks *blocks, double temperature, float floor) {
@@ -219,7 +219,7 @@ static double weight_before(const mw_blocks *blocks, size_t token) {
 static bool make_heavy_blocks_exact(mw_blocks *blocks, float level) {
     float weights[MW_BLOCK];
     for (size_t group = 0; group < blocks->groups; group++) {
-        uint64_t heavy = blocks->kernels->at_least(blocks->bounds + group * MW_BLOCK, level) &
+        uint64_t heavy = blocks->loops->at_least(blocks->bounds + group * MW_BLOCK, level) &
                          ~blocks->exact[group];
         for (uint64_t left = heavy; left; left &= left - 1)
             make_exact(blocks, group * MW_BLOCK + lowest_bit(left), weights);

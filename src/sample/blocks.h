@@ -6,7 +6,7 @@
 #include "sample/candidates.h"
 
 typedef struct {
-    const mw_kernels *kernels;
+    const mw_row_loops *loops;
     size_t whole, count, groups; /* whole blocks, all blocks, and groups of 64 blocks */
     const float *row;
     float last[MW_BLOCK]; /* the row's ragged end, padded with -inf */
@@ -19,7 +19,7 @@ typedef struct {
     double exact_sum;     /* of those bounds */
 } mw_blocks;
 
-bool mw_blocks_init(mw_blocks *blocks, const mw_kernels *kernels, size_t size);
+bool mw_blocks_init(mw_blocks *blocks, const mw_row_loops *loops, size_t size);
 void mw_blocks_release(mw_blocks *blocks);
 /* Reads the row, which must outlive the calls below, and sets `top`. They need it finite. */
 void mw_blocks_scan(mw_blocks *blocks, const float *row, size_t size);

@@ -5,14 +5,14 @@ void mw_candidates_release(mw_candidates *list) {
     free(list->weights);
     free(list->ids);
     free(list->scratch);
-    *list = (mw_candidates){.kernels = list->kernels};
+    *list = (mw_candidates){.loops = list->loops};
 }
 
 bool mw_candidates_reserve(mw_candidates *list, size_t capacity) {
     list->count = 0;
     if (capacity <= list->capacity)
         return true;
-    mw_candidates grown = {.kernels = list->kernels,
+    mw_candidates grown = {.loops = list->loops,
                            .values = malloc(capacity * sizeof *list->values),
                            .weights = malloc(capacity * sizeof *list->weights),
                            .ids = malloc(capacity * sizeof *list->ids),
@@ -35,7 +35,7 @@ size_t mw_candidates_best(const mw_candidates *list) {
 
 void mw_candidates_weigh(mw_candidates *list, double temperature) {
     list->top = list->values[mw_candidates_best(list)];
-    list->total = mw_weigh_doubles(list->kernels, list->values, list->count, list->top,
+    list->total = mw_weigh_doubles(list->loops, list->values, list->count, list->top,
                                    1 / temperature, list->weights);
 }
 

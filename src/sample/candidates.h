@@ -2,7 +2,7 @@
 #ifndef MW_CANDIDATES_H
 #define MW_CANDIDATES_H
 
-#include "sample/kernels.h"
+#include "sample/loops.h"
 #include "sample/random.h"
 #include "settings/settings.h"
 
@@ -13,7 +13,7 @@ typedef struct {
 
 /* Cut-offs keep the list's order, and among equal values prefer the earlier entry. */
 typedef struct {
-    const mw_kernels *kernels;
+    const mw_row_loops *loops;
     double *values; /* finite logits or log weights */
     int32_t *ids;
     size_t count, capacity;

@@ -2,7 +2,9 @@
 #ifndef MW_DRY_H
 #define MW_DRY_H
 
-#include "sample/edits.h"
+#include "sample/history.h"
+#include "sample/logits.h"
+#include "settings/settings.h"
 
 /* `counts` has a zero for each token, before and after. The history needs its vocabulary. */
 void mw_apply_dry(const mw_settings *settings, mw_history history, mw_logits logits,

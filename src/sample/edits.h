@@ -2,16 +2,9 @@
 #ifndef MW_EDITS_H
 #define MW_EDITS_H
 
+#include "sample/history.h"
 #include "sample/logits.h"
 #include "settings/settings.h"
-#include "text/vocab.h"
-
-typedef struct {
-    const mw_token *ids;
-    size_t length;
-    size_t generated;      /* how many of the last ids are not prompt */
-    const mw_vocab *vocab; /* NULL for a lone row */
-} mw_history;
 
 bool mw_has_edits(const mw_settings *settings, size_t generated);
 /* `counts` has a zero for each token, before and after. With a hook, the logits must be floats. */

@@ -58,13 +58,13 @@ void mw_logits_fill(mw_logits logits, mw_row row) {
             mw_set_logit(logits, i, mw_row_value(row, i));
 }
 
-double mw_logits_max(const mw_kernels *kernels, mw_logits logits) {
+double mw_logits_max(const mw_row_loops *loops, mw_logits logits) {
     double top = -INFINITY;
     size_t at = 0;
     while (!logits.wide && logits.count - at >= MW_BLOCK) {
         float maxima[MW_BLOCK];
         size_t blocks = MW_MIN((logits.count - at) / MW_BLOCK, MW_BLOCK);
-        kernels->maxima((float *)logits.data + at, blocks, maxima);
+        loops->maxima((float *)logits.data + at, blocks, maxima);
         for (size_t i = 0; i < blocks; i++)
             top = MW_MAX(top, maxima[i]);
         at += blocks * MW_BLOCK;
@@ -79,23 +79,23 @@ void mw_logits_share_infinity(mw_logits logits) {
         mw_set_logit(logits, i, mw_logit(logits, i) == INFINITY ? 0 : -INFINITY);
 }
 
-double mw_logits_log_total(const mw_kernels *kernels, mw_logits logits, double top) {
+double mw_logits_log_total(const mw_row_loops *loops, mw_logits logits, double top) {
     if (logits.wide)
-        return mw_log_sum(kernels, logits.data, logits.count, top, 1);
+        return mw_log_sum(loops, logits.data, logits.count, top, 1);
     const float *floats = logits.data;
     double values[512], sum = 0;
     for (size_t at = 0; at < logits.count; at += MW_COUNT(values)) {
         size_t count = MW_MIN(logits.count - at, MW_COUNT(values));
         for (size_t i = 0; i < count; i++)
             values[i] = floats[at + i];
-        sum += mw_weigh_doubles(kernels, values, count, top, 1, values);
+        sum += mw_weigh_doubles(loops, values, count, top, 1, values);
     }
     return top + log(sum);
 }
 
-double mw_logits_mass(const mw_kernels *kernels, mw_logits logits) {
-    double top = mw_logits_max(kernels, logits);
-    return isinf(top) ? top : mw_logits_log_total(kernels, logits, top);
+double mw_logits_mass(const mw_row_loops *loops, mw_logits logits) {
+    double top = mw_logits_max(loops, logits);
+    return isinf(top) ? top : mw_logits_log_total(loops, logits, top);
 }
 
 mw_status mw_no_usable_logit(mw_error *error) {

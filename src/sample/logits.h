@@ -2,7 +2,7 @@
 #ifndef MW_LOGITS_H
 #define MW_LOGITS_H
 
-#include "sample/kernels.h"
+#include "sample/loops.h"
 
 typedef struct {
     void *data;
@@ -34,13 +34,13 @@ static inline mw_row mw_as_row(mw_logits logits) {
 mw_status mw_check_row(mw_row row, mw_error *error);
 double mw_row_value(mw_row row, size_t index);
 void mw_logits_fill(mw_logits logits, mw_row row);
-double mw_logits_max(const mw_kernels *kernels, mw_logits logits);
+double mw_logits_max(const mw_row_loops *loops, mw_logits logits);
 /* Rewrites a row that holds +inf so that those tokens share all the probability. */
 void mw_logits_share_infinity(mw_logits logits);
 /* The log of softmax's denominator, in double precision. */
-double mw_logits_log_total(const mw_kernels *kernels, mw_logits logits, double top);
+double mw_logits_log_total(const mw_row_loops *loops, mw_logits logits, double top);
 /* The same where the maximum is not at hand; -INFINITY if no logit is finite. */
-double mw_logits_mass(const mw_kernels *kernels, mw_logits logits);
+double mw_logits_mass(const mw_row_loops *loops, mw_logits logits);
 mw_status mw_no_usable_logit(mw_error *error);
 
 #endif

@@ -10,13 +10,13 @@ mw_status mw_sampler_new(size_t vocab_size, mw_sampler **sampler, mw_error *erro
                        MW_MAX_VOCAB, vocab_size);
     mw_sampler *made = calloc(1, sizeof *made);
     MW_ALLOCATED(made, error);
-    made->kernels = mw_best_kernels();
+    made->loops = mw_best_loops();
     made->size = vocab_size;
-    made->list.kernels = &made->kernels;
+    made->list.loops = &made->loops;
     made->copy = malloc(vocab_size * sizeof(double));
     made->counts = calloc(vocab_size, sizeof *made->counts);
     if (!made->copy || !made->counts || !mw_candidates_reserve(&made->list, vocab_size) ||
-        !mw_blocks_init(&made->blocks, &made->kernels, vocab_size)) {
+        !mw_blocks_init(&made->blocks, &made->loops, vocab_size)) {
         mw_sampler_free(made);
         return mw_no_memory(error);
     }
@@ -48,7 +48,7 @@ mw_status mw_sampler_edit(mw_sampler *sampler, const mw_settings *settings, mw_r
 
 static double scan(mw_sampler *sampler, mw_logits logits) {
     if (logits.wide)
-        return mw_logits_max(&sampler->kernels, logits);
+        return mw_logits_max(&sampler->loops, logits);
     mw_blocks_scan(&sampler->blocks, logits.data, logits.count);
     return sampler->blocks.top;
 }

@@ -7,7 +7,7 @@
 #include "text/vocab.h"
 
 struct mw_sampler {
-    mw_kernels kernels;
+    mw_row_loops loops;
     size_t size;
     void *copy; /* room for a row of doubles */
     uint32_t *counts;

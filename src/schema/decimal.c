@@ -31,8 +31,8 @@ mw_decimal mw_decimal_of(mw_text number) {
                         .negative = *number.bytes == '-'};
 }
 
-int mw_digit_at(mw_decimal number, long place) {
-    long index = number.exponent - place;
+int mw_digit_at(mw_decimal number, long power) {
+    long index = number.exponent - power;
     return index >= 0 && index < number.count ? number.digits[index + (index >= number.point)] - '0'
                                               : 0;
 }
@@ -43,9 +43,9 @@ int mw_decimal_compare(mw_decimal a, mw_decimal b) {
         return sign > other ? 1 : -1;
     if (a.exponent != b.exponent)
         return a.exponent > b.exponent ? sign : -sign;
-    for (long place = a.exponent; place >= MW_MIN(mw_last_place(a), mw_last_place(b)); place--)
-        if (mw_digit_at(a, place) != mw_digit_at(b, place))
-            return mw_digit_at(a, place) > mw_digit_at(b, place) ? sign : -sign;
+    for (long power = a.exponent; power >= MW_MIN(mw_lowest_power(a), mw_lowest_power(b)); power--)
+        if (mw_digit_at(a, power) != mw_digit_at(b, power))
+            return mw_digit_at(a, power) > mw_digit_at(b, power) ? sign : -sign;
     return 0;
 }
 
@@ -59,10 +59,10 @@ uint64_t mw_leading_digits(mw_decimal number, long count) {
 /* Past 64 trailing zeros, the number has all the twos and fives that a divisor could ask for. */
 bool mw_is_multiple(mw_decimal number, mw_decimal divisor) {
     uint64_t whole = mw_leading_digits(divisor, divisor.count), left = 0;
-    if (!number.count || !whole || mw_last_place(number) < mw_last_place(divisor))
+    if (!number.count || !whole || mw_lowest_power(number) < mw_lowest_power(divisor))
         return !number.count;
-    long last = MW_MAX(mw_last_place(divisor), mw_last_place(number) - 64);
-    for (long place = number.exponent; place >= last; place--)
-        left = (10 * left + (uint64_t)mw_digit_at(number, place)) % whole;
+    long last = MW_MAX(mw_lowest_power(divisor), mw_lowest_power(number) - 64);
+    for (long power = number.exponent; power >= last; power--)
+        left = (10 * left + (uint64_t)mw_digit_at(number, power)) % whole;
     return !left;
 }

@@ -15,15 +15,15 @@ typedef struct {
 /* From a number of JSON, whose text it borrows. */
 mw_decimal mw_decimal_of(mw_text number);
 /* The digit at this power of ten. */
-int mw_digit_at(mw_decimal number, long place);
+int mw_digit_at(mw_decimal number, long power);
 int mw_decimal_compare(mw_decimal a, mw_decimal b);
 
-static inline long mw_last_place(mw_decimal number) {
+static inline long mw_lowest_power(mw_decimal number) {
     return number.exponent - number.count + 1;
 }
 
 static inline bool mw_is_whole(mw_decimal number) {
-    return !number.count || mw_last_place(number) >= 0;
+    return !number.count || mw_lowest_power(number) >= 0;
 }
 
 /* Its first `count` digits, at most 18, as a whole number. */

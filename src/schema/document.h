@@ -4,7 +4,7 @@
 
 #include "schema/json.h"
 #include "schema/numbers.h"
-#include "schema/schema.h"
+#include "text/characters.h"
 
 /* Keywords that mean the same in different drafts share a value. */
 typedef enum {
@@ -51,6 +51,7 @@ typedef struct {
     bool needs_validator; /* its grammar allows too much */
 } mw_meaning;
 
+typedef struct mw_schema mw_schema;
 struct mw_schema {
     mw_arena arena;
     mw_terms terms;
@@ -87,6 +88,8 @@ const mw_json *mw_keyword_beside(const mw_schema *s, const mw_json *keyword, con
 
 /* MW_TOO_SOON for a value that is open, and for one on which dialects of regexes differ. */
 mw_finding mw_validate_value(mw_schema *s, const mw_json *schema, const mw_json *value);
+/* The same for a whole text and the whole schema. mw_validation says what `is_pending` means. */
+mw_finding mw_validate_tree(mw_schema *s, mw_json_tree tree, bool *is_pending);
 /* Whether a key fits a member of MW_PATTERN_PROPERTIES. */
 mw_finding mw_fits_pattern(mw_schema *s, const mw_json *pattern, mw_text text, bool whole);
 /* Whether MW_OTHER_PROPERTIES speaks of this key. */

@@ -197,17 +197,17 @@ bool mw_json_is(const mw_json *value, mw_json_type type, const char *text) {
     return value && value->type == type && mw_same_text(value->text, (mw_text){text, strlen(text)});
 }
 
-void mw_json_place(const mw_json *value, char *place, size_t room) {
+void mw_json_pointer(const mw_json *value, char *pointer, size_t room) {
     if (!value->parent) {
-        snprintf(place, room, "#");
+        snprintf(pointer, room, "#");
         return;
     }
-    mw_json_place(value->parent, place, room);
-    size_t used = strlen(place), index = 0;
+    mw_json_pointer(value->parent, pointer, room);
+    size_t used = strlen(pointer), index = 0;
     for (const mw_json *before = value->parent->first; before != value; before = before->next)
         index++;
     if (value->parent->type == MW_JSON_OBJECT)
-        snprintf(place + used, room - used, "/%s", value->key.bytes);
+        snprintf(pointer + used, room - used, "/%s", value->key.bytes);
     else
-        snprintf(place + used, room - used, "/%zu", index);
+        snprintf(pointer + used, room - used, "/%zu", index);
 }

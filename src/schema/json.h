@@ -50,6 +50,6 @@ const mw_json *mw_json_get(const mw_json *object, const char *key);
 /* Whether it is a plain value with this text, such as "true". */
 bool mw_json_is(const mw_json *value, mw_json_type type, const char *text);
 /* Its place, as in "#/properties/age". */
-void mw_json_place(const mw_json *value, char *place, size_t room);
+void mw_json_pointer(const mw_json *value, char *pointer, size_t room);
 
 #endif

@@ -66,14 +66,14 @@ typedef struct {
     MW_ARRAY(const mw_json *) waiting;
 } reading;
 
-static const char *place_of(mw_schema *s, const mw_json *value) {
-    char place[200];
-    mw_json_place(value, place, sizeof place);
-    return mw_arena_format(&s->arena, "json_schema: %s", place);
+static const char *pointer_of(mw_schema *s, const mw_json *value) {
+    char pointer[200];
+    mw_json_pointer(value, pointer, sizeof pointer);
+    return mw_arena_format(&s->arena, "json_schema: %s", pointer);
 }
 
 void mw_refuse_keyword(mw_schema *s, const mw_json *keyword, const char *why) {
-    mw_arena_fail(&s->arena, MW_ERROR_UNSUPPORTED, "%s %s", place_of(s, keyword), why);
+    mw_arena_fail(&s->arena, MW_ERROR_UNSUPPORTED, "%s %s", pointer_of(s, keyword), why);
 }
 
 /* The row that takes its value, or else any with its name, or NULL. */
@@ -146,7 +146,7 @@ static mw_bound read_bound(mw_schema *s, const mw_json *keyword, mw_keyword kind
 
 static void read_pattern(mw_schema *s, const mw_json *value, mw_text regex) {
     mw_meaning *meaning = mw_meaning_of(s, value);
-    meaning->surely = mw_read_regex(&s->terms, regex, MW_ANYWHERE, place_of(s, value));
+    meaning->surely = mw_read_regex(&s->terms, regex, MW_ANYWHERE, pointer_of(s, value));
     meaning->maybe = mw_read_regex(&s->terms, regex, MW_ANYWHERE | MW_WIDELY, "");
 }
 

@@ -15,7 +15,8 @@ const char MW_NUMBER_LIMIT[] =
 
 bool mw_is_extreme(mw_bound bound) {
     return bound.is_set && bound.value.count &&
-           (bound.value.exponent >= WHOLE_DIGITS || mw_last_place(bound.value) < -FRACTION_DIGITS);
+           (bound.value.exponent >= WHOLE_DIGITS ||
+            mw_lowest_power(bound.value) < -FRACTION_DIGITS);
 }
 
 bool mw_bounds_cross(mw_bound low, mw_bound high) {
@@ -50,36 +51,36 @@ static mw_bound bound_at(mw_terms *t, uint64_t whole, long exponent) {
 /* ---- Sizes, whose bounds are not negative ---- */
 
 /* Digits up to `top`, from a place on. `last` is the lowest place that may be written. */
-static mw_term *free_digits(mw_terms *t, long place, long last, char top) {
-    if (place < -1)
-        return digits(t, top, 0, MW_MAX(place - last + 1, 0));
+static mw_term *free_digits(mw_terms *t, long power, long last, char top) {
+    if (power < -1)
+        return digits(t, top, 0, MW_MAX(power - last + 1, 0));
     mw_term *fraction = optional(t, mw_then(t, literal(t, "."), digits(t, top, 1, -last)));
-    return mw_then(t, digits(t, top, place + 1, place + 1), fraction);
+    return mw_then(t, digits(t, top, power + 1, power + 1), fraction);
 }
 
-static bool has_digits_from(mw_bound bound, long place) {
-    return bound.value.count && mw_last_place(bound.value) <= place;
+static bool has_digits_from(mw_bound bound, long power) {
+    return bound.value.count && mw_lowest_power(bound.value) <= power;
 }
 
 /* A bound is dropped once the digits so far have left it behind. */
-static mw_term *digits_from(mw_terms *t, long place, long last, mw_bound low, mw_bound high) {
+static mw_term *digits_from(mw_terms *t, long power, long last, mw_bound low, mw_bound high) {
     const mw_bound none = {0};
-    low.is_set &= low.exclusive || has_digits_from(low, place);
+    low.is_set &= low.exclusive || has_digits_from(low, power);
     if (!low.is_set && !high.is_set)
-        return free_digits(t, place, last, '9');
-    if (high.is_set && !has_digits_from(high, place))
-        return low.is_set || high.exclusive ? t->nothing : free_digits(t, place, last, '0');
-    mw_term *ending = place < 0 && !low.is_set ? t->empty : t->nothing, *ways = t->nothing;
-    int first = low.is_set ? mw_digit_at(low.value, place) : 0;
-    int final = high.is_set ? mw_digit_at(high.value, place) : 9;
-    for (int digit = first, until; place >= last && digit <= final; digit = until + 1) {
+        return free_digits(t, power, last, '9');
+    if (high.is_set && !has_digits_from(high, power))
+        return low.is_set || high.exclusive ? t->nothing : free_digits(t, power, last, '0');
+    mw_term *ending = power < 0 && !low.is_set ? t->empty : t->nothing, *ways = t->nothing;
+    int first = low.is_set ? mw_digit_at(low.value, power) : 0;
+    int final = high.is_set ? mw_digit_at(high.value, power) : 9;
+    for (int digit = first, until; power >= last && digit <= final; digit = until + 1) {
         bool at_low = low.is_set && digit == first, at_high = high.is_set && digit == final;
         until = at_low || at_high ? digit : final - high.is_set;
-        mw_term *rest = digits_from(t, place - 1, last, at_low ? low : none, at_high ? high : none);
+        mw_term *rest = digits_from(t, power - 1, last, at_low ? low : none, at_high ? high : none);
         ways = mw_either(
             t, ways, mw_then(t, mw_between(t, '0' + (uint32_t)digit, '0' + (uint32_t)until), rest));
     }
-    return mw_either(t, ending, place == -1 ? mw_then(t, literal(t, "."), ways) : ways);
+    return mw_either(t, ending, power == -1 ? mw_then(t, literal(t, "."), ways) : ways);
 }
 
 static mw_term *plain_sizes(mw_terms *t, mw_bound low, mw_bound high, long last) {
@@ -169,7 +170,7 @@ mw_term *mw_numbers_between(mw_terms *t, mw_bound low, mw_bound high, bool whole
 
 mw_term *mw_multiples_of(mw_terms *t, mw_decimal divisor, bool *is_exact) {
     uint64_t leading = mw_leading_digits(divisor, divisor.count);
-    long zeros = MW_MAX(MW_MIN(mw_last_place(divisor), WHOLE_DIGITS), -FRACTION_DIGITS);
+    long zeros = MW_MAX(MW_MIN(mw_lowest_power(divisor), WHOLE_DIGITS), -FRACTION_DIGITS);
     mw_term *whole = digits(t, '9', 1, WHOLE_DIGITS), *fraction = t->empty;
     *is_exact = leading == 1 || (zeros >= 0 && leading <= LARGEST_DIVISOR);
     if (zeros >= 0) {

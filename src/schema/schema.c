@@ -1,3 +1,5 @@
+#include "schema/schema.h"
+
 #include "schema/translation.h"
 
 enum {
@@ -92,7 +94,7 @@ static void write_rule(translator *r, value_rule *rule) {
 
 /* ---- Finding a rule ---- */
 
-static int by_place(const void *left, const void *right) {
+static int by_address(const void *left, const void *right) {
     const mw_demand *a = left, *b = right;
     return a->schema != b->schema ? (a->schema > b->schema) - (a->schema < b->schema)
                                   : a->negated - b->negated;
@@ -116,7 +118,7 @@ static mw_demands simplified(mw_schema *s, mw_demands demands) {
         mw_demand own = {target_of(s, demands.at[i].schema), demands.at[i].negated};
         bool is_known = !own.negated && mw_json_is(own.schema, MW_JSON_BOOLEAN, "true");
         for (size_t earlier = 0; earlier < kept; earlier++)
-            is_known |= !by_place(&own, &demands.at[earlier]);
+            is_known |= !by_address(&own, &demands.at[earlier]);
         if (!is_known)
             demands.at[kept++] = own;
     }
@@ -126,7 +128,7 @@ static mw_demands simplified(mw_schema *s, mw_demands demands) {
 
 static bool are_same(mw_demands a, mw_demands b) {
     for (size_t i = 0; a.count == b.count && i < a.count; i++)
-        if (by_place(&a.at[i], &b.at[i]))
+        if (by_address(&a.at[i], &b.at[i]))
             return false;
     return a.count == b.count;
 }
@@ -210,16 +212,17 @@ static const mw_json *loose_keyword(const mw_json *schema) {
 }
 
 mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error) {
-    char place[200];
+    char pointer[200];
     size_t at = 0;
     if (!mw_schema_needs_validator(schema))
         return MW_OK;
     while (at + 1 < schema->tree.count && !schema->meanings[at].needs_validator)
         at++;
-    mw_json_place(loose_keyword(&schema->tree.values[at]), place, sizeof place);
+    mw_json_pointer(loose_keyword(&schema->tree.values[at]), pointer, sizeof pointer);
     return mw_fail(
         error, MW_ERROR_UNSUPPORTED,
-        "json_schema: %s cannot be enforced by a remote engine, which takes only a grammar", place);
+        "json_schema: %s cannot be enforced by a remote engine, which takes only a grammar",
+        pointer);
 }
 
 bool mw_schema_may_repeat_keys(const mw_schema *schema) {
@@ -228,4 +231,36 @@ bool mw_schema_may_repeat_keys(const mw_schema *schema) {
 
 bool mw_schema_has_unknown_format(const mw_schema *schema) {
     return schema && schema->has_unknown_format;
+}
+
+/* ---- Validating a text ---- */
+
+typedef struct {
+    mw_schema *schema;
+    mw_arena arena; /* of the text, which is soon dropped */
+    mw_text text;
+    bool whole;
+    mw_json_tree tree;
+    mw_validation found;
+} trial;
+
+static void parse(void *user) {
+    trial *t = user;
+    t->tree = mw_json_parse(&t->arena, t->text, t->whole);
+}
+
+static void judge(void *user) {
+    trial *t = user;
+    t->found.is_valid = mw_validate_tree(t->schema, t->tree, &t->found.is_pending);
+}
+
+mw_status mw_schema_validate(mw_schema *schema, mw_text text, bool whole, mw_validation *found,
+                             mw_error *error) {
+    trial t = {.schema = schema, .text = text, .whole = whole, .found.is_valid = MW_NO};
+    mw_status status = mw_arena_run(&t.arena, parse, &t, error);
+    if (status == MW_OK && t.tree.values)
+        status = mw_arena_run(&schema->arena, judge, &t, error);
+    mw_arena_release(&t.arena);
+    *found = t.found;
+    return status;
 }

@@ -272,38 +272,13 @@ mw_finding mw_validate_value(mw_schema *s, const mw_json *schema, const mw_json 
     return check(&(validation){.s = s}, schema, value);
 }
 
-/* ---- Texts ---- */
-
-typedef struct {
-    validation v;
-    mw_arena arena; /* of the text, which is soon dropped */
-    mw_text text;
-    bool whole;
-    mw_json_tree tree;
-    mw_finding is_valid;
-} trial;
-
-static void parse(void *user) {
-    trial *t = user;
-    t->tree = mw_json_parse(&t->arena, t->text, t->whole);
-}
-
 /* A reader keeps only one value of a key that comes twice, so no key may. */
-static void judge(void *user) {
-    trial *t = user;
-    t->is_valid = check(&t->v, t->v.s->tree.values, t->tree.values);
-    for (const mw_json *value = t->tree.values; value < t->tree.values + t->tree.count; value++)
-        if (value->type == MW_JSON_OBJECT && are_unique(&t->v, value) == MW_NO)
-            t->is_valid = MW_NO;
-}
-
-mw_status mw_schema_validate(mw_schema *schema, mw_text text, bool whole, mw_validation *found,
-                             mw_error *error) {
-    trial t = {.v.s = schema, .text = text, .whole = whole, .is_valid = MW_NO};
-    mw_status status = mw_arena_run(&t.arena, parse, &t, error);
-    if (status == MW_OK && t.tree.values)
-        status = mw_arena_run(&schema->arena, judge, &t, error);
-    mw_arena_release(&t.arena);
-    *found = (mw_validation){t.is_valid, t.v.is_pending};
-    return status;
+mw_finding mw_validate_tree(mw_schema *s, mw_json_tree tree, bool *is_pending) {
+    validation v = {.s = s};
+    mw_finding is_valid = check(&v, s->tree.values, tree.values);
+    for (const mw_json *value = tree.values; value < tree.values + tree.count; value++)
+        if (value->type == MW_JSON_OBJECT && are_unique(&v, value) == MW_NO)
+            is_valid = MW_NO;
+    *is_pending = v.is_pending;
+    return is_valid;
 }

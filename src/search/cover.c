@@ -1,6 +1,7 @@
 #include "search/cover.h"
 
 #include "sample/infill.h"
+#include "search/explore.h"
 
 /* After this many, the kept set is so small that finding all of it is quicker. */
 enum {

@@ -1,8 +1,9 @@
-/* Opening nodes: one, or the heaviest until enough is known. */
-#include "search/search.h"
+#include "search/explore.h"
+
+#include "search/guess.h"
 
 mw_status mw_search_open(mw_search *search, size_t node) {
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     mw_search_path(search, node);
     mw_need need =
         mw_search_need(search, search->nodes.at[node].key, search->nodes.at[node].offset);

@@ -1,5 +1,5 @@
 /* Rows that ride along with a missing one. They change the cost of a search, never its result. */
-#include "search/search.h"
+#include "search/guess.h"
 
 #include "text/encode.h"
 
@@ -10,7 +10,7 @@ enum {
 };
 
 mw_status mw_search_guess_path(mw_search *search, size_t node, const mw_token *ids, size_t count) {
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     mw_key key = search->nodes.at[node].key;
     size_t offset = search->nodes.at[node].offset;
     mw_search_path(search, node);
@@ -30,7 +30,7 @@ mw_status mw_search_guess_path(mw_search *search, size_t node, const mw_token *i
 
 /* The same for as long as they spell the tail. */
 static mw_status guess_along(mw_search *search, size_t node, const mw_token *ids, size_t count) {
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     const mw_bytes *tail = &search->prompt->tail;
     size_t offset = search->nodes.at[node].offset, spelling = 0;
     bool wants_cursor = (search->goes_on || search->past_cursor) && !work->engine->partial_rows;
@@ -61,7 +61,7 @@ static mw_status guess_witnesses(mw_search *search) {
 }
 
 mw_status mw_search_guess(mw_search *search, size_t node) {
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     const mw_prompt *prompt = search->prompt;
     const mw_node *missing = &search->nodes.at[node];
     size_t rest = mw_typed_after(search, node), position = prompt->trunk + missing->depth;

@@ -1,5 +1,8 @@
 #include "search/lookahead.h"
 
+#include "search/explore.h"
+#include "search/guess.h"
+
 mw_status mw_lookahead_begin(mw_lookahead *ahead, const mw_goal *goal, void *user) {
     ahead->goal = goal;
     ahead->user = user;

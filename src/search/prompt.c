@@ -11,7 +11,7 @@ void mw_prompt_release(mw_prompt *prompt) {
     memset(prompt, 0, sizeof *prompt);
 }
 
-static mw_status too_long(const mw_workspace *work, const char *qualifier, size_t count) {
+static mw_status too_long(const mw_work *work, const char *qualifier, size_t count) {
     return mw_fail(work->error, MW_ERROR_CONTEXT,
                    "the prompt has %s%zu tokens, but the context holds %zu; shorten it, or turn "
                    "on truncate",
@@ -27,7 +27,7 @@ static size_t count_broken_bytes(const mw_vocab *vocab, const char *text, size_t
 }
 
 /* Refuses a text that cannot fit, where tokenizing it to tell the true count would be slow. */
-static mw_status check_length(const mw_workspace *work, const char *text, size_t length) {
+static mw_status check_length(const mw_work *work, const char *text, size_t length) {
     const size_t quick_bytes = 1 << 20, unnoticed_bytes = 1 << 14;
     MW_TRY(mw_check_text(text, length, "the prompt", work->error));
     if (length < unnoticed_bytes)
@@ -62,7 +62,7 @@ static size_t back_up_within(const mw_vocab *vocab, const mw_tokens *ids, size_t
 }
 
 /* Moves the trunk back until the tail has the length that the settings ask for. */
-static void lengthen_tail(const mw_workspace *work, mw_prompt *prompt, size_t floor, size_t cut) {
+static void lengthen_tail(const mw_work *work, mw_prompt *prompt, size_t floor, size_t cut) {
     size_t bytes = cut;
     for (size_t i = prompt->trunk; i < prompt->ids.count; i++)
         bytes += mw_spelled_length(work->vocab, prompt->ids.at[i]);
@@ -83,7 +83,7 @@ static bool add_cut_character(const mw_vocab *vocab, const char *bytes, size_t c
     return MW_APPEND(&prompt->tail, bytes, count);
 }
 
-static mw_status add_text(const mw_workspace *work, const char *text, size_t length, bool special,
+static mw_status add_text(const mw_work *work, const char *text, size_t length, bool special,
                           mw_prompt *prompt) {
     const mw_vocab *vocab = work->vocab;
     const mw_settings *settings = work->settings;
@@ -111,7 +111,7 @@ static mw_status add_text(const mw_workspace *work, const char *text, size_t len
     return MW_OK;
 }
 
-mw_status mw_prompt_start_with_bos(const mw_workspace *work, mw_prompt *prompt) {
+mw_status mw_prompt_start_with_bos(const mw_work *work, mw_prompt *prompt) {
     mw_token bos = mw_vocab_bos(work->vocab);
     if (bos == MW_NO_TOKEN)
         return mw_fail(work->error, MW_ERROR_ARGUMENT,
@@ -128,7 +128,7 @@ mw_status mw_prompt_start_with_bos(const mw_workspace *work, mw_prompt *prompt) 
     return MW_OK;
 }
 
-mw_status mw_prompt_split(const mw_workspace *work, const mw_token *ids, size_t id_count,
+mw_status mw_prompt_split(const mw_work *work, const mw_token *ids, size_t id_count,
                           const char *text, size_t length, mw_prompt *prompt) {
     MW_TRY(mw_check_ids(ids, id_count, work->vocab->size, "the prompt", work->error));
     MW_TRY(check_length(work, text, length));
@@ -143,7 +143,7 @@ mw_status mw_prompt_split(const mw_workspace *work, const mw_token *ids, size_t 
 }
 
 /* How many bytes truncation may drop without tokenizing them. It moves in large steps too. */
-static size_t far_start(const mw_workspace *work, const char *text, size_t length) {
+static size_t far_start(const mw_work *work, const char *text, size_t length) {
     size_t kept = MW_MAX(16 * work->engine->context, (size_t)1 << 17);
     if (!work->settings->truncate || !text || length < 2 * kept || length > MW_MAX_PROMPT_BYTES)
         return 0;
@@ -153,7 +153,7 @@ static size_t far_start(const mw_workspace *work, const char *text, size_t lengt
     return start;
 }
 
-mw_status mw_prompt_fit(const mw_workspace *work, mw_prompt *prompt, size_t room) {
+mw_status mw_prompt_fit(const mw_work *work, mw_prompt *prompt, size_t room) {
     size_t context = work->engine->context, length = prompt->ids.count;
     mw_range part = mw_truncated_part(work, prompt->ids.at, length + MW_MIN(room, context / 4));
     size_t dropped = part.end - part.begin;
@@ -169,7 +169,7 @@ mw_status mw_prompt_fit(const mw_workspace *work, mw_prompt *prompt, size_t room
     return prompt->ids.count > context ? too_long(work, "", length) : MW_OK;
 }
 
-mw_status mw_prompt_read(const mw_workspace *work, const mw_request *request, size_t room,
+mw_status mw_prompt_read(const mw_work *work, const mw_request *request, size_t room,
                          mw_prompt *prompt) {
     const char *text = request->text;
     size_t start = far_start(work, text, request->text_length);
@@ -183,7 +183,7 @@ mw_status mw_prompt_read(const mw_workspace *work, const mw_request *request, si
 }
 
 /* The longest token each time, for a text that the tokenizer would change. */
-static mw_status spell_plainly(const mw_workspace *work, mw_text text, mw_prompt *prompt) {
+static mw_status spell_plainly(const mw_work *work, mw_text text, mw_prompt *prompt) {
     for (size_t at = 0, length; at < text.length; at += length) {
         mw_token id = MW_NO_TOKEN;
         for (length = MW_MIN(text.length - at, work->vocab->longest); length > 0; length--) {
@@ -201,7 +201,7 @@ static mw_status spell_plainly(const mw_workspace *work, mw_text text, mw_prompt
     return MW_OK;
 }
 
-mw_status mw_prompt_continue(const mw_workspace *work, const mw_tokens *path, mw_text text,
+mw_status mw_prompt_continue(const mw_work *work, const mw_tokens *path, mw_text text,
                              mw_prompt *prompt) {
     MW_ALLOCATED(MW_APPEND(&prompt->ids, path->at, path->count) && MW_RESERVE(&prompt->tail, 1),
                  work->error);

@@ -1,5 +1,7 @@
 #include "search/race.h"
 
+#include "search/explore.h"
+
 /* An entry is a node, or all the covers of an opened node together. */
 static size_t node_entry(size_t node) {
     return 2 * node;
@@ -40,7 +42,7 @@ static mw_status draw_among_covers(mw_search *search, size_t index, mw_random ra
     mw_candidates *list = &search->list;
     size_t count = mw_cover_count(node);
     MW_ALLOCATED(mw_candidates_reserve(list, count), search->work->error);
-    double total = mw_weigh_doubles(list->kernels, node->edited, count, node->best,
+    double total = mw_weigh_doubles(list->loops, node->edited, count, node->best,
                                     1 / search->work->settings->temperature, list->weights);
     *winner = (mw_cover){index, mw_draw_by_weight(list->weights, count, total, &random)};
     return MW_OK;

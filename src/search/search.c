@@ -36,12 +36,12 @@ static double settings_gain(const mw_search *search) {
 
 mw_status mw_search_begin(mw_search *search) {
     const mw_prompt *prompt = search->prompt;
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     mw_node root = {.parent = MW_NO_NODE,
                     .token = MW_NO_TOKEN,
                     .key = mw_key_after(work->empty_path, prompt->ids.at, prompt->trunk),
                     .own = true};
-    search->list.kernels = &work->sampler->kernels;
+    search->list.loops = &work->sampler->loops;
     search->gain = search->edits ? settings_gain(search) : 0;
     MW_ALLOCATED(MW_PUSH(&search->nodes, root) && mw_heap_push(&search->frontier, 0, 0) &&
                      MW_APPEND(&search->path, prompt->ids.at, prompt->trunk),
@@ -93,10 +93,10 @@ static mw_status add_node(mw_search *search, size_t parent, mw_token token, doub
 }
 
 mw_status mw_search_extend(mw_search *search, size_t parent, mw_token token, double weight,
-                           size_t place) {
+                           size_t position) {
     MW_TRY(add_node(search, parent, token, weight));
     search->nodes.at[search->nodes.count - 1].beyond = true;
-    search->nodes.at[search->nodes.count - 1].place = place;
+    search->nodes.at[search->nodes.count - 1].position = position;
     return MW_OK;
 }
 
@@ -151,7 +151,7 @@ void mw_search_edited(mw_search *search, size_t index) {
 
 /* Typed text is evidence under the raw model, so a token that was typed in full is left alone. */
 static mw_status edit_covers(mw_search *search, size_t index, mw_model_row *row) {
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     mw_node *node = &search->nodes.at[index];
     mw_range passing = node->range;
     passing.begin = mw_range_exact_end(work->vocab, passing, mw_typed_after(search, index));
@@ -174,7 +174,7 @@ static mw_status edit_covers(mw_search *search, size_t index, mw_model_row *row)
 }
 
 static mw_status add_covers(mw_search *search, size_t index, mw_range range, mw_model_row *row) {
-    const mw_workspace *work = search->work;
+    const mw_work *work = search->work;
     mw_node *node = &search->nodes.at[index];
     size_t count = range.end - range.begin;
     node->mass = node->best = -INFINITY;
@@ -185,7 +185,7 @@ static mw_status add_covers(mw_search *search, size_t index, mw_range range, mw_
     node->range = range;
     read_covers(work->vocab, range, row->logits, node->weight - row->log_total, node->raw);
     node->best = largest(node->raw, count);
-    node->mass = mw_log_sum(&work->sampler->kernels, node->raw, count, node->best, 1);
+    node->mass = mw_log_sum(&work->sampler->loops, node->raw, count, node->best, 1);
     MW_TRY(edit_covers(search, index, row));
     return search->on_open ? search->on_open(search->user, search) : MW_OK;
 }
@@ -265,7 +265,7 @@ double mw_search_tempered(mw_search *search, size_t node, double temperature) {
     if (temperature == 1 && at->edited == at->raw)
         return at->mass;
     if (at->temperature != temperature)
-        at->tempered = mw_log_sum(search->list.kernels, at->edited, mw_cover_count(at), at->best,
+        at->tempered = mw_log_sum(search->list.loops, at->edited, mw_cover_count(at), at->best,
                                   1 / temperature);
     at->temperature = temperature;
     return at->tempered;

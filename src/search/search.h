@@ -16,7 +16,7 @@ typedef struct {
     bool own;      /* on the tokenizer's own path, and so free to open */
     bool beyond;   /* past the cursor: added by a look-ahead, and no part of the covers' weight */
     bool opened, has_met_rules;
-    size_t place; /* past the cursor: where a look-ahead's goal stands after it */
+    size_t position; /* past the cursor: where a look-ahead's goal stands after it */
 
     size_t first_child, child_count;
     mw_range range; /* the last tokens of its covers */
@@ -34,7 +34,7 @@ typedef struct {
 typedef struct mw_search mw_search;
 
 struct mw_search {
-    const mw_workspace *work;
+    const mw_work *work;
     const mw_prompt *prompt;
     mw_need how;      /* the kind of question put to each node */
     bool edits;       /* whether settings weigh on covers */
@@ -61,26 +61,16 @@ void mw_search_release(mw_search *search);
 
 /* Adds a node past the cursor. */
 mw_status mw_search_extend(mw_search *search, size_t parent, mw_token token, double weight,
-                           size_t place);
+                           size_t position);
 /* The whole path to a node, which holds until the next call. */
 const mw_tokens *mw_search_path(mw_search *search, size_t node);
 
 bool mw_search_can_open(const mw_search *search, size_t node);
 /* Splits a node's weight into children, covers, and dead weight. */
 mw_status mw_search_split(mw_search *search, size_t index, mw_need need, mw_model_row *row);
-/* Fetches its row first. */
-mw_status mw_search_open(mw_search *search, size_t node);
 /* The heaviest node that can still be opened, or MW_NO_NODE. Heavier ones count as skipped if they
  * weigh over `level`. */
 size_t mw_search_heaviest(mw_search *search, double level);
-/* Opens nodes, best first, until the unexplored share is at most `tolerance`, or it is sure on
- * which side of `level` the covers' total weight lies. That is then at most `*total`, on the same
- * side. */
-mw_status mw_search_compare(mw_search *search, double level, double tolerance, double *total);
-
-static inline mw_status mw_search_explore(mw_search *search, double tolerance) {
-    return mw_search_compare(search, NAN, tolerance, &(double){0});
-}
 
 typedef struct {
     double found, unopened;
@@ -121,16 +111,6 @@ void mw_search_drop_covers(mw_search *search, size_t node);
 mw_status mw_search_list(mw_search *search, bool edited);
 mw_cover mw_search_listed(const mw_search *search, int32_t id);
 
-/* Asks ahead for the rows that are likely to be needed after this node's. */
-mw_status mw_search_guess(mw_search *search, size_t node);
-/* For the rows after each of the tokens that follow a node, on past the cursor. */
-mw_status mw_search_guess_path(mw_search *search, size_t node, const mw_token *ids, size_t count);
-/* For the row of a node that is not needed yet. */
-mw_status mw_search_guess_node(mw_search *search, size_t node);
-/* For the root's children that a thorough search nearly always opens. */
-mw_status mw_search_guess_first_steps(mw_search *search);
-/* And for the heaviest unopened nodes, until the rest weigh less than `left` together. */
-mw_status mw_search_guess_heaviest(mw_search *search, double left);
 /* What the search needs of the row after `search->path`, which spells the tail up to `offset`. */
 mw_need mw_search_need(const mw_search *search, mw_key key, size_t offset);
 

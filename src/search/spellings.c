@@ -1,5 +1,7 @@
 #include "search/spellings.h"
 
+#include "search/guess.h"
+
 static int compare_keys(const void *left, const void *right) {
     const mw_spelling *a = left, *b = right;
     if (a->key != b->key)
@@ -7,8 +9,8 @@ static int compare_keys(const void *left, const void *right) {
     return (a->first > b->first) - (a->first < b->first);
 }
 
-static mw_status add_path(mw_spellings *spellings, const mw_workspace *work, mw_key key,
-                          mw_text text, size_t typed, bool needs_last_row) {
+static mw_status add_path(mw_spellings *spellings, const mw_work *work, mw_key key, mw_text text,
+                          size_t typed, bool needs_last_row) {
     size_t first = spellings->ids.count;
     MW_TRY(mw_check_interruption(work));
     MW_TRY(mw_memo_encode(work->memo, mw_scope(work), work->vocab, text, &spellings->ids,
@@ -26,8 +28,8 @@ static mw_status add_path(mw_spellings *spellings, const mw_workspace *work, mw_
     return MW_OK;
 }
 
-mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
-                             const mw_prompt *prompt, const mw_list *list, double until) {
+mw_status mw_spellings_build(mw_spellings *spellings, const mw_work *work, const mw_prompt *prompt,
+                             const mw_list *list, double until) {
     if (spellings->lengths.count == mw_option_count(list))
         return MW_OK;
     mw_key root = mw_key_after(work->empty_path, prompt->ids.at, prompt->trunk);

@@ -19,8 +19,8 @@ typedef struct {
 } mw_spellings;
 
 /* It gives MW_RUNNING at the time `until`, and goes on when it is called again. */
-mw_status mw_spellings_build(mw_spellings *spellings, const mw_workspace *work,
-                             const mw_prompt *prompt, const mw_list *list, double until);
+mw_status mw_spellings_build(mw_spellings *spellings, const mw_work *work, const mw_prompt *prompt,
+                             const mw_list *list, double until);
 void mw_spellings_release(mw_spellings *spellings);
 /* The entries of `nodes` for a search's node: one for each option that goes through it. */
 mw_range mw_spellings_through(const mw_spellings *spellings, const mw_node *node);

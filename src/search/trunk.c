@@ -14,7 +14,7 @@ typedef struct {
 } extension;
 
 typedef struct {
-    const mw_workspace *work;
+    const mw_work *work;
     const mw_vocab *vocab;
     const mw_tokens *prompt;
     size_t floor;
@@ -143,8 +143,8 @@ static mw_status settle(settling *s, size_t *trunk, mw_witnesses *witnesses) {
     return MW_OK;
 }
 
-mw_status mw_settle_trunk(const mw_workspace *work, const mw_tokens *prompt, size_t floor,
-                          size_t *trunk, mw_witnesses *witnesses) {
+mw_status mw_settle_trunk(const mw_work *work, const mw_tokens *prompt, size_t floor, size_t *trunk,
+                          mw_witnesses *witnesses) {
     size_t nearest = prompt->count - MW_MIN(prompt->count, WIDEST_WINDOW);
     settling s = {.work = work,
                   .vocab = work->vocab,

@@ -1,6 +1,8 @@
 /* Whether top-k, top-p and min-p keep a race's winner, judged from as few nodes as will tell. */
 #include "search/race.h"
 
+#include "search/explore.h"
+
 /* Where a cover stands among those found, and how far unopened nodes could change that. Masses
  * are tempered, and relative to the best cover. */
 typedef struct {

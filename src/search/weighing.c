@@ -8,7 +8,7 @@ enum {
 };
 
 static mw_standing standing_of(const mw_weighing *w, size_t node) {
-    return w->standings.at[w->ahead.search.nodes.at[node].place];
+    return w->standings.at[w->ahead.search.nodes.at[node].position];
 }
 
 /* ---- Sorting an opened node's covers ---- */
@@ -17,7 +17,7 @@ static double mass_of(const mw_search *search, size_t index, mw_range part) {
     const mw_node *node = &search->nodes.at[index];
     const double *weights = node->edited + (part.begin - node->range.begin);
     mw_logits row = {(void *)weights, part.end - part.begin, true};
-    return mw_logits_mass(search->list.kernels, row);
+    return mw_logits_mass(search->list.loops, row);
 }
 
 static mw_standing judge(const mw_weighing *w, bool ended) {
@@ -293,7 +293,7 @@ void mw_weighing_prepare_draw(mw_weighing *w, uint64_t stream) {
 }
 
 mw_status mw_weighing_draw(mw_weighing *w, uint64_t stream, size_t *option) {
-    const mw_workspace *work = w->ahead.search.work;
+    const mw_work *work = w->ahead.search.work;
     mw_candidates *list = &w->ahead.search.list;
     *option = w->ranking.at->item;
     if (w->top)

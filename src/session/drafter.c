@@ -1,7 +1,8 @@
 /* Drafts from a smaller model. If its tokens are others, it is given the text so far, which exact
  * conditioning lets it go on from at any byte, and what it writes is tokenized again. */
-#include "session/session.h"
+#include "session/drafter.h"
 
+#include "session/job.h"
 #include "text/encode.h"
 
 /* The small model is right more often than it thinks, so this is under the cost of a row. */

@@ -1,6 +1,6 @@
 /* The time between keys. Idle work is ordinary jobs, whose answers nobody reads: their rows stay in
  * the cache. So it keeps no state of its own, and after an interruption it simply starts again. */
-#include "session/session.h"
+#include "session/job.h"
 
 enum {
     MOST_KEYS = 6,

@@ -1,5 +1,6 @@
-/* A job's life: it starts from a plan, runs its question, and notes the rows that this needs. */
-#include "session/session.h"
+#include "session/job.h"
+
+#include "session/planning.h"
 
 /* ---- Rows ---- */
 
@@ -13,7 +14,6 @@ static mw_key key_with_question(const mw_need *need) {
     return (mw_key){need->key.plain, mw_mix(need->key.secret, hash)};
 }
 
-/* With `row` NULL this only asks ahead. */
 static mw_status fetch(void *owner, const mw_need *asked, mw_model_row **row) {
     mw_job *job = owner;
     mw_session *session = job->session;
@@ -127,11 +127,11 @@ mw_status mw_job_mix(mw_job *job, const mw_setup *setup) {
 static mw_status begin(mw_job *job, const mw_request *request) {
     mw_session *session = job->session;
     const mw_plan *plan = job->plan;
-    job->work = mw_session_workspace(session, plan, &job->failure);
+    job->work = mw_session_work(session, plan, &job->failure);
     job->work.is_cancelled = is_cancelled;
     job->work.owner = job;
     job->work.sampler = session->sampler;
-    job->work.fetch = fetch;
+    job->work.rows = (mw_row_source){fetch, job};
     job->work.live = &session->live;
     job->work.answers = &session->answers;
     job->work.draft = session->idle.is_running ? NULL : session->draft;

@@ -1,5 +1,6 @@
-/* One call to the engine: its queries, and their answers. */
-#include "session/session.h"
+#include "session/pass.h"
+
+#include "session/job.h"
 
 /* Spells out the narrow question: a node's prefix tokens and range, or one id among all. */
 static bool name_tokens(const mw_vocab *vocab, const mw_need *need, mw_pass_entry *entry) {
@@ -67,11 +68,11 @@ static void include(mw_pass *pass, mw_job *job, mw_need *need) {
 /* Every job's first need goes before any job's second, so none is crowded out. */
 void mw_pass_gather(mw_pass *pass) {
     const mw_turn *first = pass->session->turns.at;
-    size_t placed = pass->session->placed;
+    size_t admitted = pass->session->admitted;
     pass->count = 0;
-    for (size_t i = 0; i < placed; i++)
+    for (size_t i = 0; i < admitted; i++)
         include(pass, first[i].job, &first[i].job->needs.at[0]);
-    for (size_t i = 0; i < placed; i++)
+    for (size_t i = 0; i < admitted; i++)
         for (size_t later = 1; later < first[i].job->needs.count; later++)
             include(pass, first[i].job, &first[i].job->needs.at[later]);
 }
@@ -120,7 +121,7 @@ static mw_status store_row(mw_session *session, mw_pass_entry *entry, mw_row row
                         entry->once ? MW_ROW_ONCE : mw_session_tier(session));
     MW_ALLOCATED(stored, &entry->error);
     mw_logits_fill(stored->logits, row);
-    stored->top = mw_logits_max(&session->sampler->kernels, stored->logits);
+    stored->top = mw_logits_max(&session->sampler->loops, stored->logits);
     stored->log_total = session->traits.partial_rows ? 0 : NAN;
     if (stored->top == INFINITY) {
         mw_logits_share_infinity(stored->logits);
@@ -182,7 +183,7 @@ bool mw_pass_interrupted(const mw_pass *pass) {
     const mw_idle *idle = &pass->session->idle;
     if (idle->is_wanted)
         return idle->is_wanted(idle->user);
-    for (size_t i = 0; i < pass->session->placed; i++)
+    for (size_t i = 0; i < pass->session->admitted; i++)
         if (mw_job_is_interrupted(pass->session->turns.at[i].job))
             return true;
     return false;

@@ -1,5 +1,4 @@
-/* A request that has been checked and set up, from which any number of jobs can start. Making one
- * is the slow part of starting a job, so any thread may do it while the session runs. */
+/* A request that has been checked and set up, from which any number of jobs can start. */
 #ifndef MW_PLAN_H
 #define MW_PLAN_H
 
@@ -19,16 +18,6 @@ typedef struct {
     mw_saved_request *saved; /* if idle work is to follow it */
 } mw_plan;
 
-/* Who waits for the plan. */
-typedef struct {
-    double since;                     /* when the request arrived, on mw_now's clock */
-    bool (*is_cancelled)(void *user); /* may be NULL */
-    void *user;
-} mw_asker;
-
-/* Reads all of the request but its `sample`, `on_text` and `user`. */
-mw_status mw_plan_new(mw_session *session, const mw_request *request, mw_asker asker,
-                      mw_plan **plan, mw_error *error);
 /* Frees it once its jobs have let go too. */
 void mw_plan_drop(mw_plan *plan);
 

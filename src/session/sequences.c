@@ -1,5 +1,5 @@
 /* Unconditional sequences of a fixed length, a passful of jobs at a time. */
-#include "session/session.h"
+#include "session/state.h"
 
 typedef struct {
     mw_session *session;

@@ -1,6 +1,9 @@
 #include "session/session.h"
 
 #include "base/limits.h"
+#include "session/admission.h"
+#include "session/job.h"
+#include "session/pass.h"
 
 static mw_status adopt_engine(mw_engine *engine, const mw_engine *given, mw_error *error) {
     MW_TRY(mw_read_sized(engine, sizeof *engine, given, "mw_engine", error));
@@ -71,6 +74,14 @@ size_t mw_session_context(const mw_session *session) {
     return session->engine.context;
 }
 
+size_t mw_session_unread_tokens(const mw_session *session, const mw_plan *plan) {
+    const mw_tokens *ids = &plan->setup.prompt.ids;
+    if (!session->count_held || !ids->count)
+        return 0;
+    return ids->count -
+           session->count_held(session->engine.user, plan->empty_path.secret, ids->at, ids->count);
+}
+
 void mw_session_set_compiler(mw_session *session, mw_compiler compile, void *user) {
     session->traits.compile = compile;
     session->traits.compiler = user;
@@ -90,7 +101,7 @@ void mw_session_clear(mw_session *session, bool engine_too) {
 
 /* NULL also where the live jobs have only given up their turn. */
 static mw_pass *gather_pass(mw_session *session) {
-    mw_session_place(session);
+    mw_session_admit(session);
     mw_pass_gather(&session->pass);
     return session->pass.count ? &session->pass : NULL;
 }
@@ -121,7 +132,7 @@ static void trim_cache(mw_session *session) {
 
 void mw_session_end_pass(mw_session *session, const mw_error *failure) {
     mw_pass *pass = &session->pass;
-    for (size_t i = 0; pass->count && i < session->placed; i++) {
+    for (size_t i = 0; pass->count && i < session->admitted; i++) {
         mw_job *job = session->turns.at[i].job;
         const mw_error *own_failure = mw_pass_settle(pass, job);
         if (own_failure || failure)
@@ -131,7 +142,7 @@ void mw_session_end_pass(mw_session *session, const mw_error *failure) {
     }
     if (mw_pass_is_idle(pass))
         count_idle_pass(pass);
-    pass->count = session->placed = 0;
+    pass->count = session->admitted = 0;
     trim_cache(session);
 }
 

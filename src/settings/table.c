@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "settings/settings.h"
+#include "settings/values.h"
 
 static const mw_setting SETTINGS[] = {
 #define OTHER(name, field, ...)                                                                    \

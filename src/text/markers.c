@@ -15,17 +15,3 @@ static const char *const FAMILIES[][MW_FIM_MARKERS] = {
 const char *const *mw_fim_names(size_t family) {
     return family < MW_COUNT(FAMILIES) ? FAMILIES[family] : NULL;
 }
-
-void mw_find_fim_markers(const mw_vocab *vocab, mw_token *ids) {
-    for (size_t family = 0; family < MW_COUNT(FAMILIES); family++) {
-        for (size_t i = 0; i < MW_FIM_MARKERS; i++) {
-            const char *name = FAMILIES[family][i];
-            ids[i] = name ? mw_vocab_find(vocab, name, strlen(name)) : MW_NO_TOKEN;
-        }
-        if (ids[MW_FIM_PREFIX] >= 0 && ids[MW_FIM_SUFFIX] >= 0 &&
-            (ids[MW_FIM_MIDDLE] >= 0 || !FAMILIES[family][MW_FIM_MIDDLE]))
-            return;
-    }
-    for (size_t i = 0; i < MW_FIM_MARKERS; i++)
-        ids[i] = MW_NO_TOKEN;
-}

@@ -15,7 +15,5 @@ typedef enum {
 
 /* One family of models' names for them, some of which may be NULL. It is NULL past the last. */
 const char *const *mw_fim_names(size_t family);
-/* Finds the ids by those names. One that is missing is MW_NO_TOKEN. */
-void mw_find_fim_markers(const mw_vocab *vocab, mw_token *ids);
 
 #endif

@@ -81,6 +81,21 @@ static mw_status build(mw_vocab *vocab, const mw_tokenizer *tokenizer, mw_error 
     return mw_probe_leading_space(vocab, error);
 }
 
+/* Those of the first family that the vocabulary has. One that is missing is MW_NO_TOKEN. */
+static void find_fim_markers(mw_vocab *vocab) {
+    mw_token *ids = vocab->fim;
+    const char *const *names;
+    for (size_t family = 0; (names = mw_fim_names(family)); family++) {
+        for (size_t i = 0; i < MW_FIM_MARKERS; i++)
+            ids[i] = names[i] ? mw_vocab_find(vocab, names[i], strlen(names[i])) : MW_NO_TOKEN;
+        if (ids[MW_FIM_PREFIX] >= 0 && ids[MW_FIM_SUFFIX] >= 0 &&
+            (ids[MW_FIM_MIDDLE] >= 0 || !names[MW_FIM_MIDDLE]))
+            return;
+    }
+    for (size_t i = 0; i < MW_FIM_MARKERS; i++)
+        ids[i] = MW_NO_TOKEN;
+}
+
 mw_status mw_vocab_new(const mw_tokenizer *tokenizer, mw_vocab **vocab, mw_error *error) {
     *vocab = calloc(1, sizeof **vocab);
     MW_ALLOCATED(*vocab, error);
@@ -90,7 +105,7 @@ mw_status mw_vocab_new(const mw_tokenizer *tokenizer, mw_vocab **vocab, mw_error
         *vocab = NULL;
         return status;
     }
-    mw_find_fim_markers(*vocab, (*vocab)->fim);
+    find_fim_markers(*vocab);
     memcpy((*vocab)->served_fim, (*vocab)->fim, sizeof(*vocab)->fim);
     return MW_OK;
 }

@@ -9,7 +9,7 @@
 #include "rules/constraints.h"
 #include "table.h"
 
-static mw_status judge(const json_t *line, const mw_workspace *work, json_t *reply) {
+static mw_status judge(const json_t *line, const mw_work *work, json_t *reply) {
     json_t *allowed = api_get(reply, "allowed");
     mw_schema *schema = work->settings->schema;
     const json_t *texts = api_get(line, "texts");
@@ -43,7 +43,7 @@ int main(void) {
     for (json_t *line; (line = json_loadf(stdin, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL));) {
         mw_error error;
         mw_settings *settings = mw_settings_new();
-        mw_workspace work = {t.vocab, settings, &engine, .error = &error};
+        mw_work work = {t.vocab, settings, &engine, .error = &error};
         json_t *reply = json_pack("{s[]sf}", "allowed", "seconds", mw_now());
         if (api_read_settings(line, t.vocab, settings, &error) ||
             mw_translate_rule(settings, &engine, &error) || judge(line, &work, reply))

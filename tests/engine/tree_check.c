@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "engine/llama/engine.h"
+#include "engine/llama/gguf_open.h"
 #include "engine/llama/pass.h"
 #include "session/session.h"
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "engine/llama/gguf_model.h"
+#include "engine/llama/gguf_open.h"
 #include "import/import.h"
 #include "text/utf8.h"
 

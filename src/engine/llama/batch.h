@@ -2,7 +2,7 @@
 #ifndef MW_BATCH_H
 #define MW_BATCH_H
 
-#include "engine/llama/engine.h"
+#include "engine/llama/state.h"
 
 /* libllama's codes, and one of ours. */
 enum {

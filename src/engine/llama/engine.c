@@ -175,6 +175,15 @@ mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *opti
     return MW_OK;
 }
 
+size_t mw_llama_count_held(void *user, uint64_t scope, const mw_token *ids, size_t count) {
+    const mw_llama_engine *llama = user;
+    size_t held;
+    mw_slots_best(&llama->slots, (mw_scoped_path){scope, ids, count}, &held);
+    if (llama->rewriter.recurrent.are_ours)
+        mw_states_best(&llama->states, (mw_scoped_path){scope, ids, held}, &held);
+    return held;
+}
+
 void mw_llama_close(mw_llama_engine *llama) {
     for (int i = 0; llama->slots.at && i < llama->slots.count; i++)
         free(llama->slots.at[i].ids.at);

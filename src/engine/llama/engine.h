@@ -2,32 +2,13 @@
 #ifndef MW_LLAMA_ENGINE_H
 #define MW_LLAMA_ENGINE_H
 
-#include "engine/llama/gguf_model.h"
-#include "engine/llama/rewriter.h"
-#include "engine/llama/states.h"
-#include "engine/llama/threads.h"
-#include "engine/llama/tree.h"
-#include "midword/midword.h"
-
-typedef struct {
-    const mw_gguf_model *model;
-    struct llama_context *context;
-    struct llama_batch_ext *batch;
-    mw_threads threads;
-    mw_rewriter rewriter;
-    char kernels[64]; /* in words */
-    size_t batch_size, cells, pass_tokens;
-    mw_slots slots;
-    mw_states states; /* only if the rewriter's recurrent layers are ours */
-    mw_tree tree;
-    mw_pass *pass;
-    bool on_gpu, interruptible;
-    bool lost_work; /* the last long batch was interrupted */
-} mw_llama_engine;
+#include "engine/llama/state.h"
 
 /* `llama` must not move afterwards. The caller closes it either way. */
 mw_status mw_llama_open(const mw_gguf_model *model, const mw_model_options *options,
                         mw_llama_engine *llama, mw_engine *engine, mw_error *error);
 void mw_llama_close(mw_llama_engine *llama);
+/* How many of a path's first tokens the engine would not have to compute again. */
+size_t mw_llama_count_held(void *llama, uint64_t scope, const mw_token *ids, size_t count);
 
 #endif

@@ -21,16 +21,6 @@ typedef struct mw_gguf_model {
     mw_token template_bos; /* what a template gets as bos_token */
 } mw_gguf_model;
 
-/* Sets up libllama's log and back ends, which belong to the whole process. */
-void mw_llama_set_up(bool keep_log);
-/* With the precision MW_VOCAB_ONLY, it loads no weights. `model` must not move afterwards. The
- * caller closes it either way. */
-mw_status mw_gguf_open(const char *path, const mw_model_options *options, mw_gguf_model *model,
-                       mw_error *error);
-void mw_gguf_close(mw_gguf_model *model);
-mw_status mw_gguf_make_vocab(mw_gguf_model *model, const struct gguf_context *header,
-                             mw_error *error);
-
 /* NULL if it has none. */
 static inline const char *mw_gguf_chat_template(const mw_gguf_model *model) {
     return model->given_template ? model->given_template

@@ -1,5 +1,4 @@
-/* What a GGUF file says of its tokens, as the core's vocabulary. */
-#include "engine/llama/gguf_model.h"
+#include "engine/llama/gguf_vocab.h"
 
 #include "base/limits.h"
 #include "import/gguf_file.h"

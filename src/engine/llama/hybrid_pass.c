@@ -43,17 +43,17 @@ static mw_scoped_path start_of(mw_scoped_path path, size_t length) {
 
 /* The state after its first row serves whatever becomes of the guesses after that. A search's many
  * short branches would push out all other states, so only the first leaves one. */
-static size_t place_to_keep(branch *const *batch, size_t index) {
+static size_t length_to_keep(branch *const *batch, size_t index) {
     const branch *own = batch[index];
-    size_t place =
+    size_t kept =
         own->path.length - own->first_row > LONGEST_DRAFT ? own->path.length : own->first_row;
     for (size_t i = 0; i < index; i++) {
-        bool is_near = batch[i]->state == own->state && place - own->start < FAR_FROM_SOURCE;
+        bool is_near = batch[i]->state == own->state && kept - own->start < FAR_FROM_SOURCE;
         if (is_near ||
-            (batch[i]->first_row == place && mw_common_start(batch[i]->path, own->path) >= place))
+            (batch[i]->first_row == kept && mw_common_start(batch[i]->path, own->path) >= kept))
             return 0;
     }
-    return place;
+    return kept;
 }
 
 static bool add_sequence(mw_llama_engine *llama, const branch *b, size_t length) {
@@ -89,10 +89,10 @@ static bool plan_batch(mw_llama_engine *llama, branch *const *batch, size_t coun
             llama->slots.at[batch[i]->slot].source = true;
     }
     for (size_t i = 0; i < count; i++) {
-        size_t place = place_to_keep(batch, i);
-        uses[i] = (mw_state_use){batch[i]->state, MW_NO_STATE, place - batch[i]->start};
+        size_t kept = length_to_keep(batch, i);
+        uses[i] = (mw_state_use){batch[i]->state, MW_NO_STATE, kept - batch[i]->start};
         if (!add_sequence(llama, batch[i], length) ||
-            (place && (uses[i].to = mw_states_claim(&llama->states, place)) == MW_NO_STATE))
+            (kept && (uses[i].to = mw_states_claim(&llama->states, kept)) == MW_NO_STATE))
             return false;
     }
     return true;

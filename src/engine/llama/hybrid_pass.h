@@ -7,7 +7,7 @@
 #ifndef MW_HYBRID_PASS_H
 #define MW_HYBRID_PASS_H
 
-#include "engine/llama/engine.h"
+#include "engine/llama/state.h"
 
 enum {
     MW_MOST_BRANCHES = MW_STATE_COUNT / 2 /* in a batch; each reads a state, and may write one */

@@ -3,7 +3,6 @@
 #define MW_VLLM_PARTS_H
 
 #include "engine/vllm/link.h"
-#include "engine/vllm/vllm.h"
 #include "settings/settings.h"
 #include "text/vocab.h"
 
@@ -15,12 +14,14 @@ enum {
     MW_VLLM_BIASES = 1024
 };
 
+typedef struct mw_vllm mw_vllm;
 typedef struct mw_vllm_task mw_vllm_task;
 
 struct mw_vllm {
     mw_link link;
     json_t *models;
     const json_t *model;
+    const char *name; /* of that */
     const mw_vocab *vocab;
     /* What the probe found. */
     bool names;     /* it gives the log-probabilities of named ids */

@@ -46,8 +46,8 @@ static mw_status write_text(probing *p) {
 
 static mw_status check_vocabulary(probing *p) {
     MW_TRY(write_text(p));
-    json_t *reply, *request = json_pack("{ssss%sb}", "model", mw_vllm_name(p->vllm), "prompt",
-                                        p->text.at, p->text.count, "add_special_tokens", false);
+    json_t *reply, *request = json_pack("{ssss%sb}", "model", p->vllm->name, "prompt", p->text.at,
+                                        p->text.count, "add_special_tokens", false);
     p->calls[TOKENIZE] = request ? mw_link_call(&p->vllm->link, "/tokenize", request) : NULL;
     MW_TRY(mw_call_result(p->calls[TOKENIZE], &reply, p->error));
     json_t *ours = mw_vllm_ids(p->ids.at, p->ids.count);

@@ -216,7 +216,7 @@ static bool is_precise(const asking *a) {
 
 /* A whole row may hold logits. */
 static void normalize(const mw_vllm *vllm) {
-    mw_kernels kernels = mw_best_kernels();
+    mw_row_loops kernels = mw_best_loops();
     mw_logits logits = {vllm->row, vllm->vocab->size, false};
     float total = (float)mw_logits_log_total(&kernels, logits, mw_logits_max(&kernels, logits));
     for (size_t id = 0; id < logits.count; id++)

@@ -1,4 +1,6 @@
 /* Keeps one task for each open query, across passes, so that no job waits for another's reply. */
+#include "engine/vllm/vllm.h"
+
 #include "engine/vllm/parts.h"
 
 struct mw_vllm_task {
@@ -13,6 +15,10 @@ struct mw_vllm_task {
 
 static const char *model_text(const json_t *model, const char *field) {
     return json_string_value(json_object_get(model, field));
+}
+
+const char *mw_vllm_name(const mw_vllm *vllm) {
+    return vllm->name;
 }
 
 const char *mw_vllm_source(const mw_vllm *vllm) {
@@ -31,8 +37,10 @@ mw_status mw_vllm_connect(const char *name, const mw_model_options *options, mw_
     const json_t *list = json_object_get(made->models, "data");
     for (size_t i = 0; i < json_array_size(list) && !made->model; i++) {
         const char *id = model_text(json_array_get(list, i), "id");
-        if (id && (!name || !strcmp(id, name)))
+        if (id && (!name || !strcmp(id, name))) {
             made->model = json_array_get(list, i);
+            made->name = id;
+        }
     }
     return made->model ? MW_OK
                        : mw_fail(error, MW_ERROR_NETWORK, "vLLM serves no model%s%s",

@@ -1,10 +1,6 @@
 /* The JSON of vLLM's /v1/completions. */
 #include "engine/vllm/parts.h"
 
-const char *mw_vllm_name(const mw_vllm *vllm) {
-    return json_string_value(json_object_get(vllm->model, "id"));
-}
-
 json_t *mw_vllm_ids(const mw_token *ids, size_t count) {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
@@ -23,7 +19,7 @@ json_t *mw_vllm_request(const mw_vllm *vllm, const mw_token *path, size_t length
                    "\"ignore_eos\": true, \"return_token_ids\": true,"
                    "\"return_tokens_as_token_ids\": true}",
                    0, NULL);
-    int failed = json_object_set_new(request, "model", json_string(mw_vllm_name(vllm)));
+    int failed = json_object_set_new(request, "model", json_string(vllm->name));
     failed |= json_object_set_new(request, "prompt", mw_vllm_ids(path, length));
     if (failed)
         json_decref(request);

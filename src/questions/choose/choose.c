@@ -2,8 +2,9 @@
 #include "questions/choose/choose.h"
 
 #include "base/limits.h"
+#include "search/explore.h"
 
-mw_status mw_list_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+mw_status mw_list_set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     const mw_strings *choices = &work->settings->choices;
     size_t longest = 0;
     for (size_t i = 0; i < choices->ends.count; i++)

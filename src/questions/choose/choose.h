@@ -12,7 +12,7 @@ typedef struct {
     double *logprobs;
 } mw_list_answer;
 
-mw_status mw_list_set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup);
+mw_status mw_list_set_up(const mw_work *work, const mw_request *request, mw_setup *setup);
 /* Gives the best `top` in order, or with 0 all options in the list's. */
 mw_status mw_list_answer_begin(mw_list_answer *answer, const mw_start *start, size_t top);
 mw_status mw_list_answer_run(mw_list_answer *answer);

@@ -1,5 +1,7 @@
 #include "questions/choose/masking.h"
 
+#include "search/explore.h"
+
 /* The tokens share `depth` bytes, which lead to this state. */
 static bool list_allowed(mw_masking *m, const mw_node *node, mw_range tokens, size_t depth,
                          uint32_t state) {
@@ -28,7 +30,7 @@ static mw_status take_in(void *goal, size_t index) {
     mw_masking *m = goal;
     mw_search *search = &m->ahead.search;
     mw_node node = search->nodes.at[index];
-    uint32_t state = (uint32_t)node.place;
+    uint32_t state = (uint32_t)node.position;
     size_t typed = mw_typed_after(search, index), here = m->list->option_at[state];
     double allowed = -INFINITY, scale = 0;
     m->allowed.count = 0;
@@ -88,7 +90,7 @@ mw_status mw_masking_run(mw_masking *m) {
         MW_TRY(mw_search_explore(search, search->work->settings->tolerance));
     MW_TRY(mw_lookahead_run(&m->ahead));
     size_t count = mw_option_count(m->list);
-    double total = mw_logits_mass(search->list.kernels, (mw_logits){m->chances, count, true});
+    double total = mw_logits_mass(search->list.loops, (mw_logits){m->chances, count, true});
     for (size_t option = 0; option < count; option++)
         m->chances[option] = total > -INFINITY ? exp(m->chances[option] - total) : 0;
     return MW_OK;

@@ -48,11 +48,11 @@ mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup, size_t rank
     MW_ALLOCATED(MW_RESERVE(&c->text, 1) &&
                      MW_APPEND(&c->text, c->around->before.at, c->around->before.count),
                  c->work->error);
-    c->generator = (mw_generator){
-        .sequence = {c->work, &setup->prompt, &setup->constraints, .result = &c->result},
-        .output = {on_text, .user = c},
-        .skips = rank,
-        .one_line = !c->is_block};
+    c->generator = (mw_generator){.sequence = {c->work, &setup->prompt, &setup->constraints,
+                                               &setup->rules, .result = &c->result},
+                                  .output = {on_text, .user = c},
+                                  .skips = rank,
+                                  .one_line = !c->is_block};
     return mw_generator_begin(&c->generator);
 }
 

@@ -7,7 +7,7 @@
 #include "questions/question.h"
 
 typedef struct {
-    mw_workspace *work;
+    mw_work *work;
     const mw_surroundings *around;
     bool is_block;
     bool lenient; /* its first token is let off the threshold, as an alternative's must be */

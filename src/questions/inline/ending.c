@@ -183,7 +183,7 @@ static mw_finding is_placeholder(const walk *w) {
     return mw_is_in_placeholder(w->around->unwanted, w->text, w->at, w->whole);
 }
 
-static mw_finish judge_place(walk *w) {
+static mw_finish judge_position(walk *w) {
     if (w->at == w->text.length && !w->whole)
         return MW_FINISH_NONE;
     mw_finding rest = meets_rest(w), closer = closes_what_is_closed_later(w);
@@ -216,7 +216,7 @@ static mw_finish walk_first_line(walk *w) {
     if (repeats != MW_NO) /* nothing is shown until the line turns out to be a new one */
         return repeats == MW_YES ? MW_FINISH_SUFFIX : MW_FINISH_NONE;
     for (; w->at <= w->confident && !risks_too_much(w); advance(w)) {
-        mw_finish cause = judge_place(w);
+        mw_finish cause = judge_position(w);
         if (cause != GO_ON)
             return cause;
     }

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    mw_workspace *work;
+    mw_work *work;
     mw_start start;
     mw_candidate candidates[MOST_CANDIDATES];
     size_t count;
@@ -43,7 +43,7 @@ static mw_status adjust(mw_settings *settings, const mw_engine_traits *engine, m
     return MW_OK;
 }
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     if (request->id_count)
         return mw_fail(work->error, MW_ERROR_ARGUMENT, "inline takes text, and no token ids");
     MW_TRY(mw_check_text(request->text, request->text_length, "the prompt", work->error));
@@ -55,6 +55,7 @@ static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_
     setup->prompt.notes |= mw_gets_no_suggestions(request->filename) ? MW_NOTE_SECRET_FILE : 0;
     MW_TRY(mw_sources_read(&setup->sources, work, request, before, &setup->prompt.notes));
     MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
+    MW_TRY(mw_rules_set_up(&setup->rules, work, &setup->prompt));
     MW_ALLOCATED(mw_surroundings_read(setup->own,
                                       mw_language_of(request->language, request->filename), before,
                                       after),

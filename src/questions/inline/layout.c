@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    const mw_workspace *work;
+    const mw_work *work;
     mw_text before, after;
     mw_text filename;
     const mw_snippet *snippets;
@@ -24,7 +24,7 @@ typedef struct {
     mw_bytes text;
 } layout;
 
-static size_t snippet_tokens(const mw_workspace *work) {
+static size_t snippet_tokens(const mw_work *work) {
     return MW_MIN(2048, work->engine->context / 4);
 }
 
@@ -51,7 +51,7 @@ static void cut_long_line(layout *l) {
 }
 
 static mw_status lay_out_plainly(layout *l) {
-    const mw_workspace *work = l->work;
+    const mw_work *work = l->work;
     size_t room = choose_snippets(l), start;
     for (size_t i = 0; i < l->snippet_count; i++) {
         mw_text text = l->snippets[i].text;
@@ -71,7 +71,7 @@ static mw_status lay_out_plainly(layout *l) {
 }
 
 static mw_status lay_out_middle(layout *l) {
-    const mw_workspace *work = l->work;
+    const mw_work *work = l->work;
     bool in_prefix = work->settings->fim_placement == MW_FIM_AS_SERVED;
     size_t context = work->engine->context, length = l->before.length;
     size_t middle = mw_steady_line_near_end(
@@ -95,7 +95,7 @@ static mw_status lay_out_middle(layout *l) {
 }
 
 static mw_status lay_out(layout *l, mw_prompt *prompt) {
-    const mw_workspace *work = l->work;
+    const mw_work *work = l->work;
     bool fills_in = mw_has_fim(work->vocab) && work->settings->fim_placement != MW_FIM_OFF;
     cut_long_line(l);
     MW_TRY(fills_in ? lay_out_middle(l) : lay_out_plainly(l));
@@ -106,7 +106,7 @@ static mw_status lay_out(layout *l, mw_prompt *prompt) {
     return mw_prompt_read(work, &laid, (size_t)work->settings->max_tokens, prompt);
 }
 
-mw_status mw_inline_prompt(const mw_workspace *work, const mw_request *request, mw_prompt *prompt) {
+mw_status mw_inline_prompt(const mw_work *work, const mw_request *request, mw_prompt *prompt) {
     mw_shared_snippets shared = {0};
     bool has_room =
         mw_share_snippets(request->project ? &request->project->origin : NULL, request->filename,

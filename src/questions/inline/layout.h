@@ -5,6 +5,6 @@
 #include "search/prompt.h"
 
 /* Makes the prompt from the request's text, suffix and snippets. */
-mw_status mw_inline_prompt(const mw_workspace *work, const mw_request *request, mw_prompt *prompt);
+mw_status mw_inline_prompt(const mw_work *work, const mw_request *request, mw_prompt *prompt);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct {
     MW_ARRAY(double) logprobs;
 } scoring;
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     scoring_setup *own = setup->own;
     bool has_parts = work->settings->by != 0;
     if (has_parts && request->text_length + request->continuation_length > MW_MAX_PARTED_BYTES)
@@ -85,7 +85,7 @@ static void release_part(scoring *s) {
 }
 
 static mw_status begin_part(scoring *s, const scoring_setup *own) {
-    mw_workspace work = *s->start.work;
+    mw_work work = *s->start.work;
     mw_text text = {own->text.at, own->text.count};
     s->end = work.settings->by == BY_WORD ? word_end(text, s->at) : s->at + 1;
     work.documents.cache = &s->documents;

@@ -3,12 +3,12 @@
  * where a text is cut, or scores would not add up. */
 #include "questions/score/whole.h"
 
+#include "search/explore.h"
 #include "text/encode.h"
 
 /* ---- Set-up ---- */
 
-static mw_status split_joined(const mw_workspace *work, const mw_request *request,
-                              mw_prompt *prompt) {
+static mw_status split_joined(const mw_work *work, const mw_request *request, mw_prompt *prompt) {
     MW_TRY(mw_check_text(request->continuation, request->continuation_length, "the text to score",
                          work->error));
     mw_bytes joined = {0};
@@ -29,8 +29,8 @@ static size_t shared_trunk(const mw_prompt *a, const mw_prompt *b) {
 /* A first token has a probability only after BOS. So `auto` puts BOS before every text; and `off`
  * shows it to the model for that token alone, which matters only where the token does not cancel.
  */
-static mw_status choose_start(const mw_workspace *work, const mw_request *request,
-                              mw_prompt *before, mw_score_setup *own) {
+static mw_status choose_start(const mw_work *work, const mw_request *request, mw_prompt *before,
+                              mw_score_setup *own) {
     mw_token bos = mw_vocab_bos(work->vocab);
     bool always = work->settings->bos < 0 && !request->id_count && bos != MW_NO_TOKEN;
     bool lacks_trunk = !shared_trunk(before, &own->joined);
@@ -43,7 +43,7 @@ static mw_status choose_start(const mw_workspace *work, const mw_request *reques
     return MW_OK;
 }
 
-mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_prompt *prompt,
+mw_status mw_score_set_up(const mw_work *work, const mw_request *request, mw_prompt *prompt,
                           mw_score_setup *own) {
     mw_prompt *prompts[MW_SIDES] = {prompt, &own->joined};
     MW_TRY(mw_prompt_split(work, request->ids, request->id_count, request->text,
@@ -71,10 +71,25 @@ void mw_score_release_setup(mw_score_setup *own) {
 
 /* ---- The job ---- */
 
-mw_status mw_score_begin(mw_score_state *s, mw_workspace *work, const mw_prompt *prompt,
+/* Paths start with BOS, but the model sees it only before a first token. */
+static mw_status fetch_without_bos(void *state, const mw_need *need, mw_model_row **row) {
+    const mw_score_state *s = state;
+    mw_need bare = *need;
+    if (need->length > 1) {
+        bare.path++;
+        bare.length--;
+        bare.key = mw_key_after(s->sides->search.work->empty_path, bare.path, bare.length);
+    }
+    return s->with_bos.fetch(s->with_bos.self, &bare, row);
+}
+
+mw_status mw_score_begin(mw_score_state *s, mw_work *work, const mw_prompt *prompt,
                          const mw_score_setup *own) {
     const mw_prompt *prompts[MW_SIDES] = {prompt, &own->joined};
-    work->hides_bos = own->hides_bos;
+    if (own->hides_bos) {
+        s->with_bos = work->rows;
+        work->rows = (mw_row_source){fetch_without_bos, s};
+    }
     for (size_t i = 0; i < MW_SIDES; i++) {
         mw_score_side *side = &s->sides[i];
         side->chain =
@@ -92,7 +107,7 @@ static mw_totals side_totals(const mw_score_side *side) {
 }
 
 static mw_status run_side(mw_score_side *side) {
-    const mw_workspace *work = side->search.work;
+    const mw_work *work = side->search.work;
     MW_TRY(mw_chain_run(work, &side->chain));
     if (!side->search.prompt->tail.count)
         return MW_OK;

@@ -26,12 +26,13 @@ typedef struct {
 typedef struct {
     mw_score_side sides[MW_SIDES];
     double logprob, unexplored; /* once it has run */
+    mw_row_source with_bos;     /* the rows as they were, if the set-up `hides_bos` */
 } mw_score_state;
 
-mw_status mw_score_set_up(const mw_workspace *work, const mw_request *request, mw_prompt *prompt,
+mw_status mw_score_set_up(const mw_work *work, const mw_request *request, mw_prompt *prompt,
                           mw_score_setup *own);
 void mw_score_release_setup(mw_score_setup *own);
-mw_status mw_score_begin(mw_score_state *s, mw_workspace *work, const mw_prompt *prompt,
+mw_status mw_score_begin(mw_score_state *s, mw_work *work, const mw_prompt *prompt,
                          const mw_score_setup *own);
 mw_status mw_score_run(mw_score_state *s);
 void mw_score_release(mw_score_state *s);

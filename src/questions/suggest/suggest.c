@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "questions/suggest/words.h"
+#include "search/explore.h"
 #include "search/lookahead.h"
 #include "text/placeholders.h"
 #include "text/secrets.h"
@@ -112,7 +113,8 @@ static mw_status expand_rivals(mw_suggesting *s, double bar, double level) {
 
 static mw_help helps(const void *goal, size_t node) {
     const mw_words *words = &((const mw_suggesting *)goal)->words;
-    return words->words.at[words->search->nodes.at[node].place].in_doubt ? MW_MAY_HELP : MW_NO_HELP;
+    return words->words.at[words->search->nodes.at[node].position].in_doubt ? MW_MAY_HELP
+                                                                            : MW_NO_HELP;
 }
 
 /* Strings are expanded down to the mass of the lightest node that would share the next pass. With
@@ -194,7 +196,7 @@ static mw_status run(void *state) {
     return MW_OK;
 }
 
-static mw_status read_file(const mw_workspace *work, const mw_request *request, mw_text before,
+static mw_status read_file(const mw_work *work, const mw_request *request, mw_text before,
                            mw_setup *setup) {
     suggest_setup *own = setup->own;
     own->unwanted = mw_placeholders_not_in(before, (mw_text){0});
@@ -206,7 +208,7 @@ static mw_status read_file(const mw_workspace *work, const mw_request *request, 
                : MW_OK;
 }
 
-static mw_status set_up(const mw_workspace *work, const mw_request *request, mw_setup *setup) {
+static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
     MW_TRY(mw_prompt_read(work, request, MW_MAX_SUGGESTION_BYTES, &setup->prompt));
     MW_TRY(mw_constraints_build(&setup->constraints, work, &setup->prompt));
     mw_bytes before = {0};

@@ -107,11 +107,11 @@ mw_status mw_words_take_in(mw_words *words, size_t index) {
     mw_search *search = words->search;
     const mw_node *node = &search->nodes.at[index];
     size_t count = mw_cover_count(node);
-    mw_weigh_doubles(search->list.kernels, node->raw, count, words->unit, 1, node->raw);
+    mw_weigh_doubles(search->list.loops, node->raw, count, words->unit, 1, node->raw);
     for (size_t i = 1; i < count; i++)
         node->raw[i] += node->raw[i - 1];
     mw_node_tokens tokens = {index, mw_typed_after(search, index), 0, node->range};
-    return deliver(words, tokens, (uint32_t)node->place);
+    return deliver(words, tokens, (uint32_t)node->position);
 }
 
 mw_status mw_words_begin(mw_words *words, mw_search *search) {
@@ -136,7 +136,7 @@ void mw_words_survey(mw_words *words) {
     }
     for (size_t node = 0; node < search->nodes.count; node++)
         if (!search->nodes.at[node].opened)
-            all[search->nodes.at[node].place].unopened +=
+            all[search->nodes.at[node].position].unopened +=
                 exp(search->nodes.at[node].weight - words->unit);
     for (size_t i = 1; i < words->words.count; i++)
         all[i].unopened = all[i].banned ? 0 : all[i].unopened + all[all[i].parent].unopened;

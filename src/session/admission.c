@@ -1,6 +1,8 @@
 /* Who goes first. Each group's first job comes before any group's second, so one request with many
- * samples shuts no other out. A job that loses its place keeps its state, and goes on later. */
-#include "session/session.h"
+ * samples shuts no other out. A job that is not admitted keeps its state, and goes on later. */
+#include "session/admission.h"
+
+#include "session/job.h"
 
 enum {
     QUICK_PASSES = 8
@@ -35,10 +37,10 @@ static void line_up(mw_session *session) {
         qsort(session->turns.at, count, sizeof(mw_turn), compare_turns);
 }
 
-/* The tokens of engine state that a job will need, beyond those of the jobs placed so far. */
+/* The tokens of engine state that a job will need, beyond those of the jobs admitted so far. */
 static size_t added_tokens(const mw_session *session, const mw_job *job) {
     size_t length = job->needs.at[0].length, shared = 0;
-    for (size_t i = 0; i < session->placed; i++) {
+    for (size_t i = 0; i < session->admitted; i++) {
         const mw_job *other = session->turns.at[i].job;
         if (mw_scope(&other->work) != mw_scope(&job->work))
             continue;
@@ -55,14 +57,14 @@ static bool take_room(const mw_session *session, const mw_job *job, size_t *toke
     if (!session->engine.cache_tokens)
         return true;
     *tokens += added_tokens(session, job);
-    return !session->placed || *tokens <= session->engine.cache_tokens;
+    return !session->admitted || *tokens <= session->engine.cache_tokens;
 }
 
-void mw_session_place(mw_session *session) {
+void mw_session_admit(mw_session *session) {
     size_t tokens = 0;
     bool full = false, is_busy = false;
     line_up(session);
-    session->placed = 0;
+    session->admitted = 0;
     for (size_t i = 0; i < session->turns.count; i++) {
         mw_turn turn = session->turns.at[i];
         mw_job *job = turn.job;
@@ -79,7 +81,7 @@ void mw_session_place(mw_session *session) {
         if (full)
             job->needs.count = 0;
         else
-            session->turns.at[session->placed++] = turn;
-        full = full || session->placed == session->engine.max_jobs;
+            session->turns.at[session->admitted++] = turn;
+        full = full || session->admitted == session->engine.max_jobs;
     }
 }

@@ -1,4 +1,4 @@
-#include "sample/kernels.h"
+#include "sample/loop_sets.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -102,7 +102,7 @@ AVX2 static double weigh_f64(const double *values, size_t count, double top, dou
     return mw_sum_of_4(lanes);
 }
 
-mw_kernels mw_avx2_kernels(void) {
-    return (mw_kernels){"avx2", maxima, at_least, weigh, weigh_f64};
+mw_row_loops mw_avx2_loops(void) {
+    return (mw_row_loops){"avx2", maxima, at_least, weigh, weigh_f64};
 }
 #endif

@@ -1,7 +1,8 @@
 /* The loops that read a row. Every instruction set does the same operations in the same order,
- * without fused multiply-adds, so all give the same bits. */
-#ifndef MW_KERNELS_H
-#define MW_KERNELS_H
+ * without fused multiply-adds, so all give the same bits. The model's own arithmetic is in
+ * src/kernels. */
+#ifndef MW_LOOP_SETS_H
+#define MW_LOOP_SETS_H
 
 #include "base/base.h"
 
@@ -20,20 +21,11 @@ typedef struct {
     /* The same in double precision and with no floor, for a multiple of 4 values. */
     double (*weigh_f64)(const double *values, size_t count, double top, double scale,
                         double *weights);
-} mw_kernels;
+} mw_row_loops;
 
-mw_kernels mw_portable_kernels(void);
-mw_kernels mw_avx2_kernels(void);
-mw_kernels mw_neon_kernels(void);
-/* The best for this CPU. */
-mw_kernels mw_best_kernels(void);
-
-/* weigh_f64 for any count. */
-double mw_weigh_doubles(const mw_kernels *kernels, const double *values, size_t count, double top,
-                        double scale, double *weights);
-/* log(sum(exp(values * scale))), where `top` is the largest value. */
-double mw_log_sum(const mw_kernels *kernels, const double *values, size_t count, double top,
-                  double scale);
+mw_row_loops mw_portable_loops(void);
+mw_row_loops mw_avx2_loops(void);
+mw_row_loops mw_neon_loops(void);
 
 /* exp(x) = 2^n exp(r), where n = round(x / ln 2). Adding ROUNDER leaves n in the low bits, and
  * ln 2 is split so that n times its high part is exact. The Taylor series of exp(r), for

@@ -1,4 +1,4 @@
-#include "sample/kernels.h"
+#include "sample/loop_sets.h"
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
@@ -79,7 +79,7 @@ static double weigh_f64(const double *values, size_t count, double top, double s
     return mw_sum_of_4(lanes);
 }
 
-mw_kernels mw_neon_kernels(void) {
-    return (mw_kernels){"neon", maxima, at_least, weigh, weigh_f64};
+mw_row_loops mw_neon_loops(void) {
+    return (mw_row_loops){"neon", maxima, at_least, weigh, weigh_f64};
 }
 #endif

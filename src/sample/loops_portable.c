@@ -1,4 +1,4 @@
-#include "sample/kernels.h"
+#include "sample/loop_sets.h"
 
 static void maxima(const float *values, size_t blocks, float *out) {
     for (size_t block = 0; block < blocks; block++, values += MW_BLOCK) {
@@ -65,6 +65,6 @@ static double weigh_f64(const double *values, size_t count, double top, double s
     return mw_sum_of_4(lanes);
 }
 
-mw_kernels mw_portable_kernels(void) {
-    return (mw_kernels){"portable", maxima, at_least, weigh, weigh_f64};
+mw_row_loops mw_portable_loops(void) {
+    return (mw_row_loops){"portable", maxima, at_least, weigh, weigh_f64};
 }

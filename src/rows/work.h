@@ -1,7 +1,7 @@
 /* All that a question can reach. It never calls an engine: when a row is missing it says so and
  * returns MW_RUNNING, and is called again once the row has come. */
-#ifndef MW_WORKSPACE_H
-#define MW_WORKSPACE_H
+#ifndef MW_WORK_H
+#define MW_WORK_H
 
 #include "rows/need.h"
 #include "sample/sampler.h"
@@ -47,39 +47,48 @@ typedef struct {
 
     /* Only while a job runs. */
     mw_sampler *sampler;
-    mw_status (*fetch)(void *owner, const mw_need *need, mw_model_row **row);
-    /* If set, it stands between `fetch` and the question, and gives another model's rows. */
-    mw_status (*mix)(void *mixture, const mw_need *need, mw_model_row **row);
-    void *mixture;
+    mw_row_source rows;
     const size_t *live; /* how many jobs share the passes */
     mw_answers *answers;
     /* Appends at most so many tokens that a smaller model expects; NULL if there is none. */
     bool (*draft)(void *owner, mw_tokens *path, size_t most);
     mw_drawn *drawn; /* answers MW_ASK_TOKEN: the token, and then its alternatives */
-    bool hides_bos;  /* paths start with BOS, but the model sees it only before a first token */
-} mw_workspace;
+} mw_work;
 
 /* It stands for the request's `cache_salt`. No cache gives what one scope has left to another,
  * since cost and timing would tell one client what another has sent. */
-static inline uint64_t mw_scope(const mw_workspace *work) {
+static inline uint64_t mw_scope(const mw_work *work) {
     return work->empty_path.secret;
 }
 
 /* MW_ERROR_CANCELLED or MW_ERROR_DEADLINE if the work should end. */
-mw_status mw_check_interruption(const mw_workspace *work);
+mw_status mw_check_interruption(const mw_work *work);
 
 /* Whether the token ends a completion. */
-bool mw_is_end(const mw_workspace *work, mw_token token);
+bool mw_is_end(const mw_work *work, mw_token token);
 
-/* The row lasts until the next fetch; or while it `is_held`, until the question returns. One row
- * may be held at a time. */
-mw_status mw_fetch(const mw_workspace *work, const mw_need *need, mw_model_row **row);
+/* From `rows`, unless the work should end. */
+mw_status mw_fetch(const mw_work *work, const mw_need *need, mw_model_row **row);
 /* Asks for a row that will be needed later. */
-mw_status mw_ask_ahead(const mw_workspace *work, const mw_need *need);
-double mw_log_total(const mw_workspace *work, mw_model_row *row);
+mw_status mw_ask_ahead(const mw_work *work, const mw_need *need);
+double mw_log_total(const mw_work *work, mw_model_row *row);
+
+/* A source's own copy of a row, which it may change. It keeps the last one that it made. */
+typedef struct {
+    mw_model_row row;
+    mw_key key;
+} mw_row_copy;
+
+static inline bool mw_is_copy_of(const mw_row_copy *copy, const mw_need *need) {
+    return copy->row.logits.data && mw_same_key(copy->key, need->key);
+}
+
+/* Copies `*row`, whose `log_total` is then known, and points it at the copy. */
+mw_status mw_copy_row(const mw_work *work, const mw_need *need, mw_row_copy *copy,
+                      mw_model_row **row);
 
 /* The tokens that truncation takes out of a path. Their number changes in large steps as the path
  * grows, so that caches survive most keys. */
-mw_range mw_truncated_part(const mw_workspace *work, const mw_token *ids, size_t length);
+mw_range mw_truncated_part(const mw_work *work, const mw_token *ids, size_t length);
 
 #endif

@@ -1,7 +1,8 @@
-#include "engine/llama/gguf_model.h"
+#include "engine/llama/gguf_open.h"
 
 #include <dlfcn.h>
 
+#include "engine/llama/gguf_vocab.h"
 #include "import/gguf_file.h"
 #include "import/import.h"
 

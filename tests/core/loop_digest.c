@@ -1,4 +1,4 @@
-/* Fails unless this CPU's kernels give the portable ones' bits. It prints a
+/* Fails unless this CPU's loops over rows give the portable ones' bits. It prints a
  * digest for comparing CPUs, and needs no cmocka, so that it is easy to cross-compile. */
 #include <stdio.h>
 
@@ -29,7 +29,7 @@ static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
-static uint64_t digest(mw_kernels kernels) {
+static uint64_t digest(mw_row_loops loops) {
     static const char *const recipes[] = {
         "temperature=0",           "temperature=1",          "temperature=0.7 top_p=0.9",
         "temperature=2 min_p=0.1", "temperature=1 top_k=40", "temperature=1 typical_p=0.8"};
@@ -38,7 +38,7 @@ static uint64_t digest(mw_kernels kernels) {
     mw_sampler *sampler;
     if (mw_sampler_new(SIZE, &sampler, NULL) != MW_OK)
         abort();
-    sampler->kernels = kernels;
+    sampler->loops = loops;
     uint64_t hash = 0;
     for (uint64_t seed = 0; seed < 600; seed++) {
         mw_settings *settings = settings_from(recipes[seed % MW_COUNT(recipes)]);
@@ -48,8 +48,8 @@ static uint64_t digest(mw_kernels kernels) {
         if (mw_sampler_draw(sampler, settings, &(mw_draw){sizeof(mw_draw), .row = {row, MW_F32, 1}},
                             &token, NULL) != MW_OK)
             abort();
-        double sums[] = {token, kernels.weigh(row, 130, 0.5F, 1, weights),
-                         kernels.weigh_f64(wide, 64, 130, 3, wide)};
+        double sums[] = {token, loops.weigh(row, 130, 0.5F, 1, weights),
+                         loops.weigh_f64(wide, 64, 130, 3, wide)};
         hash = mix_bytes(mix_bytes(mix_bytes(hash, sums, sizeof sums), weights, sizeof weights),
                          wide, 64 * sizeof *wide);
         mw_settings_free(settings);
@@ -59,10 +59,10 @@ static uint64_t digest(mw_kernels kernels) {
 }
 
 int main(void) {
-    mw_kernels best = mw_best_kernels(), portable = mw_portable_kernels();
+    mw_row_loops best = mw_best_loops(), portable = mw_portable_loops();
     uint64_t found = digest(best);
     printf("%s %016llx\n", best.name, (unsigned long long)found);
     if (best.weigh == portable.weigh)
-        return SKIPPED; /* this CPU has no other kernels to compare */
+        return SKIPPED; /* this CPU has no other loops to compare */
     return found != digest(portable);
 }
