@@ -18,9 +18,13 @@ static mw_status find_folders(mw_project *project, const char *path, const char 
                        root);
     mw_ignore *ignore;
     mw_status status = mw_ignore_new(exclude, &ignore, error);
-    mw_ignore_free(status == MW_OK ? (*folders)->ignore : ignore);
-    (*folders)->ignore = status == MW_OK ? ignore : (*folders)->ignore;
-    return status;
+    if (status != MW_OK) {
+        mw_ignore_free(ignore);
+        return status;
+    }
+    mw_ignore_free((*folders)->ignore);
+    (*folders)->ignore = ignore;
+    return MW_OK;
 }
 
 mw_status mw_project_read_folder(mw_project *project, const char *folder, const char *exclude,

@@ -94,7 +94,8 @@ static void list_next_lines(const row_set *s, const mw_heads *cache, size_t firs
     size_t next = first + MW_KEY_BLOCK < s->group->keys ? first + MW_KEY_BLOCK : 0;
     size_t share = keys * s->attention->head_size / HALVES_A_LINE;
     size_t of_a_key = s->key_heads * s->attention->head_size / HALVES_A_LINE;
-    cache = next ? cache : &s->attention->values;
+    if (!next)
+        cache = &s->attention->values;
     for (size_t stream = 0; stream < streams; stream++) {
         size_t key = next + stream * keys + head * share / of_a_key, line = head * share % of_a_key;
         for (size_t done = 0; done < share; key++, line = 0) {

@@ -1,7 +1,7 @@
 #include "kernels/key_groups.h"
 
 enum {
-    HIDDEN = 0xFC00,
+    HIDDEN = 0xFC00, /* minus infinity, in half precision */
     READING_COST = 3 /* of fetching a key, in tokens that are scored against it */
 };
 
@@ -41,7 +41,8 @@ static bool should_join(const mw_key_group *group, const uint32_t *marks, mw_tok
     for (size_t column = 0; column < view.columns; column++)
         if (view.mask[column] != HIDDEN) {
             own++;
-            added += !marks[cell_at(view, column)];
+            if (!marks[cell_at(view, column)])
+                added++;
         }
     size_t together = (group->keys + added) * (READING_COST + group->tokens + 1);
     size_t apart = group->keys * (READING_COST + group->tokens) +
@@ -54,7 +55,8 @@ static void join(mw_key_group *group, uint32_t *marks, mw_token_view view) {
     size_t added = 0;
     for (size_t column = 0; column < view.columns; column++)
         if (view.mask[column] != HIDDEN) {
-            added += !marks[cell_at(view, column)];
+            if (!marks[cell_at(view, column)])
+                added++;
             marks[cell_at(view, column)] |= bit;
         }
     group->keys += added;
@@ -62,7 +64,8 @@ static void join(mw_key_group *group, uint32_t *marks, mw_token_view view) {
 
 /* Turns the marks into the group's keys, and clears them even if memory is short. */
 static bool close_group(mw_key_groups *groups, mw_write_order *order, mw_key_group group) {
-    size_t at = group.first_key = groups->cells.count;
+    size_t at = groups->cells.count;
+    group.first_key = at;
     group.keys = mw_round_up(MW_MAX(group.keys, 1), MW_KEY_BLOCK);
     size_t end = at + group.keys;
     bool fits = MW_RESERVE(&groups->cells, end) && MW_RESERVE(&groups->viewers, end) &&

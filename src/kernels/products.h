@@ -2,7 +2,7 @@
 #include "kernels/tile_products.h"
 
 enum {
-    FETCHING_ROUNDS = 3,
+    FETCHING_ROUNDS = 3,    /* of tokens, over which the fetching of the next tile is spread */
     FEWEST_SHARED_OUT = 48, /* tokens for which a thread may as well read all weights itself */
     TOKENS_AT_ONCE = 96     /* whose inputs stay in the cache while the weights go by */
 };

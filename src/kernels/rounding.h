@@ -60,7 +60,8 @@ INLINE float largest_magnitude(const float *inputs, size_t count) {
 }
 
 INLINE float factor_for(float top) {
-    return top > 1e-30F ? 127 / top : 0;
+    const float smallest = 1e-30F; /* under which the factor could overflow */
+    return top > smallest ? 127 / top : 0;
 }
 
 INLINE void round_run(const float *inputs, const mw_format *format, rounded_run *run) {
@@ -89,7 +90,7 @@ INLINE void round_run(const float *inputs, const mw_format *format, rounded_run 
         run->correction = takes_signs ? -sum : -sum * BYTE_OFFSET;
 }
 
-INLINE size_t place_of_sum(size_t part) {
+INLINE size_t index_of_sum(size_t part) {
     return part / 4 * 4 + part % 2 * 2 + part / 2 % 2;
 }
 
@@ -115,7 +116,7 @@ INLINE void round_block(const float *inputs, unsigned bias, rounded_block *block
             sums += rounded;
         }
         if (!bias)
-            block->sums[place_of_sum(run)] = (int16_t)word_sum(sums);
+            block->sums[index_of_sum(run)] = (int16_t)word_sum(sums);
     }
     for (size_t part = 0; bias && part < MW_COUNT(block->corrections); part++)
         block->corrections[part] = correction_of(negated + part * SMALLEST_PART, bias);

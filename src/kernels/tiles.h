@@ -5,7 +5,8 @@
 #define MW_TILES_H
 
 enum {
-    TILE_ROWS = TILE_VECTORS * LANES
+    TILE_ROWS = TILE_VECTORS * LANES,
+    PAGE_BYTES = 4096 /* the CPU reads ahead by itself only within one */
 };
 
 INLINE size_t packed_block_bytes(mw_weight_type type) {
@@ -53,7 +54,7 @@ INLINE void pack_row(const mw_matrix *matrix, const uint8_t *from, size_t row,
                      mw_weight_type type) {
     uint8_t *to = tile_of(matrix, row);
     for (size_t left = matrix->columns / MW_FORMATS[type].weights; left > 0; left--) {
-        prefetch(from, 4096);
+        prefetch(from, PAGE_BYTES);
         pack_block(from, to, row, type);
         from += mw_block_bytes(type);
         to += packed_block_bytes(type);

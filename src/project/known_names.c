@@ -5,7 +5,7 @@
 #include "text/utf8.h"
 
 enum {
-    JUST_SEEN = 2000, /* bytes before the cursor */
+    JUST_SEEN = 2000, /* bytes before the cursor, which the model's window holds */
     MOST_SORTED = 512 /* far more than are kept, so that the near ones are among them */
 };
 

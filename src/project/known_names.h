@@ -5,7 +5,7 @@
 #include "project/sources.h"
 
 enum {
-    MW_MOST_KNOWN_NAMES = 6
+    MW_MOST_KNOWN_NAMES = 6 /* whose tokens fit in about one pass */
 };
 
 typedef struct {

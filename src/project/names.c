@@ -4,8 +4,8 @@
 #include "text/utf8.h"
 
 enum {
-    HASHES = 1 << 18,
-    STARTS = 1 << 15
+    HASHES = 1 << 18, /* about the names in a million lines */
+    STARTS = 1 << 15  /* about their different first three letters */
 };
 
 static bool is_in_name(char byte) {
@@ -19,7 +19,8 @@ mw_text mw_next_name(mw_text text, size_t *at) {
         size_t start = *at;
         while (*at < text.length && is_in_name(text.bytes[*at]))
             ++*at;
-        if (start == *at || (text.bytes[start] > '9' && *at - start <= MW_LONGEST_NAME))
+        bool is_number = start < *at && text.bytes[start] <= '9';
+        if (!is_number && *at - start <= MW_LONGEST_NAME)
             return mw_part(text, start, *at);
     }
 }

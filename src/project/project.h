@@ -33,6 +33,9 @@ struct mw_project {
 mw_project *mw_project_hold(mw_project *project);
 const mw_project_file *mw_project_find(const mw_project *project, mw_text name);
 
+#define MW_ALL_IGNORED_NOTE                                                                        \
+    "the project is empty, since git ignores all of its files, or they are excluded"
+
 /* Whether it is empty because git's rules, or the user's, leave out all of its folder. */
 static inline bool mw_project_is_all_ignored(const mw_project *project) {
     return project && project->origin.is_all_ignored && *project->origin.is_all_ignored;

@@ -1,10 +1,12 @@
 #include "project/runs.h"
 
 enum {
-    BUCKETS = 1 << 20
+    BUCKETS = 1 << 20 /* about one for each token of a project of 100,000 lines */
 };
 
-/* A level chains the places that follow the same few tokens. */
+/* A level chains the positions that follow the same few tokens. Where the first has too many
+ * matches to tell much, the second asks for a longer run. The limits keep a row under a
+ * millisecond. */
 static const struct { size_t tokens, most_matches; } LEVELS[MW_RUN_LEVELS] = {{2, 256}, {5, 1024}};
 
 static size_t bucket_before(const mw_token *end, size_t level) {
@@ -40,9 +42,9 @@ bool mw_runs_add(mw_runs *runs, const mw_token *ids, size_t count, mw_range *pos
 }
 
 static uint32_t run_before(const mw_token *ids, size_t at, const mw_token *path, size_t length) {
+    size_t most = MW_MIN(MW_MIN(at, length), (size_t)MW_LONGEST_RUN);
     uint32_t run = 0;
-    for (size_t most = MW_MIN(MW_MIN(at, length), (size_t)MW_LONGEST_RUN);
-         run < most && ids[at - 1 - run] == path[length - 1 - run];)
+    while (run < most && ids[at - 1 - run] == path[length - 1 - run])
         run++;
     return run;
 }

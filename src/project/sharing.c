@@ -6,18 +6,25 @@
 #include "text/secrets.h"
 #include "text/utf8.h"
 
+enum {
+    HEADER_BYTES = 400,       /* in which tools say that they made a file */
+    LONGEST_USUAL_LINE = 500, /* on average; minified code and data have longer ones */
+    SHORT_FILE_BYTES = 4096   /* which may well be one paragraph that a person wrote */
+};
+
 /* ---- Files ---- */
 
 bool mw_is_generated(mw_text text) {
     static const char *const marks[] = {"@generated", "DO NOT EDIT", "utomatically generated",
                                         "uto-generated"};
-    size_t lines = 1, too_few = text.length / 501; /* for lines of over 500 bytes on average */
+    size_t lines = 1, too_few = text.length / (LONGEST_USUAL_LINE + 1);
     for (size_t i = 0; i < MW_COUNT(marks); i++)
-        if (memmem(text.bytes, MW_MIN(text.length, 400), marks[i], strlen(marks[i])))
+        if (memmem(text.bytes, MW_MIN(text.length, HEADER_BYTES), marks[i], strlen(marks[i])))
             return true;
     for (size_t at = 0; at < text.length && lines <= too_few; at++)
-        lines += mw_ends_line((unsigned char)text.bytes[at]);
-    return text.length > 4096 && lines <= too_few;
+        if (mw_ends_line((unsigned char)text.bytes[at]))
+            lines++;
+    return text.length > SHORT_FILE_BYTES && lines <= too_few;
 }
 
 static const char *why_left_out(mw_snippet file) {

@@ -22,12 +22,15 @@ mw_status mw_sources_read(mw_sources *s, const mw_work *work, const mw_request *
     if (request->project && request->project->vocab != work->vocab)
         return mw_fail(work->error, MW_ERROR_ARGUMENT,
                        "the project was made for another vocabulary");
-    *notes |= request->project && work->settings->repeats && work->engine->partial_rows
-                  ? MW_NOTE_NO_PROJECT
-                  : 0;
-    if (!work->settings->repeats || work->engine->partial_rows)
+    if (!work->settings->repeats)
         return MW_OK;
-    *notes |= mw_project_is_all_ignored(request->project) ? MW_NOTE_ALL_IGNORED : 0;
+    if (work->engine->partial_rows) {
+        if (request->project)
+            *notes |= MW_NOTE_NO_PROJECT;
+        return MW_OK;
+    }
+    if (mw_project_is_all_ignored(request->project))
+        *notes |= MW_NOTE_ALL_IGNORED;
     s->are_mixed = true;
     s->project = mw_project_hold(request->project);
     s->cursor = kept_of(before.length);

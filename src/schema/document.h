@@ -70,6 +70,18 @@ static inline mw_meaning *mw_meaning_of(const mw_schema *s, const mw_json *value
     return &s->meanings[value - s->tree.values];
 }
 
+/* Goes through the values of an `enum`, or the one of a `const`. */
+#define MW_EACH_LISTED(value, s, list)                                                             \
+    for (const mw_json *(value) = mw_next_listed(s, list, NULL); value;                            \
+         (value) = mw_next_listed(s, list, value))
+
+static inline const mw_json *mw_next_listed(const mw_schema *s, const mw_json *list,
+                                            const mw_json *last) {
+    if (mw_meaning_of(s, list)->keyword == MW_CONST)
+        return last ? NULL : list;
+    return last ? last->next : list->first;
+}
+
 /* ---- references.c ---- */
 
 /* NULL if it leads nowhere within the schema. */

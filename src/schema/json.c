@@ -17,7 +17,8 @@ typedef struct {
 static bool skip(parser *p, const char *expected) {
     size_t length = strlen(expected);
     bool found = (size_t)(p->end - p->at) >= length && !memcmp(p->at, expected, length);
-    p->at += found ? length : 0;
+    if (found)
+        p->at += length;
     return found;
 }
 
@@ -152,7 +153,8 @@ static bool read_value(parser *p, mw_json *value, size_t depth) {
 mw_json_tree mw_json_parse(mw_arena *arena, mw_text text, bool whole) {
     size_t most = 1; /* each later value follows one of these marks */
     for (size_t i = 0; i < text.length; i++)
-        most += text.bytes[i] == ',' || text.bytes[i] == '[' || text.bytes[i] == '{';
+        if (text.bytes[i] == ',' || text.bytes[i] == '[' || text.bytes[i] == '{')
+            most++;
     mw_json_tree tree = {mw_arena_alloc(arena, most * sizeof(mw_json)), .count = 1};
     parser p = {text.bytes, text.bytes + text.length, &tree, mw_arena_alloc(arena, text.length + 1),
                 whole};

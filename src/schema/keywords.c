@@ -112,7 +112,8 @@ static unsigned read_types(mw_schema *s, const mw_json *keyword) {
                  {"object", OBJECT}};
     unsigned types = 0;
     for (size_t i = 0; i < MW_COUNT(names); i++)
-        types |= mw_json_is(keyword, MW_JSON_STRING, names[i].name) ? names[i].types : 0;
+        if (mw_json_is(keyword, MW_JSON_STRING, names[i].name))
+            types |= names[i].types;
     MW_EACH_MEMBER (name, keyword)
         types |= read_types(s, name);
     if (!types)
@@ -121,9 +122,9 @@ static unsigned read_types(mw_schema *s, const mw_json *keyword) {
 }
 
 static size_t read_count(mw_schema *s, const mw_json *keyword, size_t otherwise) {
-    mw_decimal count = keyword ? mw_decimal_of(keyword->text) : (mw_decimal){0};
     if (!keyword)
         return otherwise;
+    mw_decimal count = mw_decimal_of(keyword->text);
     if (count.negative || !mw_is_whole(count))
         mw_refuse_keyword(s, keyword, "must be a whole number");
     size_t value =
@@ -173,7 +174,7 @@ static void read_names(mw_schema *s, const mw_json *names) {
 
 /* `additionalItems` means nothing without a list of `items`. */
 static void read_other_items(reading *r, const mw_json *keyword, mw_meaning *meaning) {
-    bool is_additional = *keyword->key.bytes == 'a';
+    bool is_additional = !strcmp(keyword->key.bytes, "additionalItems");
     meaning->target = mw_keyword_beside(r->s, keyword, is_additional ? "items" : "prefixItems");
     if (is_additional && (!meaning->target || meaning->target->type != MW_JSON_ARRAY))
         meaning->keyword = MW_ANNOTATION;
@@ -182,7 +183,7 @@ static void read_other_items(reading *r, const mw_json *keyword, mw_meaning *mea
 }
 
 static void read_members(reading *r, const mw_json *keyword, mw_keyword kind) {
-    if (kind <= MW_ONE_OF && !keyword->first)
+    if ((kind == MW_ALL_OF || kind == MW_ANY_OF || kind == MW_ONE_OF) && !keyword->first)
         mw_refuse_keyword(r->s, keyword, "must not be empty");
     MW_EACH_MEMBER (member, keyword) {
         if (kind == MW_PATTERN_PROPERTIES)
@@ -211,7 +212,7 @@ static void read_keyword(reading *r, const mw_json *keyword, mw_meaning *meaning
         meaning->bound = read_bound(s, keyword, meaning->keyword);
         break;
     case MW_PATTERN:
-        if (*keyword->key.bytes == 'f')
+        if (!strcmp(keyword->key.bytes, "format"))
             read_format(s, keyword);
         else
             read_pattern(s, keyword, keyword->text);
@@ -240,7 +241,8 @@ static void read_keyword(reading *r, const mw_json *keyword, mw_meaning *meaning
         read_other_items(r, keyword, meaning);
         break;
     case MW_UNIQUE_ITEMS:
-        meaning->keyword = *keyword->text.bytes == 't' ? MW_UNIQUE_ITEMS : MW_ANNOTATION;
+        if (mw_json_is(keyword, MW_JSON_BOOLEAN, "false"))
+            meaning->keyword = MW_ANNOTATION;
         break;
     case MW_REQUIRED:
         read_names(s, keyword);

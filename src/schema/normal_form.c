@@ -1,9 +1,9 @@
 #include "schema/normal_form.h"
 
 enum {
-    DEEPEST = 200,
-    MOST_COMPARED = 64, /* shapes under one `oneOf` */
-    FEW_NEGATED = 3
+    DEEPEST = 200,      /* references in a chain, which the stack must hold */
+    MOST_COMPARED = 64, /* shapes under one `oneOf`, each of which is met with every other */
+    FEW_NEGATED = 3     /* shapes that are subtracted from; more would multiply too fast */
 };
 
 struct mw_known_shapes {
@@ -26,9 +26,11 @@ static mw_shapes anything(mw_normalizer *n) {
 
 /* The intersection, or else the union. */
 static void join(mw_normalizer *n, mw_shapes *all, mw_shapes more, bool intersects) {
-    if (intersects)
+    if (intersects) {
         *all = mw_meet_all(n->s, *all, more);
-    for (size_t i = 0; !intersects && i < more.count; i++)
+        return;
+    }
+    for (size_t i = 0; i < more.count; i++)
         MW_ARENA_PUSH(&n->s->arena, all, more.at[i]);
 }
 
@@ -56,53 +58,78 @@ static mw_shape of_type(mw_normalizer *n, unsigned types, bool negated) {
     return shape;
 }
 
-static mw_shape of_list(mw_normalizer *n, const mw_json *keyword, bool many, bool negated) {
+static mw_shape of_list(mw_normalizer *n, const mw_json *keyword) {
+    mw_shape shape = mw_any_shape(n->s);
+    shape.is_listed = true;
+    MW_EACH_LISTED (value, n->s, keyword)
+        MW_ARENA_PUSH(&n->s->arena, &shape.values, value);
+    return shape;
+}
+
+/* A grammar can leave out strings. Any other value is left to the validator. */
+static mw_shape outside_list(mw_normalizer *n, const mw_json *keyword) {
     mw_terms *t = &n->s->terms;
-    mw_shape shape = negated ? about(n, MW_JSON_ANY, true) : mw_any_shape(n->s);
+    mw_shape shape = about(n, MW_JSON_ANY, true);
     mw_term_list strings = {0};
-    shape.is_listed = !negated;
-    for (const mw_json *value = many ? keyword->first : keyword; value;
-         value = many ? value->next : NULL)
-        if (!negated)
-            MW_ARENA_PUSH(t->arena, &shape.values, value);
-        else if (value->type == MW_JSON_STRING)
+    MW_EACH_LISTED (value, n->s, keyword) {
+        if (value->type == MW_JSON_STRING)
             MW_ARENA_PUSH(t->arena, &strings, mw_spelled(t, value->text));
+        else if (value->type & MW_JSON_NUMBER)
+            shape.loose |= MW_JSON_NUMBER;
         else
-            shape.loose |= value->type & MW_JSON_NUMBER ? MW_JSON_NUMBER : value->type;
+            shape.loose |= value->type;
+    }
     shape.string = mw_not(t, mw_any_of(t, strings));
     return shape;
+}
+
+static mw_counts counts_outside(const mw_meaning *meaning) {
+    const mw_counts none = {1, 0};
+    if (meaning->keyword == MW_MAX_COUNT)
+        return (mw_counts){meaning->most + 1, MW_NO_MOST};
+    return meaning->least ? (mw_counts){0, meaning->least - 1} : none;
 }
 
 static mw_shape of_count(mw_normalizer *n, const mw_meaning *meaning, bool negated) {
     mw_shape shape = about(n, meaning->types, negated);
     mw_counts counts = {meaning->least, meaning->most};
     if (negated)
-        counts = meaning->keyword == MW_MAX_COUNT ? (mw_counts){counts.most + 1, MW_NO_MOST}
-                 : counts.least                   ? (mw_counts){0, counts.least - 1}
-                                                  : (mw_counts){1, 0};
-    *(meaning->types == MW_JSON_STRING  ? &shape.characters
-      : meaning->types == MW_JSON_ARRAY ? &shape.items
-                                        : &shape.properties) = counts;
+        counts = counts_outside(meaning);
+    if (meaning->types == MW_JSON_STRING)
+        shape.characters = counts;
+    else if (meaning->types == MW_JSON_ARRAY)
+        shape.items = counts;
+    else
+        shape.properties = counts;
+    return shape;
+}
+
+static mw_shape of_bound(mw_normalizer *n, const mw_meaning *meaning, bool negated) {
+    mw_shape shape = about(n, meaning->types, negated);
+    mw_bound bound = {meaning->bound.value, true, meaning->bound.exclusive != negated};
+    if (meaning->keyword == (negated ? MW_MAXIMUM : MW_MINIMUM))
+        shape.low = bound;
+    else
+        shape.high = bound;
     return shape;
 }
 
 static mw_shape of_constraint(mw_normalizer *n, const mw_json *keyword, bool negated) {
     const mw_meaning *meaning = mw_meaning_of(n->s, keyword);
     mw_shape shape = about(n, meaning->types, negated);
-    mw_bound bound = {meaning->bound.value, true, meaning->bound.exclusive != negated};
     bool is_exact = true;
-    if (meaning->keyword == MW_MINIMUM || meaning->keyword == MW_MAXIMUM)
-        *((meaning->keyword == MW_MINIMUM) != negated ? &shape.low : &shape.high) = bound;
-    else if (meaning->keyword == MW_PATTERN)
+    if (meaning->keyword == MW_PATTERN)
         shape.string = negated ? mw_not(&n->s->terms, meaning->maybe) : meaning->surely;
     else if (negated || meaning->keyword == MW_CONTAINS || meaning->keyword == MW_UNIQUE_ITEMS)
         is_exact = false;
     else if (meaning->keyword == MW_MULTIPLE_OF)
-        shape.number = mw_multiples_of(&n->s->terms, bound.value, &is_exact);
+        shape.number = mw_multiples_of(&n->s->terms, meaning->bound.value, &is_exact);
     else
         MW_ARENA_PUSH(&n->s->arena, &shape.parts, keyword);
-    shape.items.least = meaning->keyword == MW_CONTAINS && !negated ? meaning->least : 0;
-    shape.loose = is_exact ? 0 : meaning->types;
+    if (meaning->keyword == MW_CONTAINS && !negated)
+        shape.items.least = meaning->least;
+    if (!is_exact)
+        shape.loose = meaning->types;
     return shape;
 }
 
@@ -204,8 +231,10 @@ static mw_shapes apart_from(mw_normalizer *n, mw_shapes shapes, const mw_json *r
         bool subtracts = is_written && !own.is_listed && !own.loose &&
                          shapes.count <= FEW_NEGATED &&
                          shapes_of(n, rival, true).count <= FEW_NEGATED;
-        own.loose |= subtracts ? 0 : shared;
-        own.is_only_listed &= !shared;
+        if (!subtracts)
+            own.loose |= shared;
+        if (shared)
+            own.is_only_listed = false;
         join(n, &kept,
              subtracts ? mw_meet_all(n->s, only(n, own), shapes_of(n, rival, true)) : only(n, own),
              false);
@@ -217,13 +246,16 @@ static mw_shapes of_exactly_one(mw_normalizer *n, const mw_json *list, bool nega
     mw_shape unknown = about(n, MW_JSON_ANY, true);
     mw_shapes all = of_schemas(n, list, false, false);
     unknown.loose = MW_JSON_ANY;
-    if (negated || all.count > MOST_COMPARED)
-        return negated ? only(n, unknown) : mw_meet_all(n->s, all, only(n, unknown));
+    if (negated)
+        return only(n, unknown);
+    if (all.count > MOST_COMPARED)
+        return mw_meet_all(n->s, all, only(n, unknown));
     all = (mw_shapes){0};
     MW_EACH_MEMBER (schema, list) {
         mw_shapes own = shapes_of(n, schema, false);
         for (const mw_json *rival = list->first; rival && own.count; rival = rival->next)
-            own = rival == schema ? own : apart_from(n, own, rival);
+            if (rival != schema)
+                own = apart_from(n, own, rival);
         join(n, &all, own, false);
     }
     return all;
@@ -238,7 +270,10 @@ static mw_shapes of_keyword(mw_normalizer *n, const mw_json *keyword, bool negat
         return only(n, of_type(n, meaning->types, negated));
     case MW_CONST:
     case MW_ENUM:
-        return only(n, of_list(n, keyword, meaning->keyword == MW_ENUM, negated));
+        return only(n, negated ? outside_list(n, keyword) : of_list(n, keyword));
+    case MW_MINIMUM:
+    case MW_MAXIMUM:
+        return only(n, of_bound(n, meaning, negated));
     case MW_REF:
         return shapes_of(n, meaning->target, negated);
     case MW_ALL_OF:

@@ -20,15 +20,19 @@ bool mw_is_extreme(mw_bound bound) {
 }
 
 bool mw_bounds_cross(mw_bound low, mw_bound high) {
-    return low.is_set && high.is_set &&
-           mw_decimal_compare(low.value, high.value) >= !(low.exclusive || high.exclusive);
+    if (!low.is_set || !high.is_set)
+        return false;
+    int order = mw_decimal_compare(low.value, high.value);
+    return order > 0 || (order == 0 && (low.exclusive || high.exclusive));
 }
 
 mw_bound mw_tighter_bound(mw_bound a, mw_bound b, bool upper) {
     if (!a.is_set || !b.is_set)
         return a.is_set ? a : b;
     int order = mw_decimal_compare(a.value, b.value);
-    return (order ? (order < 0) == upper : a.exclusive) ? a : b;
+    if (order == 0)
+        return a.exclusive ? a : b;
+    return (order < 0) == upper ? a : b;
 }
 
 static mw_term *literal(mw_terms *t, const char *text) {
@@ -174,7 +178,8 @@ mw_term *mw_multiples_of(mw_terms *t, mw_decimal divisor, bool *is_exact) {
     mw_term *whole = digits(t, '9', 1, WHOLE_DIGITS), *fraction = t->empty;
     *is_exact = leading == 1 || (zeros >= 0 && leading <= LARGEST_DIVISOR);
     if (zeros >= 0) {
-        whole = *is_exact && leading > 1 ? mw_multiples(t, leading) : whole;
+        if (*is_exact && leading > 1)
+            whole = mw_multiples(t, leading);
         whole = mw_either(t, literal(t, "0"), mw_then(t, whole, digits(t, '0', zeros, zeros)));
     } else {
         fraction = digits(t, '9', 0, -zeros);

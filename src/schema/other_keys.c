@@ -3,7 +3,7 @@
 #include "schema/other_keys.h"
 
 enum {
-    MOST_TRIES = 200
+    MOST_TRIES = 200 /* sets of patterns; past that, the keys are left to the validator */
 };
 
 typedef struct {

@@ -12,24 +12,38 @@ static const char *id_of(const mw_schema *s, const mw_json *schema) {
     return string_at(schema, s->draft == 4 ? "id" : "$id");
 }
 
-/* RFC 3986's resolution. The base has no fragment. */
-static const char *resolve(mw_schema *s, const char *base, const char *uri) {
-    size_t scheme = strcspn(base, ":/") + 1, length = strlen(base);
-    scheme = base[scheme - 1] == ':' ? scheme : 0;
-    size_t root =
-        strncmp(base + scheme, "//", 2) ? scheme : scheme + 2 + strcspn(base + scheme + 2, "/");
-    if (uri[strcspn(uri, ":/?#")] == ':')
-        return uri;
-    if (*uri == '/')
-        length = uri[1] == '/' ? scheme : root;
-    for (bool goes_up = *uri && !strchr("/#", *uri); goes_up;) {
+/* With its colon; 0 if it has none. */
+static size_t scheme_length(const char *uri) {
+    size_t length = strcspn(uri, ":/?#");
+    return uri[length] == ':' ? length + 1 : 0;
+}
+
+/* How much of the base stays before a relative path, whose first `./` and `../` are used up. */
+static size_t climb(const char *base, size_t root, const char **path) {
+    for (size_t length = strlen(base);;) {
         while (length > root && base[length - 1] != '/')
             length--;
-        uri += strncmp(uri, "./", 2) ? 0 : 2;
-        goes_up = !strncmp(uri, "../", 3);
-        uri += goes_up ? 3 : 0;
-        length -= goes_up && length > root + 1;
+        if (!strncmp(*path, "./", 2))
+            *path += 2;
+        if (strncmp(*path, "../", 3) != 0)
+            return length;
+        *path += 3;
+        if (length > root + 1)
+            length--;
     }
+}
+
+/* RFC 3986's resolution. The base has no fragment. */
+static const char *resolve(mw_schema *s, const char *base, const char *uri) {
+    size_t scheme = scheme_length(base), root = scheme, length = strlen(base);
+    if (scheme_length(uri))
+        return uri;
+    if (!strncmp(base + scheme, "//", 2))
+        root += 2 + strcspn(base + scheme + 2, "/");
+    if (*uri == '/')
+        length = uri[1] == '/' ? scheme : root;
+    else if (*uri && *uri != '#')
+        length = climb(base, root, &uri);
     bool lacks_slash = length == root && root > scheme && *uri && !strchr("/#", *uri);
     return mw_arena_format(&s->arena, "%.*s%s%s", (int)length, base, lacks_slash ? "/" : "", uri);
 }
@@ -72,11 +86,12 @@ static mw_text read_step(mw_schema *s, const char **pointer) {
     char *step = mw_arena_alloc(&s->arena, strcspn(at, "/") + 1);
     size_t length = 0;
     while (*at && *at != '/') {
-        int high = *at == '%' ? mw_hex_digit((unsigned char)at[1]) : -1;
-        int low = high >= 0 ? mw_hex_digit((unsigned char)at[2]) : -1;
-        bool tilde = *at == '~' && (at[1] == '0' || at[1] == '1');
-        step[length++] = (char)(low >= 0 ? 16 * high + low : tilde && at[1] == '1' ? '/' : *at);
-        at += low >= 0 ? 3 : 1 + tilde;
+        if (*at == '~' && (at[1] == '0' || at[1] == '1')) {
+            step[length++] = at[1] == '1' ? '/' : '~';
+            at += 2;
+        } else {
+            step[length++] = mw_read_uri_byte(&at);
+        }
     }
     *pointer = at;
     return (mw_text){step, length};

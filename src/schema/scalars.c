@@ -9,7 +9,7 @@ enum {
     LONGEST_COUNTED = 256,
     /* But it writes each repeat out as a hundred rules, while all lengths share one chain. */
     FEW_REPEATS = 16,
-    FEW_VALUES = 16
+    FEW_VALUES = 16 /* that XGrammar follows one by one as quickly as in a tree */
 };
 
 #define PLAIN "[ !#-\\u005B\\u005D-\\uD7FF\\uE000-\\U0010FFFF]"
@@ -133,7 +133,9 @@ static int by_text(const void *left, const void *right) {
 }
 
 static size_t escape_length(const char *literal) {
-    return *literal != '\\' ? 1 : literal[1] == 'u' ? 6 : 10;
+    if (*literal != '\\')
+        return 1;
+    return literal[1] == 'u' ? strlen("\\u0000") : strlen("\\U00000000");
 }
 
 /* Sorted literals that agree up to `at`. */

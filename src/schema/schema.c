@@ -74,6 +74,10 @@ static void write_shape(mw_translation *t, mw_writer *w, const mw_shape *shape, 
     }
 }
 
+static unsigned likely_types(const mw_shape *shape) {
+    return shape->likely ? shape->likely : MW_JSON_ANY;
+}
+
 /* Without `type`, only the types that the keywords speak of are written, if there are such values.
  */
 static void write_rule(translator *r, value_rule *rule) {
@@ -81,11 +85,11 @@ static void write_rule(translator *r, value_rule *rule) {
     mw_writer w = {.arena = &t->s->arena};
     mw_shapes shapes = mw_normalize(&t->normalizer, rule->demands);
     r->depth++;
-    for (int round = 0; round < 2 && !w.text.count; round++)
-        for (const mw_shape *shape = shapes.at; shape < shapes.at + shapes.count; shape++) {
-            unsigned likely = shape->likely ? shape->likely : MW_JSON_ANY;
-            write_shape(t, &w, shape, shape->types & (round ? ~likely : likely), rule->demands);
-        }
+    for (const mw_shape *shape = shapes.at; shape < shapes.at + shapes.count; shape++)
+        write_shape(t, &w, shape, shape->types & likely_types(shape), rule->demands);
+    if (!w.text.count)
+        for (const mw_shape *shape = shapes.at; shape < shapes.at + shapes.count; shape++)
+            write_shape(t, &w, shape, shape->types & ~likely_types(shape), rule->demands);
     r->depth--;
     rule->is_empty = !w.text.count;
     if (!rule->is_empty || rule->is_used)
@@ -94,10 +98,8 @@ static void write_rule(translator *r, value_rule *rule) {
 
 /* ---- Finding a rule ---- */
 
-static int by_address(const void *left, const void *right) {
-    const mw_demand *a = left, *b = right;
-    return a->schema != b->schema ? (a->schema > b->schema) - (a->schema < b->schema)
-                                  : a->negated - b->negated;
+static bool is_same(const mw_demand *a, const mw_demand *b) {
+    return a->schema == b->schema && a->negated == b->negated;
 }
 
 /* A schema that is only a reference stands for its target, so that both share one rule. */
@@ -107,7 +109,8 @@ static const mw_json *target_of(const mw_schema *s, const mw_json *schema) {
         const mw_meaning *meaning = mw_meaning_of(s, keyword);
         if (meaning->keyword > MW_ANNOTATION && meaning->keyword != MW_REF)
             return schema;
-        target = meaning->keyword ? meaning->target : target;
+        if (meaning->keyword == MW_REF)
+            target = meaning->target;
     }
     return target ? target : schema;
 }
@@ -118,7 +121,7 @@ static mw_demands simplified(mw_schema *s, mw_demands demands) {
         mw_demand own = {target_of(s, demands.at[i].schema), demands.at[i].negated};
         bool is_known = !own.negated && mw_json_is(own.schema, MW_JSON_BOOLEAN, "true");
         for (size_t earlier = 0; earlier < kept; earlier++)
-            is_known |= !by_address(&own, &demands.at[earlier]);
+            is_known |= is_same(&own, &demands.at[earlier]);
         if (!is_known)
             demands.at[kept++] = own;
     }
@@ -128,7 +131,7 @@ static mw_demands simplified(mw_schema *s, mw_demands demands) {
 
 static bool are_same(mw_demands a, mw_demands b) {
     for (size_t i = 0; a.count == b.count && i < a.count; i++)
-        if (by_address(&a.at[i], &b.at[i]))
+        if (!is_same(&a.at[i], &b.at[i]))
             return false;
     return a.count == b.count;
 }

@@ -3,7 +3,8 @@
 enum {
     /* XGrammar follows every shape that the text so far could have. */
     MOST_COMBINATIONS = 16,
-    MOST_TRIED = 1024
+    MOST_TRIED = 1024,     /* pairs of shapes, before a hull is taken at once */
+    GLANCED_REFERENCES = 8 /* in a chain; it ends one that leads back to itself */
 };
 
 #define JOIN(arena, to, more)                                                                      \
@@ -27,9 +28,10 @@ mw_shape mw_any_shape(mw_schema *s) {
 
 /* ---- Two shapes ---- */
 
-static unsigned meet_counts(mw_counts *a, mw_counts b, unsigned type) {
+/* False if no count is left. */
+static bool meet_counts(mw_counts *a, mw_counts b) {
     *a = (mw_counts){MW_MAX(a->least, b.least), MW_MIN(a->most, b.most)};
-    return a->least > a->most ? type : 0;
+    return a->least <= a->most;
 }
 
 static bool is_among(mw_schema *s, mw_json_list values, const mw_json *value) {
@@ -58,12 +60,16 @@ static void meet_values(mw_schema *s, mw_shape *both, const mw_shape *a, const m
     both->types = types;
 }
 
+static bool are_opposite(mw_presence a, mw_presence b) {
+    return (a == MW_KEY_REQUIRED && b == MW_KEY_FORBIDDEN) ||
+           (a == MW_KEY_FORBIDDEN && b == MW_KEY_REQUIRED);
+}
+
 static bool keys_clash(mw_schema *s, const mw_shape *a, const mw_shape *b) {
     mw_arena_spend(&s->arena, a->keys.count * b->keys.count);
     for (size_t i = 0; i < a->keys.count; i++)
         for (size_t j = 0; j < b->keys.count; j++)
-            if (a->keys.at[i].presence + b->keys.at[j].presence ==
-                    MW_KEY_REQUIRED + MW_KEY_FORBIDDEN &&
+            if (are_opposite(a->keys.at[i].presence, b->keys.at[j].presence) &&
                 mw_same_text(a->keys.at[i].name, b->keys.at[j].name))
                 return true;
     return false;
@@ -78,11 +84,15 @@ mw_shape mw_meet(mw_schema *s, const mw_shape *a, const mw_shape *b) {
     both.high = mw_tighter_bound(a->high, b->high, true);
     both.number = mw_both(&s->terms, a->number, b->number);
     both.string = mw_both(&s->terms, a->string, b->string);
-    both.types &= b->types & ~meet_counts(&both.characters, b->characters, MW_JSON_STRING) &
-                  ~meet_counts(&both.items, b->items, MW_JSON_ARRAY) &
-                  ~meet_counts(&both.properties, b->properties, MW_JSON_OBJECT) &
-                  ~(mw_bounds_cross(both.low, both.high) ? (unsigned)MW_JSON_NUMBER : 0) &
-                  ~(keys_clash(s, a, b) ? (unsigned)MW_JSON_OBJECT : 0);
+    both.types &= b->types;
+    if (!meet_counts(&both.characters, b->characters))
+        both.types &= ~(unsigned)MW_JSON_STRING;
+    if (!meet_counts(&both.items, b->items))
+        both.types &= ~(unsigned)MW_JSON_ARRAY;
+    if (!meet_counts(&both.properties, b->properties) || keys_clash(s, a, b))
+        both.types &= ~(unsigned)MW_JSON_OBJECT;
+    if (mw_bounds_cross(both.low, both.high))
+        both.types &= ~(unsigned)MW_JSON_NUMBER;
     if (a->is_listed || b->is_listed)
         meet_values(s, &both, a, b);
     if (both.types) {
@@ -218,12 +228,10 @@ static bool may_have_value(mw_schema *s, mw_demands demands) {
     const mw_json *list = NULL;
     for (size_t i = 0; i < demands.count; i++)
         if (!demands.at[i].negated)
-            glance_at(s, demands.at[i].schema, 8, &types, &list);
+            glance_at(s, demands.at[i].schema, GLANCED_REFERENCES, &types, &list);
     if (!types || !list)
         return types;
-    bool many = mw_meaning_of(s, list)->keyword == MW_ENUM;
-    for (const mw_json *value = many ? list->first : list; value;
-         value = many ? value->next : NULL) {
+    MW_EACH_LISTED (value, s, list) {
         bool may_fit = true;
         for (size_t i = 0; may_fit && i < demands.count; i++)
             may_fit = mw_validate_value(s, demands.at[i].schema, value) !=

@@ -52,11 +52,9 @@ static mw_finding has_type(const mw_schema *s, unsigned types, const mw_json *va
     return finding(types & (is_integer ? MW_JSON_INTEGER : value->type));
 }
 
-static mw_finding is_listed(validation *v, const mw_json *keyword, bool many,
-                            const mw_json *value) {
+static mw_finding is_listed(validation *v, const mw_json *keyword, const mw_json *value) {
     mw_arena_spend(&v->s->arena, keyword->count);
-    for (const mw_json *each = many ? keyword->first : keyword; each;
-         each = many ? each->next : NULL)
+    MW_EACH_LISTED (each, v->s, keyword)
         if (value->is_open ? each->type == value->type : mw_json_equal(each, value))
             return so_far(value);
     return MW_NO;
@@ -83,7 +81,8 @@ static mw_finding check_condition(validation *v, const mw_json *keyword, const m
 static size_t size_of(const mw_json *value) {
     size_t size = value->count;
     for (size_t at = 0; value->type == MW_JSON_STRING && at < value->text.length; at++)
-        size += !mw_is_continuation(value->text.bytes[at]);
+        if (!mw_is_continuation(value->text.bytes[at]))
+            size++;
     return size;
 }
 
@@ -103,8 +102,12 @@ static mw_finding check_items(validation *v, const mw_json *keyword, const mw_js
                   *listed = prefix ? prefix->first : NULL;
     mw_finding all = so_far(array);
     MW_EACH_MEMBER (item, array) {
-        all = both(all, check(v, is_prefix ? listed : listed ? NULL : keyword, item));
-        listed = listed ? listed->next : NULL;
+        if (is_prefix)
+            all = both(all, check(v, listed, item));
+        else if (!listed)
+            all = both(all, check(v, keyword, item));
+        if (listed)
+            listed = listed->next;
     }
     return all;
 }
@@ -204,7 +207,7 @@ static mw_finding check_keyword(validation *v, const mw_json *keyword, const mw_
         return has_type(v->s, meaning->types, value);
     case MW_CONST:
     case MW_ENUM:
-        return is_listed(v, keyword, meaning->keyword == MW_ENUM, value);
+        return is_listed(v, keyword, value);
     case MW_REF:
         return check(v, meaning->target, value);
     case MW_ALL_OF:
