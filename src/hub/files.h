@@ -2,7 +2,6 @@
 #ifndef MW_FILES_H
 #define MW_FILES_H
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "base/base.h"
@@ -30,8 +29,5 @@ mw_status mw_write_text(const char *path, const char *text, mw_error *error);
 
 /* A text file, less any byte-order mark, and followed by a zero. The caller frees it either way. */
 mw_status mw_read_text(const char *path, mw_bytes *text, mw_error *error);
-/* The JSON object in a folder's file; NULL if the file is absent and not `required`. */
-mw_status mw_read_json(const char *folder, const char *name, bool required, json_t **json,
-                       mw_error *error);
 
 #endif

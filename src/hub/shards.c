@@ -1,5 +1,7 @@
 #include "hub/shards.h"
 
+#include "hub/json_file.h"
+
 enum {
     MAX_SHARDS = 1024
 };

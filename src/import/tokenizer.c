@@ -2,6 +2,7 @@
 #include "import/importing.h"
 
 #include "base/limits.h"
+#include "hub/json_file.h"
 #include "import/schemes.h"
 
 typedef struct {

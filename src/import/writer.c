@@ -4,6 +4,7 @@
 #include <llama.h>
 #include <strings.h>
 
+#include "hub/json_file.h"
 #include "import/importing.h"
 
 typedef struct {

@@ -152,6 +152,23 @@ size_t mw_line_end(mw_text text, size_t at) {
     return at;
 }
 
+char mw_read_uri_byte(const char **at) {
+    const char *start = (*at)++;
+    int high = *start == '%' ? mw_hex_digit((unsigned char)start[1]) : -1;
+    int low = high >= 0 ? mw_hex_digit((unsigned char)start[2]) : -1;
+    if (low < 0)
+        return *start;
+    *at += 2;
+    return (char)(16 * high + low);
+}
+
+size_t mw_next_line(mw_text text, size_t at) {
+    size_t end = mw_line_end(text, at);
+    if (end + 1 < text.length && !memcmp(text.bytes + end, "\r\n", 2))
+        return end + 2;
+    return MW_MIN(end + 1, text.length);
+}
+
 size_t mw_skip_blanks(mw_text text, size_t at) {
     while (at < text.length && mw_is_blank(mw_character_at(text, at).code))
         at += mw_character_at(text, at).length;

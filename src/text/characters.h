@@ -22,6 +22,8 @@ mw_character mw_character_before(mw_text text, size_t at);
 size_t mw_spell_character(uint32_t code, char *bytes);
 /* Its value, or -1. */
 int mw_hex_digit(uint32_t code);
+/* Reads one byte of a URI, where %20 is a space, and moves past it. */
+char mw_read_uri_byte(const char **at);
 /* Lower case, for the Latin, Greek, Cyrillic and Armenian scripts. */
 uint32_t mw_fold_case(uint32_t code);
 
@@ -56,6 +58,13 @@ static inline mw_text mw_part(mw_text text, size_t begin, size_t end) {
 
 size_t mw_line_start(mw_text text, size_t at);
 size_t mw_line_end(mw_text text, size_t at);
+/* The line that starts there, without its end. */
+static inline mw_text mw_line_at(mw_text text, size_t start) {
+    return mw_part(text, start, mw_line_end(text, start));
+}
+
+/* Where the line after this one starts, or else the text's end. */
+size_t mw_next_line(mw_text text, size_t at);
 /* The first place from `at` on, and the last up to `at`, with no blanks on that side. */
 size_t mw_skip_blanks(mw_text text, size_t at);
 size_t mw_back_over_blanks(mw_text text, size_t at);

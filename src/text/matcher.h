@@ -16,6 +16,12 @@ static inline mw_text mw_string_at(const mw_strings *strings, size_t index) {
 }
 
 bool mw_strings_add(mw_strings *strings, mw_text text);
+
+static inline void mw_strings_clear(mw_strings *strings) {
+    strings->bytes.count = 0;
+    strings->ends.count = 0;
+}
+
 void mw_strings_release(mw_strings *strings);
 
 typedef struct {

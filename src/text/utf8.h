@@ -13,6 +13,14 @@ static inline size_t mw_utf8_mark(const char *text, size_t length) {
     return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
+/* Takes that mark out, and puts a zero after the text, for which there must be room. */
+static inline void mw_utf8_drop_mark(mw_bytes *text) {
+    size_t mark = mw_utf8_mark(text->at, text->count);
+    text->count -= mark;
+    memmove(text->at, text->at + mark, text->count);
+    text->at[text->count] = '\0';
+}
+
 static inline bool mw_is_continuation(char byte) {
     return (byte & 0xC0) == 0x80;
 }
