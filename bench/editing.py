@@ -47,7 +47,7 @@ def jump() -> None:
     print(f"after a jump: {wait:.2f} s, or {wait / one:.0f} one-token passes")
 
 
-def retype(editor: Editor, pause: float, asks_for_edits: bool = False) -> list[tuple[float, bool]]:
+def retype(editor: Editor, pause: float) -> list[tuple[float, bool]]:
     """Three passages are typed again. Gives each key's wait, and whether it needed no pass."""
     keys = []
     for start in places(editor.texts[NAME], 3):
@@ -61,9 +61,6 @@ def retype(editor: Editor, pause: float, asks_for_edits: bool = False) -> list[t
             editor.replace(NAME, cursor, cursor, key)
             editor.ghost(NAME, cursor + 1)
             keys.append((time.perf_counter() - began, editor.status()["without_pass"] > free))
-            if asks_for_edits:
-                place = editor.place(NAME, cursor + 1)
-                editor.send("textDocument/copilotInlineEdit", place, id="edit")
             time.sleep(pause)
     return keys
 
@@ -91,30 +88,21 @@ def rename(editor: Editor, name: str) -> int:
 
 
 def proposals() -> None:
-    one, text = pass_seconds(), "".join(CODE.read_text().splitlines(keepends=True)[:2000])
+    text = "".join(CODE.read_text().splitlines(keepends=True)[:2000])
     uses = collections.Counter(re.findall(r"\b[a-z]+_[a-z_]+\b", text))
-    names, times, waits = [name for name, _ in uses.most_common(30)[15:]], [], []
-    with tempfile.TemporaryDirectory() as folder:
-        with editing(Path(folder)) as editor:
-            for name in names:
-                editor.open(NAME, text)
-                for _ in range(2):
-                    cursor = rename(editor, name)
-                editor.ghost(NAME, cursor)
-                editor.settle()  # the place has been read, as it would be while one types there
-                editor.replace(NAME, cursor, cursor, "x")  # keys, whose idle work counts
-                editor.replace(NAME, cursor, cursor + 1, "")
-                start, place = time.perf_counter(), editor.place(NAME, cursor)
-                if editor.call("textDocument/copilotInlineEdit", place)["edits"]:
-                    times.append(time.perf_counter() - start)
-        print(f"{len(times)} proposals: {median(times) / one:.0f} passes in the median (target 40)")
-        for asks_for_edits in False, True:
-            with editing(Path(folder)) as editor:
-                editor.open(NAME, text)
-                for _ in range(2):
-                    rename(editor, "option_string")
-                waits.append(mean(wait for wait, _ in retype(editor, 10 * one, asks_for_edits)))
-    print(f"keys wait {waits[1] / waits[0]:.2f} times as long as with none asked for (target 1)")
+    names, times = [name for name, _ in uses.most_common(30)[15:]], []
+    with tempfile.TemporaryDirectory() as folder, editing(Path(folder)) as editor:
+        for name in names:
+            editor.open(NAME, text)
+            for _ in range(2):
+                cursor = rename(editor, name)
+            editor.settle()
+            start, place = time.perf_counter(), editor.place(NAME, cursor)
+            if editor.call("textDocument/copilotInlineEdit", place)["edits"]:
+                times.append(time.perf_counter() - start)
+    taken = median(times)
+    print(f"{len(times)} proposals take {1000 * taken:.1f} ms in the median,", end=" ")
+    print(f"or as long as {taken / pass_seconds():.1f} one-token passes")
 
 
 def asleep() -> None:

@@ -1,17 +1,22 @@
 # The command, with its server, manual page and completions.
-file(GLOB api_sources CONFIGURE_DEPENDS program/api/*.c program/workspace/*.c
-     program/scheduler/*.c program/edits/*.c)
+# The scheduler and the editor serve only the program, so the installed libraries lack them.
+file(GLOB editor_sources CONFIGURE_DEPENDS src/scheduler/*.c src/editor/*.c)
+add_library(mw_editor STATIC ${editor_sources})
+target_link_libraries(mw_editor PUBLIC midword_lib_static Threads::Threads)
+
+file(GLOB api_sources CONFIGURE_DEPENDS program/api/*.c)
 add_library(mw_api STATIC ${api_sources})
-target_include_directories(mw_api PUBLIC program/api program/workspace program/scheduler program/edits)
-target_link_libraries(mw_api PUBLIC midword_lib_static PkgConfig::MW_JANSSON Threads::Threads)
+target_include_directories(mw_api PUBLIC program/api)
+target_link_libraries(mw_api PUBLIC mw_editor PkgConfig::MW_JANSSON)
 
 file(GLOB lsp_sources CONFIGURE_DEPENDS program/lsp/*.c)
 add_library(mw_lsp STATIC ${lsp_sources})
 target_include_directories(mw_lsp PUBLIC program/lsp)
 target_link_libraries(mw_lsp PUBLIC mw_api)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS program/cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS program/command/*.c program/eval/*.c program/cli/*.c)
 add_library(mw_cli OBJECT ${cli_sources})
+target_include_directories(mw_cli PRIVATE program/command program/eval)
 target_link_libraries(mw_cli PUBLIC mw_api mw_lsp $<$<BOOL:${MW_GIT}>:PkgConfig::MW_LIBGIT2>)
 add_executable(midword)
 target_link_libraries(midword PRIVATE mw_cli)

@@ -26,7 +26,7 @@ typedef struct {
     size_t samples;
     bool has_negative_seed;
     json_t *notes; /* for each of its answers; NULL until there is one */
-    mw_plan *plan; /* once a scheduler has prepared it */
+    mw_plan *plan; /* once it has been set up */
 } api_call;
 
 /* ---- settings.c ---- */
@@ -68,6 +68,9 @@ const api_question *api_question_of(mw_question question);
 mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice);
 /* False for a token that a stop string took whole, which lists of log-probabilities leave out. */
 bool api_is_shown(const mw_result *result, const mw_step *step);
+/* Which of the result's probabilities comes after the `last`, by size. SIZE_MAX stands both for
+ * before the first, and for past the last that is over 0. */
+size_t api_next_likeliest(const mw_result *result, size_t last);
 /* Whether an MW_INLINE call asks for several. */
 bool api_wants_alternatives(const api_call *call);
 /* As the request wrote it. */
@@ -85,7 +88,13 @@ mw_status api_read_call(const mw_model *model, mw_project *project, mw_question 
                         const json_t *fields, api_call *call, mw_error *error);
 /* For our own routes and batches, where a field that we do not know is a mistake. */
 void api_check_names(api_call *call, json_t *fields);
+/* Copies the prompt, settings and notes of a completion. The caller releases the copy either way.
+ */
+mw_status api_copy_call(const api_call *call, api_call *copy, mw_error *error);
 void api_call_release(api_call *call);
 mw_request api_request(const api_call *call, size_t sample);
+/* Does the call's slow set-up, once for all its samples. Any thread may, beside a running session.
+ */
+mw_status api_plan(mw_model *model, api_call *call, mw_asker asker, mw_error *error);
 
 #endif

@@ -7,7 +7,7 @@ mw_status api_read_call(const mw_model *model, mw_project *project, mw_question 
     *call = (api_call){.question = question, .settings = mw_settings_new(), .project = project};
     MW_ALLOCATED(call->settings, error);
     mw_settings_set_seed(call->settings, mw_random_seed());
-    call->settings->temperature = api_implies_sampling(fields);
+    call->settings->temperature = api_implies_sampling(fields) ? 1 : 0;
     MW_TRY(api_read_settings(fields, mw_model_vocab(model), call->settings, error));
     call->has_negative_seed = json_number_value(api_get(fields, "seed")) < 0;
     MW_TRY(api_get_whole(fields, "n", 1, API_MAX_SAMPLES, &samples, error));
@@ -23,6 +23,20 @@ mw_status api_read_call(const mw_model *model, mw_project *project, mw_question 
 void api_check_names(api_call *call, json_t *fields) {
     const char *known[] = {api_question_of(call->question)->fields, API_PROMPT_FIELDS, "n", NULL};
     api_note_unknown(&call->notes, fields, known);
+}
+
+mw_status api_copy_call(const api_call *call, api_call *copy, mw_error *error) {
+    *copy = (api_call){.question = call->question,
+                       .settings = mw_settings_new(),
+                       .samples = call->samples,
+                       .has_negative_seed = call->has_negative_seed,
+                       .notes = json_copy(call->notes)};
+    MW_ALLOCATED(copy->settings && mw_settings_copy(copy->settings, call->settings) &&
+                     MW_APPEND(&copy->ids, call->ids.at, call->ids.count) &&
+                     mw_set_bytes(&copy->text, mw_text_of(call->text)) &&
+                     mw_set_bytes(&copy->prefill, mw_text_of(call->prefill)),
+                 error);
+    return MW_OK;
 }
 
 void api_call_release(api_call *call) {
@@ -64,4 +78,9 @@ mw_request api_request(const api_call *call, size_t sample) {
         .project = mw_question_type_of(call->question)->takes_project ? call->project : NULL,
         .filename = {call->filename.at, call->filename.count},
         .language = {call->language.at, call->language.count}};
+}
+
+mw_status api_plan(mw_model *model, api_call *call, mw_asker asker, mw_error *error) {
+    mw_request request = api_request(call, 0);
+    return mw_plan_new(mw_model_session(model), &request, asker, &call->plan, error);
 }

@@ -2,16 +2,14 @@
 #ifndef MW_API_JSON_H
 #define MW_API_JSON_H
 
-#include <jansson.h>
-
-#include "base/base.h"
 #include "midword/midword.h"
+#include "parse.h"
 
-/* A JSON object. A whole number past 2^63 keeps its digits in a seed or a schema, as api_digits
- * does, and elsewhere becomes a real. */
-mw_status api_parse(const char *text, size_t length, json_t **object, mw_error *error);
 /* NULL if the field is absent or null. */
 json_t *api_get(const json_t *object, const char *name);
+bool api_is_text(const json_t *value, const char *text);
+/* Whether an array has this string. */
+bool api_lists(const json_t *array, const char *text);
 mw_status api_wrong_type(const char *name, const char *wanted, mw_error *error);
 /* These leave the value alone if the field is absent. */
 mw_status api_get_bool(const json_t *object, const char *name, bool *value, mw_error *error);
@@ -48,17 +46,5 @@ static inline void api_set_count(json_t *object, const char *name, uint64_t coun
 static inline void api_set_text(json_t *object, const char *name, const char *text) {
     api_set(object, name, text ? api_string(text, strlen(text)) : json_null());
 }
-
-/* Takes a finished part of a large answer, and gives a stand-in that holds it as text, in a tenth
- * of the memory. Only api_dump may write an answer with such parts. */
-json_t *api_pack(json_t *value);
-/* Such a stand-in for a whole number of any size. */
-json_t *api_digits(const char *digits);
-/* The text of that stand-in, or of a string; otherwise NULL. */
-const char *api_get_digits(const json_t *value);
-/* Compact and on one line, as llama.vim needs. Takes the value; NULL if memory is short. */
-char *api_dump(json_t *value);
-/* The same, with as many digits as each real needs. */
-char *api_dump_exactly(json_t *value);
 
 #endif

@@ -23,7 +23,7 @@ const char *api_note(unsigned notes, size_t index) {
         "nothing is suggested in a file of secrets",
         "a snippet was dropped: its file holds secrets, or is ignored",
         "the project was left out, since a remote engine gives no whole rows",
-        "the project is empty, since git ignores all of its files, or they are excluded"};
+        MW_ALL_IGNORED_NOTE};
     for (size_t bit = 0; bit < MW_COUNT(texts); bit++)
         if (notes >> bit & 1 && index-- == 0)
             return texts[bit];

@@ -9,7 +9,8 @@ mw_text api_choice_text(const mw_vocab *vocab, mw_choice choice) {
 json_t *api_seed(const api_call *call, const mw_result *result) {
     char digits[24];
     snprintf(digits, sizeof digits, "%llu", (unsigned long long)result->seed);
-    return call->has_negative_seed ? json_integer((json_int_t)result->seed) : api_digits(digits);
+    return call->has_negative_seed ? json_integer((json_int_t)result->seed)
+                                   : api_verbatim(mw_string_text(digits));
 }
 
 const char *api_finish_reason(const mw_result *result) {
@@ -63,7 +64,7 @@ static json_t *choice_json(mw_choice choice, mw_text text) {
 static json_t *steps_json(const mw_vocab *vocab, const mw_step *steps, size_t count,
                           const char *text) {
     json_t *array = json_array();
-    for (const mw_step *step = steps; count--; step++) {
+    for (const mw_step *step = steps; step < steps + count; step++) {
         json_t *top = json_array();
         for (size_t i = 0; i < step->top_count; i++)
             json_array_append_new(top,
@@ -158,20 +159,24 @@ static void add_next_bytes(json_t *answer, const mw_vocab *vocab, const api_call
     api_set(answer, "end", json_real(result->probabilities[256]));
 }
 
+size_t api_next_likeliest(const mw_result *result, size_t last) {
+    const double *p = result->probabilities;
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < result->probability_count; i++) {
+        bool comes_later = last == SIZE_MAX || p[i] < p[last] || (p[i] == p[last] && i > last);
+        if (comes_later && p[i] > 0 && (best == SIZE_MAX || p[i] > p[best]))
+            best = i;
+    }
+    return best;
+}
+
 static void add_next_tokens(json_t *answer, const mw_vocab *vocab, const api_call *call,
                             const mw_result *result) {
-    size_t count = (size_t)call->settings->count;
     const double *p = result->probabilities;
     json_t *tokens = json_array();
-    for (size_t last = SIZE_MAX; count--;) {
-        size_t best = SIZE_MAX;
-        for (size_t id = 0; id < result->probability_count; id++) {
-            bool later = last == SIZE_MAX || p[id] < p[last] || (p[id] == p[last] && id > last);
-            if (later && p[id] > (best == SIZE_MAX ? 0 : p[best]))
-                best = id;
-        }
-        if ((last = best) == SIZE_MAX)
-            break;
+    for (size_t best = api_next_likeliest(result, SIZE_MAX);
+         best != SIZE_MAX && (double)json_array_size(tokens) < call->settings->count;
+         best = api_next_likeliest(result, best)) {
         mw_piece piece = mw_vocab_piece(vocab, (mw_token)best);
         json_t *entry = json_pack("{sisf}", "id", (int)best, "probability", p[best]);
         api_set_bytes(entry, "text", piece.bytes, piece.length);

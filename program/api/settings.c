@@ -25,7 +25,9 @@ static mw_status read_number(reading *r, const mw_setting *setting, const json_t
 
 /* Digits in a string carry all 64 bits through JSON libraries that cannot. */
 static mw_status read_seed(reading *r, const json_t *value) {
-    const char *digits = api_get_digits(value);
+    const char *digits = api_verbatim_text(value);
+    if (!digits)
+        digits = json_string_value(value);
     double real = json_number_value(value);
     uint64_t seed = (uint64_t)json_integer_value(value);
     bool whole = json_is_integer(value);
@@ -73,8 +75,7 @@ static mw_status read_token(reading *r, const char *name, const json_t *value, m
 
 /* JSON has no infinity, so `false` and "-inf" ban. */
 static mw_status read_bias(reading *r, const char *name, const json_t *value, double *bias) {
-    bool bans = json_is_false(value) ||
-                (json_is_string(value) && !strcmp(json_string_value(value), "-inf"));
+    bool bans = json_is_false(value) || api_is_text(value, "-inf");
     if (!bans && !json_is_number(value))
         return api_wrong_type(name, "given numbers, or -inf to ban", r->error);
     *bias = bans ? -INFINITY : json_number_value(value);
@@ -145,6 +146,17 @@ static mw_status read_bias_map(reading *r, json_t *map) {
     return MW_OK;
 }
 
+/* One token, or an array of ids, into the reading's `ids`. */
+static mw_status read_tokens(reading *r, const char *name, const json_t *value) {
+    mw_token id;
+    r->ids.count = 0;
+    if (json_is_array(value))
+        return api_read_ids(value, name, &r->ids, r->error);
+    MW_TRY(read_token(r, name, value, &id));
+    MW_ALLOCATED(MW_PUSH(&r->ids, id), r->error);
+    return MW_OK;
+}
+
 /* Pairs of a token, or an array of ids, and a bias. */
 static mw_status read_bias_pairs(reading *r, const char *name, const json_t *pairs) {
     if (!json_is_array(pairs))
@@ -153,10 +165,7 @@ static mw_status read_bias_pairs(reading *r, const char *name, const json_t *pai
         const json_t *pair = json_array_get(pairs, i), *target = json_array_get(pair, 0);
         if (json_array_size(pair) != 2)
             return api_wrong_type(name, "an array of [token, bias] pairs", r->error);
-        MW_ALLOCATED(MW_RESERVE(&r->ids, 1), r->error);
-        r->ids.count = !json_is_array(target);
-        MW_TRY(json_is_array(target) ? api_read_ids(target, name, &r->ids, r->error)
-                                     : read_token(r, name, target, r->ids.at));
+        MW_TRY(read_tokens(r, name, target));
         MW_TRY(add_bias(r, name, r->ids.at, r->ids.count, json_array_get(pair, 1)));
     }
     return MW_OK;

@@ -1,12 +1,12 @@
 /* The commands that ask a question: one prompt or a batch, many samples at once, and their answers
  * in order. */
-#include "commands.h"
+#include "runners.h"
 
 #include <unistd.h>
 
 #include "base/limits.h"
 #include "input.h"
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 /* Answers that may wait behind a slow one. */
 enum {
@@ -21,18 +21,18 @@ typedef struct {
 
 typedef struct runner runner;
 
-/* One sample. Each is a request of its own, so that one that fails harms no other. */
+/* One sample. Each is a task of its own, so that one that fails harms no other. */
 typedef struct {
     runner *runner;
     line *from;
     size_t sample;
-    scheduler_request request;
+    mw_task task;
     bool ended;
 } entry;
 
 struct runner {
     cli *c;
-    scheduler scheduler;
+    mw_scheduler scheduler;
     line_reader reader;
     bool batch, json, streams, exhausted;
     size_t live, lines;
@@ -53,8 +53,8 @@ static void show_prompt(const api_call *call) {
     set_style("1");
 }
 
-static bool on_text(scheduler_sample *sample, const mw_chunk *chunk) {
-    runner *r = ((entry *)sample->request->user)->runner;
+static bool on_text(mw_task_sample *sample, const mw_chunk *chunk) {
+    runner *r = ((entry *)sample->task->user)->runner;
     if (!r->streams)
         return true;
     print_text(chunk->text, chunk->length);
@@ -62,13 +62,13 @@ static bool on_text(scheduler_sample *sample, const mw_chunk *chunk) {
     return r->write_failure == MW_OK;
 }
 
-static void on_end(scheduler_request *request) {
-    entry *e = request->user;
+static void on_end(mw_task *task) {
+    entry *e = task->user;
     e->ended = true;
     e->runner->live--;
 }
 
-static const scheduler_callbacks CALLBACKS = {.on_text = on_text, .on_end = on_end};
+static const mw_task_callbacks CALLBACKS = {.on_text = on_text, .on_end = on_end};
 
 static void print_notes(const api_call *call, const mw_result *result) {
     json_t *notes = api_notes(call, result);
@@ -104,9 +104,9 @@ static mw_status print_plain(runner *r, const entry *e, const mw_result *result)
 }
 
 static mw_status print_entry(runner *r, const entry *e) {
-    const mw_error *error = &e->request.error;
+    const mw_error *error = &e->task.error;
     const mw_result *result =
-        error->status == MW_OK ? mw_job_result(e->request.samples.at->job) : NULL;
+        error->status == MW_OK ? mw_job_result(e->task.samples.at->job) : NULL;
     MW_TRY(r->write_failure);
     if (!r->batch && !result) {
         set_style("0");
@@ -133,7 +133,7 @@ static void free_line(line *l) {
 
 static void drop_first(runner *r) {
     entry *e = &r->window[r->first];
-    scheduler_request_release(&e->request);
+    mw_task_release(&e->task);
     if (++e->from->printed == e->from->started && e->from != r->current)
         free_line(e->from);
     r->first = (r->first + 1) % WINDOW;
@@ -186,8 +186,7 @@ static mw_status take_line(runner *r) {
         mw_session_clear(mw_model_session(r->c->model), true);
     line *l = r->current;
     if (read_line(r, state, text, l) == MW_OK &&
-        scheduler_prepare(&r->scheduler, &l->call, (mw_asker){.since = mw_now()}, &l->error) ==
-            MW_OK)
+        api_plan(r->c->model, &l->call, (mw_asker){.since = mw_now()}, &l->error) == MW_OK)
         l->error.status = MW_OK;
     return MW_OK;
 }
@@ -196,13 +195,13 @@ static void start_sample(runner *r) {
     line *l = r->current;
     entry *e = &r->window[(r->first + r->count++) % WINDOW];
     *e = (entry){.runner = r, .from = l, .sample = l->started++};
-    e->request =
-        (scheduler_request){.callbacks = &CALLBACKS, .user = e, .in_turn = true, .error = l->error};
+    e->task = (mw_task){.callbacks = &CALLBACKS, .user = e, .in_turn = true, .error = l->error};
     r->streams = !r->json && !r->c->command->show && l->call.samples == 1;
     e->ended = l->error.status != MW_OK ||
-               scheduler_add(&e->request, &l->call, e->sample, 1) != MW_OK ||
-               scheduler_submit(&r->scheduler, &e->request) != MW_OK;
-    r->live += !e->ended;
+               mw_task_add(&e->task, l->call.plan, e->sample, 1) != MW_OK ||
+               mw_scheduler_submit(&r->scheduler, &e->task) != MW_OK;
+    if (!e->ended)
+        r->live++;
     if (!e->ended && r->streams)
         show_prompt(&l->call);
     if (e->ended || l->started == l->call.samples)
@@ -221,10 +220,11 @@ static mw_status start_jobs(runner *r) {
 }
 
 static mw_status run_all(runner *r) {
-    scheduler_init(&r->scheduler, mw_model_session(r->c->model), WINDOW);
+    mw_scheduler_init(&r->scheduler, mw_model_session(r->c->model), WINDOW);
     while (!r->exhausted || r->count) {
         MW_TRY(start_jobs(r));
-        scheduler_step(&r->scheduler);
+        if (r->live) /* a batch has no next key to work ahead for */
+            mw_scheduler_turn(&r->scheduler);
         MW_TRY(print_finished(r));
     }
     return MW_OK;
@@ -269,8 +269,9 @@ static mw_status gather_surroundings(cli *c) {
 
 /* Where the prompt comes from elsewhere, every argument is a choice. */
 static void gather_choices(cli *c) {
-    size_t first =
-        !cli_text(c, "file") && !cli_text(c, "batch") && !api_get(c->fields, "prompt_ids");
+    bool has_prompt =
+        cli_text(c, "file") || cli_text(c, "batch") || api_get(c->fields, "prompt_ids");
+    size_t first = has_prompt ? 0 : 1;
     if (json_array_size(c->arguments) > first && !api_get(c->fields, "choices"))
         api_set(c->fields, "choices", json_array());
     while (json_array_size(c->arguments) > first) {
@@ -315,7 +316,9 @@ mw_status run_question(cli *c) {
     r->batch = cli_text(c, "batch");
     r->json = r->batch || cli_is_on(c, "json");
     mw_status status = r->batch ? lines_open(&r->reader, cli_text(c, "batch"), &c->error) : MW_OK;
-    if (status == MW_OK && (status = cli_open_model(c)) == MW_OK)
+    if (status == MW_OK)
+        status = cli_open_model(c);
+    if (status == MW_OK)
         status = run_all(r);
     while (r->count)
         drop_first(r);

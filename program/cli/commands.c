@@ -1,5 +1,9 @@
 #include "commands.h"
 
+#include "eval.h"
+#include "runners.h"
+#include "views.h"
+
 /* clang-format off */
 static const mw_setting_set EVAL_SETTINGS = {
     .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .repeats = 1, .window = 1};

@@ -26,9 +26,10 @@ static json_t *token_value(const char *text, size_t length) {
 static json_t *id_list(const char *text, size_t length) {
     static const char separators[] = " ,[]\t\r\n";
     json_t *ids = json_array();
-    for (size_t at = 0, size; (at += strspn(text + at, separators)) < length; at += size) {
-        size = MW_MIN(strcspn(text + at, separators), length - at);
+    for (size_t at = strspn(text, separators); at < length; at += strspn(text + at, separators)) {
+        size_t size = MW_MIN(strcspn(text + at, separators), length - at);
         json_array_append_new(ids, token_value(text + at, size));
+        at += size;
     }
     return ids;
 }
@@ -86,7 +87,7 @@ static mw_status store(const flag *f, const char *text, json_t *fields, mw_error
 /* NAME=VALUE, where the value is what the setting's own flag takes; or for a list, also JSON. */
 static mw_status store_setting(const char *text, json_t *fields, mw_error *error) {
     char name[40];
-    const char *value = strchr(text, '=');
+    const char *equals = strchr(text, '=');
     snprintf(name, sizeof name, "%.*s", (int)strcspn(text, "="), text);
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';
@@ -94,12 +95,13 @@ static mw_status store_setting(const char *text, json_t *fields, mw_error *error
     size_t i = 0;
     while (flag_at(i, &f) && (f.kinds || strcmp(f.field, name) != 0))
         i++;
-    if (!value++ || !flag_at(i, &f))
+    if (!equals || !flag_at(i, &f))
         return mw_fail(
             error, MW_ERROR_ARGUMENT,
             "--set takes a setting's NAME=VALUE, got '%.60s'; see midword complete --help", text);
-    json_t *given =
-        f.kind >= FLAG_TEXTS && *value && strchr("[{", *value) ? json_loads(value, 0, NULL) : NULL;
+    const char *value = equals + 1;
+    bool is_json_list = f.kind >= FLAG_TEXTS && (*value == '[' || *value == '{');
+    json_t *given = is_json_list ? json_loads(value, 0, NULL) : NULL;
     if (!f.argument && !mw_is_listed("true on 1 false off 0", value))
         return api_wrong_type(name, "true or false", error);
     if (!f.argument)
@@ -113,14 +115,16 @@ static mw_status store_setting(const char *text, json_t *fields, mw_error *error
 /* Sets `attached` if the value is part of the same word, as in --seed=1 or -n3. */
 static bool find_flag(const command *chosen, const char *word, flag *f, const char **attached) {
     bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word + 2, "=") : 1;
-    const char *rest = word + 1 + is_long + length;
-    *attached = *rest ? rest + is_long : NULL;
-    for (size_t i = 0; flag_at(i, f); i++)
-        if ((is_long ? strlen(f->name) == length && !strncmp(f->name, word + 2, length)
-                     : f->letter == word[1]) &&
-            has_flag(chosen, f))
+    mw_text name = {word + 2, strcspn(word + 2, "=")};
+    if (is_long)
+        *attached = name.bytes[name.length] == '=' ? name.bytes + name.length + 1 : NULL;
+    else
+        *attached = word[2] ? word + 2 : NULL;
+    for (size_t i = 0; flag_at(i, f); i++) {
+        bool matches = is_long ? mw_same_text(mw_string_text(f->name), name) : f->letter == word[1];
+        if (matches && has_flag(chosen, f))
             return true;
+    }
     return false;
 }
 
@@ -133,18 +137,21 @@ mw_status parse_flags(const command *chosen, int count, char **words, json_t *fi
             json_array_append_new(arguments, json_string_nocheck(word));
             continue;
         }
-        if ((flags_ended = !strcmp(word, "--")))
+        if (!strcmp(word, "--")) {
+            flags_ended = true;
             continue;
+        }
         flag found, *f = &found;
         if (!find_flag(chosen, word, f, &value))
             return mw_fail(error, MW_ERROR_ARGUMENT, "%s has no flag %.60s; see midword %s --help",
                            chosen->name, word, chosen->name);
         if (f->argument && !value && i + 1 < count)
             value = words[++i];
-        if (!f->argument != !value)
+        if (f->argument ? !value : value != NULL)
             return mw_fail(error, MW_ERROR_ARGUMENT, "--%s takes %s", f->name,
                            f->argument ? f->argument : "no value");
-        value = value ? value : "";
+        if (!value)
+            value = "";
         MW_TRY(f->kind == FLAG_SETTING ? store_setting(value, fields, error)
                                        : store(f, value, fields, error));
     }

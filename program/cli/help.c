@@ -7,8 +7,11 @@
 #define PROMPT_NOTE "The prompt is an argument, a file or standard input, taken byte for byte."
 
 static void print_lines(const char *indent, const char *text, bool only_first) {
-    for (const char *end; (end = strchr(text, '\n')); text = only_first ? "" : end + 1)
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         printf("%s%.*s\n", indent, (int)(end - text), text);
+        if (only_first)
+            return;
+    }
 }
 
 static void print_overview(void) {
@@ -62,7 +65,9 @@ void print_manual(void) {
     puts(".SH FLAGS");
     flag f;
     for (size_t i = 0; flag_at(i, &f); i++) {
-        printf(f.letter ? ".TP\n\\fB\\-%c\\fR, " : ".TP\n", f.letter);
+        puts(".TP");
+        if (f.letter)
+            printf("\\fB\\-%c\\fR, ", f.letter);
         printf("\\fB\\-\\-%s\\fR %s\n%s. For: ", f.name, f.argument ? f.argument : "", f.help);
         print_command_names(&f, ", ");
         puts(".");

@@ -1,4 +1,4 @@
-#include "commands.h"
+#include "runners.h"
 
 #include "import/listing.h"
 

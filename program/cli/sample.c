@@ -1,5 +1,5 @@
 /* Unconditional sequences, printed a group at a time. */
-#include "commands.h"
+#include "runners.h"
 
 typedef struct {
     cli *c;
@@ -54,8 +54,10 @@ static mw_status plan(sampling *s) {
         return mw_fail(&c->error, MW_ERROR_ARGUMENT, "sample needs --length");
     MW_TRY(cli_open_model(c));
     const mw_vocab *vocab = mw_model_vocab(c->model);
-    if (!api_get(c->fields, "seed"))
-        json_object_set_new(c->fields, "seed", json_integer(s->seed = (int64_t)mw_random_seed()));
+    if (!api_get(c->fields, "seed")) {
+        s->seed = (int64_t)mw_random_seed();
+        api_set(c->fields, "seed", json_integer(s->seed));
+    }
     MW_TRY(mw_settings_set(s->settings, "temperature", 1, &c->error));
     MW_TRY(api_read_settings(c->fields, vocab, s->settings, &c->error));
     mw_token first = mw_settings_get(s->settings, "bos") ? mw_vocab_bos(vocab) : 0;

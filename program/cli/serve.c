@@ -1,5 +1,5 @@
 /* The commands that keep running, and answer others. */
-#include "commands.h"
+#include "runners.h"
 
 #include "lsp.h"
 

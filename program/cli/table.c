@@ -1,6 +1,4 @@
-/* The flags: one table for parsing, help, the manual page and completions. Those of the settings
- * come from the settings' own table. */
-#include "flags.h"
+#include "table.h"
 
 /* clang-format off */
 static const flag FIRST[] = {

@@ -1,56 +1,54 @@
-/* Answers as people read them. */
-#include "commands.h"
+#include "views.h"
 
 #include <unistd.h>
 
 enum {
-    LABEL_ROOM = 96
+    LABEL_ROOM = 96,
+    LABEL_COLUMNS = 14,
+    BAR_COLUMNS = 40
 };
 
 static void print_bar(const char *label, size_t length, bool quoted, double probability) {
     char text[LABEL_ROOM];
-    int width = escape_text(label, length, text, sizeof text) + 2 * quoted;
-    printf(quoted ? "\"%s\"%*s %6.2f%% " : "%s%*s %6.2f%% ", text, MW_MAX(14 - width, 0), "",
+    const char *quote = quoted ? "\"" : "";
+    int width = escape_text(label, length, text, sizeof text) + 2 * (int)strlen(quote);
+    printf("%s%s%s%*s %6.2f%% ", quote, text, quote, MW_MAX(LABEL_COLUMNS - width, 0), "",
            100 * probability);
     set_style("0;36");
-    for (long i = lround(probability * 40); i > 0; i--)
+    for (long i = lround(probability * BAR_COLUMNS); i > 0; i--)
         fputs("█", stdout);
     set_style("0");
     putchar('\n');
 }
 
-static void show_bytes(const mw_result *result, size_t count) {
-    double left[257];
-    memcpy(left, result->probabilities, sizeof left);
-    while (count--) {
-        size_t best = 0;
-        for (size_t i = 1; i < MW_COUNT(left); i++)
-            best = left[i] > left[best] ? i : best;
-        if (left[best] <= 0)
-            return;
-        char byte = (char)best;
-        print_bar(best < 256 ? &byte : "end", best < 256 ? 1 : 3, best < 256, left[best]);
-        left[best] = 0;
-    }
+static void show_byte(size_t byte, double probability) {
+    if (byte < 256)
+        print_bar(&(char){(char)byte}, 1, true, probability);
+    else
+        print_bar("end", strlen("end"), false, probability);
 }
 
-static void show_tokens(const mw_vocab *vocab, const api_call *call, const mw_result *result) {
-    json_t *token, *answer = api_answer(vocab, call, result);
-    size_t index;
-    json_array_foreach (json_object_get(answer, "tokens"), index, token) {
-        mw_token id = (mw_token)json_integer_value(json_object_get(token, "id"));
-        mw_piece piece = mw_vocab_piece(vocab, id);
-        printf("%6d ", id);
-        print_bar(piece.bytes, piece.length, true, result->probabilities[id]);
-    }
-    json_decref(answer);
+static void show_token(const mw_vocab *vocab, mw_token id, double probability) {
+    mw_piece piece = mw_vocab_piece(vocab, id);
+    printf("%6d ", id);
+    print_bar(piece.bytes, piece.length, true, probability);
 }
 
 void show_next(const cli *c, const api_call *call, const mw_result *result) {
-    if (call->question == MW_NEXT_TOKEN)
-        show_tokens(mw_model_vocab(c->model), call, result);
-    else
-        show_bytes(result, api_get(c->fields, "count") ? (size_t)call->settings->count : 10);
+    const size_t usual_bytes = 10;
+    bool shows_tokens = call->question == MW_NEXT_TOKEN;
+    size_t count = (size_t)call->settings->count, best = SIZE_MAX;
+    if (!shows_tokens && !MW_WAS_SET(call->settings, count))
+        count = usual_bytes;
+    for (size_t i = 0; i < count; i++) {
+        best = api_next_likeliest(result, best);
+        if (best == SIZE_MAX)
+            return;
+        if (shows_tokens)
+            show_token(mw_model_vocab(c->model), (mw_token)best, result->probabilities[best]);
+        else
+            show_byte(best, result->probabilities[best]);
+    }
 }
 
 /* The more surprising a part, the warmer its colour. */

@@ -6,14 +6,12 @@
 #include <malloc.h>
 #endif
 
-#include "context.h"
-#include "project.h"
 #include "settings.h"
+#include "status.h"
 
 enum {
     /* Messages are read between passes, so a long file is read in short ones. */
     PASS_TOKENS = 64,
-    QUEUE = 4096,
     PATIENCE = 10 /* after a failure it waits so many times as long as that took */
 };
 
@@ -21,7 +19,8 @@ static bool on_progress(void *user, const char *what, uint64_t done, uint64_t to
     loader *d = user;
     uint64_t percent = total ? MW_MIN(100 * done / total, 100) : 0;
     if (percent != d->percent)
-        lsp_progress(&d->server->writer, "load", "report", what, d->percent = percent);
+        lsp_progress(&d->server->writer, "load", "report", what, percent);
+    d->percent = percent;
     return true;
 }
 
@@ -40,7 +39,8 @@ mw_status loader_wake(loader *d, mw_error *error) {
     lsp *l = d->server;
     if (l->model || d->is_loading || l->last_key <= d->wakes_after)
         return MW_OK;
-    lsp_progress(&l->writer, "load", "begin", "loading the model", d->percent = 0);
+    d->percent = 0;
+    lsp_progress(&l->writer, "load", "begin", "loading the model", 0);
     if (pipe(d->done) != 0 || pthread_create(&d->thread, NULL, load, d) != 0)
         return mw_fail(error, MW_ERROR_IO, "cannot start a thread to load the model");
     d->is_loading = true;
@@ -75,8 +75,8 @@ void loader_finish(loader *d) {
     d->complaint = (mw_error){0};
     snprintf(ready, sizeof ready, "ready; the kernels are %s", mw_model_kernels(l->model));
     lsp_progress(&l->writer, "load", "end", ready, 100);
-    scheduler_init(&l->scheduler, mw_model_session(l->model), QUEUE);
-    lsp_restart_project(l);
+    lsp_apply_settings(l);
+    mw_editor_set_session(&l->editor, mw_model_session(l->model));
 }
 
 double loader_bedtime(const loader *d) {
@@ -86,8 +86,8 @@ double loader_bedtime(const loader *d) {
 
 void loader_sleep(loader *d) {
     lsp *l = d->server;
-    lsp_stop_project(l);
-    lsp_forget_places(l, NULL);
+    lsp_end_indexing(l);
+    mw_editor_set_session(&l->editor, NULL);
     mw_model_free(l->model);
     l->model = NULL;
     l->is_asleep = true;

@@ -2,7 +2,6 @@
 #ifndef MW_LSP_LOADER_H
 #define MW_LSP_LOADER_H
 
-#include "lsp.h"
 #include "state.h"
 
 typedef struct {

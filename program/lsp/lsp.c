@@ -1,4 +1,4 @@
-/* The loop. Input comes first, then what a person waits for, and then work that can wait. */
+/* The loop. It handles whatever messages have come, and otherwise gives the scheduler a turn. */
 #include "lsp.h"
 
 #include <errno.h>
@@ -6,10 +6,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "asks.h"
 #include "loader.h"
 #include "messages.h"
-#include "project.h"
 
 enum {
     READ_BYTES = 1 << 19,
@@ -33,59 +31,49 @@ static bool has_input(void *unused) {
     return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) != 0;
 }
 
-static bool has_background_work(const lsp *l) {
-    return l->model && (scheduler_has_idle_work(&l->scheduler) || l->asks[ASK_EDIT] ||
-                        l->asks[ASK_ACTION] || l->asks[ASK_READ]);
-}
-
 /* In milliseconds; -1 for as long as it takes. */
-static int patience(const lsp *l, const loader *d) {
+static int patience(lsp *l, const loader *d) {
+    const double longest = 86400; /* so that the milliseconds fit */
     double seconds =
-        fmin(loader_bedtime(d) - mw_now(), d->options->client ? CLIENT_CHECK_SECONDS : INFINITY);
-    if (has_background_work(l))
-        return SCHEDULER_QUIET_MS;
-    return isinf(seconds) ? -1 : (int)ceil(1000 * fmin(fmax(seconds, 0), 86400));
+        fmin(mw_scheduler_patience(&l->editor.scheduler), loader_bedtime(d) - mw_now());
+    if (d->options->client)
+        seconds = fmin(seconds, CLIENT_CHECK_SECONDS);
+    return isinf(seconds) ? -1 : (int)ceil(1000 * fmin(fmax(seconds, 0), longest));
 }
 
-/* Returns whether a request has begun. */
-static bool use_quiet_time(lsp *l, loader *d) {
-    if (d->options->client && kill(d->options->client, 0) != 0 && errno == ESRCH)
+static void work(lsp *l, loader *d) {
+    bool has_client_left = d->options->client && kill(d->options->client, 0) != 0 && errno == ESRCH;
+    if (has_client_left)
         l->exited = true;
-    else if (l->model && scheduler_has_idle_work(&l->scheduler))
-        mw_session_idle(l->scheduler.session, has_input, NULL);
-    else if (has_background_work(l))
-        return asks_start(l, true);
-    else if (mw_now() >= loader_bedtime(d))
+    else if (mw_now() >= loader_bedtime(d) && !mw_editor_is_busy(&l->editor))
         loader_sleep(d);
-    return false;
+    else
+        mw_scheduler_turn(&l->editor.scheduler);
 }
 
-/* A pass that nobody waits for gives way to a key at once. */
-static bool step(lsp *l) {
-    asks_start(l, false);
-    return l->model &&
-           scheduler_step_unless(&l->scheduler, asks_only_in_background(l) ? has_input : NULL);
+static void refuse_what_cannot_run(lsp *l) {
+    if (l->load_error.status != MW_OK)
+        mw_ghost_end_all(&l->editor, NULL, &l->load_error);
+    else if (l->settings_error.status != MW_OK)
+        mw_ghost_end_all(&l->editor, NULL, &l->settings_error);
 }
 
 static mw_status serve(lsp *l, loader *d, mw_error *error) {
-    for (bool busy = false; !l->exited;) {
+    while (!l->exited) {
         MW_TRY(loader_wake(d, error));
-        bool takes_files = l->workspace && asks_only_in_background(l);
+        refuse_what_cannot_run(l);
+        const mw_indexer *indexer = l->editor.workspace.indexer;
         struct pollfd files[] = {
             {.fd = STDIN_FILENO, .events = POLLIN},
             {.fd = d->is_loading ? d->done[0] : -1, .events = POLLIN},
-            {.fd = takes_files ? workspace_descriptor(l->workspace) : -1, .events = POLLIN}};
-        poll(files, MW_COUNT(files), busy ? 0 : patience(l, d));
-        if (files[2].revents && !files[0].revents)
-            lsp_follow_project(l);
+            {.fd = indexer ? mw_indexer_descriptor(indexer) : -1, .events = POLLIN}};
+        poll(files, MW_COUNT(files), patience(l, d));
         if (files[1].revents)
             loader_finish(d);
-        if (files[0].revents)
+        else if (files[0].revents)
             MW_TRY(read_input(l, error));
-        if (files[0].revents || files[1].revents)
-            busy = true;
         else
-            busy = busy ? step(l) : use_quiet_time(l, d);
+            work(l, d);
     }
     return MW_OK;
 }
@@ -97,7 +85,7 @@ mw_status lsp_run(const lsp_options *options, bool *clean, mw_error *error) {
         return mw_fail(error, MW_ERROR_IO, "cannot use standard output: %s", strerror(errno));
     lsp l;
     loader d = {.server = &l, .options = options};
-    lsp_init(&l, output, options->settings);
+    lsp_init(&l, output, options->settings, has_input);
     mw_status status = serve(&l, &d, error);
     *clean = l.shut_down;
     if (d.is_loading) /* a download may take long to notice, and resumes next time */

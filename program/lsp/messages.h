@@ -4,7 +4,8 @@
 
 #include "state.h"
 
-void lsp_init(lsp *l, int output, const json_t *defaults);
+/* `has_input` may be NULL. */
+void lsp_init(lsp *l, int output, const json_t *defaults, bool (*has_input)(void *unused));
 /* Handles every whole message that the reader holds. */
 void lsp_handle_messages(lsp *l);
 /* Ends all work, and frees all but the model. */

@@ -2,21 +2,40 @@
 
 static const char OWN[] = "project exclude sleep_seconds";
 
-json_t *lsp_fields(const lsp *l) {
-    json_t *fields = json_object();
-    json_object_update(fields, (json_t *)l->defaults);
-    json_object_update(fields, l->settings);
-    return fields;
-}
+enum {
+    USUAL_SLEEP_SECONDS = 600 /* longer than a pause for thought, and shorter than a meeting */
+};
 
-json_t *lsp_setting(const lsp *l, const char *name) {
-    return api_get(l->settings, name) ? api_get(l->settings, name) : api_get(l->defaults, name);
+/* The client's, or else the flag's; or NULL. */
+static const json_t *setting_named(const lsp *l, const char *name) {
+    const json_t *own = api_get(l->settings, name);
+    return own ? own : api_get(l->defaults, name);
 }
 
 double lsp_sleep_seconds(const lsp *l) {
-    const double usual = 600;
-    const json_t *given = lsp_setting(l, "sleep_seconds");
-    return given ? json_number_value(given) : usual;
+    const json_t *given = setting_named(l, "sleep_seconds");
+    return given ? json_number_value(given) : USUAL_SLEEP_SECONDS;
+}
+
+static mw_status apply(lsp *l, const json_t *fields, mw_settings *settings, mw_error *error) {
+    mw_workspace *workspace = &l->editor.workspace;
+    workspace->is_off = json_is_false(setting_named(l, "project"));
+    workspace->exclude.count = 0;
+    MW_TRY(api_get_lines(l->settings, "exclude", &workspace->exclude, error));
+    MW_TRY(api_get_lines(l->defaults, "exclude", &workspace->exclude, error));
+    MW_TRY(api_read_settings(fields, l->model ? mw_model_vocab(l->model) : NULL, settings, error));
+    return mw_editor_set_settings(&l->editor, settings, error);
+}
+
+void lsp_apply_settings(lsp *l) {
+    json_t *fields = json_object();
+    mw_settings settings;
+    json_object_update(fields, (json_t *)l->defaults);
+    json_object_update(fields, l->settings);
+    mw_settings_init(&settings);
+    l->settings_error.status = apply(l, fields, &settings, &l->settings_error);
+    mw_settings_release(&settings);
+    json_decref(fields);
 }
 
 static mw_status check_own(const json_t *given, mw_error *error) {
@@ -57,22 +76,27 @@ static bool differs(const json_t *a, const json_t *b, const char *name) {
     return api_get(a, name) != api_get(b, name) && !json_equal(api_get(a, name), api_get(b, name));
 }
 
+static bool is_known(const char *name, const json_t *value) {
+    return mw_setting_named(name) || (mw_is_listed(OWN, name) && !json_is_object(value));
+}
+
 /* Some editors send every server the settings of all, each in a section of its own. */
 bool lsp_take_settings(lsp *l, json_t *given, bool is_ours) {
     bool has_section = json_is_object(api_get(given, "midword")), has_known = false;
     json_t *value, *known = json_object();
     const char *name;
     mw_error error;
-    given = has_section ? api_get(given, "midword") : given;
+    if (has_section)
+        given = api_get(given, "midword");
     json_object_foreach (given, name, value) {
-        bool is_known =
-            mw_setting_named(name) || (mw_is_listed(OWN, name) && !json_is_object(value));
-        has_known |= is_known;
-        is_ours |= is_known || !json_is_object(value);
-        if (is_known && !json_is_null(value))
+        if (is_known(name, value))
+            has_known = true;
+        if (is_known(name, value) && !json_is_null(value))
             json_object_set(known, name, value);
+        if (!json_is_object(value)) /* so it is no other server's section */
+            is_ours = true;
     }
-    if (is_ours || has_section)
+    if (is_ours || has_known || has_section)
         complain_of_unknown(l, given);
     bool is_good = check(l, known, &error) == MW_OK;
     if (!is_good)
@@ -85,5 +109,6 @@ bool lsp_take_settings(lsp *l, json_t *given, bool is_ours) {
         differs(known, l->settings, "project") || differs(known, l->settings, "exclude");
     json_decref(l->settings);
     l->settings = known;
+    lsp_apply_settings(l);
     return changes_project;
 }

@@ -1,5 +1,4 @@
-/* Who may use the server. */
-#include "http.h"
+#include "access.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -31,8 +30,8 @@ static bool is_our_host(const server_options *options, const char *host) {
 }
 
 static bool is_same_origin(const char *origin, const char *host) {
-    size_t scheme = !strncmp(origin, "http://", 7) ? 7 : !strncmp(origin, "https://", 8) ? 8 : 0;
-    return scheme && host && !strcasecmp(origin + scheme, host);
+    bool is_http = !strncmp(origin, "http://", 7) || !strncmp(origin, "https://", 8);
+    return is_http && host && !strcasecmp(strstr(origin, "//") + 2, host);
 }
 
 const char *allowed_origin(const server *s, struct MHD_Connection *connection) {
@@ -47,12 +46,6 @@ static bool is_the_key(const char *guess, const char *key) {
     for (size_t i = 0; i < length; i++)
         difference |= (unsigned char)(guess[i] ^ key[i % key_length]);
     return difference == 0;
-}
-
-const char *key_at(const server_options *options, size_t index) {
-    if (options->inherited_key)
-        return index ? NULL : options->inherited_key;
-    return json_string_value(json_array_get(options->api_keys, index));
 }
 
 /* Which key it has, from 1; or 0 for none of them. */

@@ -74,7 +74,8 @@ static mw_status read_examples(const mw_chat_prompt *examples, call_form *form, 
         return mw_fail(error, MW_ERROR_UNSUPPORTED,
                        "this model's chat template does not write a call's arguments as JSON");
     size_t middle = name + strlen(NAME);
-    turn = turn == question.count ? turn : start;
+    if (turn < question.count) /* the turn opens otherwise than for an answer: no preface */
+        turn = start;
     MW_ALLOCATED(MW_APPEND(&form->preface, call.at + turn, start - turn) &&
                      MW_RESERVE(&form->opening, 1) && MW_RESERVE(&form->middle, 1) &&
                      MW_APPEND(&form->opening, call.at + start, name - start) &&

@@ -103,14 +103,15 @@ static bool is_asked(const exchange *x, const char *name) {
     return value && !json_is_false(value);
 }
 
+static bool has_conditioning_off(const exchange *x) {
+    const json_t *value = own_or_default(x, "conditioning");
+    return api_is_text(value, "off") || json_is_false(value) ||
+           (json_is_number(value) && json_number_value(value) == 0);
+}
+
 /* These ask about the prompt itself, so it must stay as it was sent. */
 static bool wants_prompt_as_sent(const exchange *x) {
-    const json_t *conditioning = own_or_default(x, "conditioning");
-    const char *word = json_string_value(conditioning);
-    bool off =
-        word ? !strcmp(word, "off")
-             : conditioning && !json_is_true(conditioning) && !json_number_value(conditioning);
-    return off || is_asked(x, "echo") || is_asked(x, "prompt_logprobs") ||
+    return has_conditioning_off(x) || is_asked(x, "echo") || is_asked(x, "prompt_logprobs") ||
            is_asked(x, "prompt_ids") || json_number_value(api_get(x->fields, "best_of")) > 1;
 }
 

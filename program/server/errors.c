@@ -3,7 +3,7 @@
 unsigned exchange_status(const exchange *x) {
     if (x->status)
         return x->status;
-    switch (x->request.error.status) {
+    switch (x->task.error.status) {
     case MW_ERROR_ARGUMENT:
     case MW_ERROR_CONTEXT:
     case MW_ERROR_LIMIT:
@@ -37,7 +37,7 @@ static const char *error_type(unsigned status) {
 }
 
 static void add_openai_fields(const exchange *x, json_t *error) {
-    const mw_error *cause = &x->request.error;
+    const mw_error *cause = &x->task.error;
     /* A message about a field starts with its name. */
     json_t *name = api_string(cause->message, strcspn(cause->message, " :"));
     bool names_field = json_object_get(x->fields, json_string_value(name));
@@ -51,7 +51,7 @@ static void add_openai_fields(const exchange *x, json_t *error) {
 
 /* The message's first number is the prompt's length, which would be slow to count again. */
 static void add_lengths(const exchange *x, json_t *error) {
-    const char *message = x->request.error.message;
+    const char *message = x->task.error.message;
     api_set_text(error, "type", "exceed_context_size_error");
     api_set_count(error, "n_prompt_tokens",
                   strtoull(message + strcspn(message, "0123456789"), NULL, 10));
@@ -60,12 +60,12 @@ static void add_lengths(const exchange *x, json_t *error) {
 
 json_t *exchange_error(const exchange *x) {
     json_t *error = json_object();
-    api_set_text(error, "message", x->request.error.message);
+    api_set_text(error, "message", x->task.error.message);
     api_set_text(error, "type", error_type(exchange_status(x)));
     api_set_count(error, "code", exchange_status(x));
     if (x->protocol && x->protocol->openai)
         add_openai_fields(x, error);
-    else if (x->request.error.status == MW_ERROR_CONTEXT)
+    else if (x->task.error.status == MW_ERROR_CONTEXT)
         add_lengths(x, error);
     return json_pack("{so}", "error", error);
 }

@@ -17,23 +17,28 @@ void exchange_init(exchange *x, server *s, int socket) {
 }
 
 void exchange_drop_samples(exchange *x) {
-    scheduler_request_release(&x->request);
-    x->request = (scheduler_request){.arrived = x->request.arrived};
+    mw_task_release(&x->task);
+    x->task = (mw_task){.arrived = x->task.arrived};
     while (x->calls.count)
         api_call_release(&x->calls.at[--x->calls.count]);
     free(x->samples);
     x->samples = NULL;
 }
 
+static void release_tool_stages(tool_stages *t) {
+    for (size_t i = 0; i < t->functions.count; i++)
+        free(t->functions.at[i].schema);
+    free(t->functions.at);
+    release_call_form(&t->form);
+    api_call_release(&t->chat);
+    free(t->said.at);
+}
+
 void exchange_release(exchange *x) {
     exchange_drop_samples(x);
     json_decref(x->fields);
     json_decref(x->notes);
-    json_decref(x->tools.functions);
-    release_call_form(&x->tools.form);
-    free(x->tools.ids.at);
-    free(x->tools.text.at);
-    free(x->tools.said.at);
+    release_tool_stages(&x->tools);
     free(x->calls.at);
     free(x->events.at);
     pthread_cond_destroy(&x->changed);
@@ -63,7 +68,7 @@ bool exchange_has_left(exchange *x) {
 
 static bool is_unwanted(void *user) {
     exchange *x = user;
-    return scheduler_is_stopping(&x->server->scheduler) || exchange_has_left(x);
+    return mw_scheduler_is_stopping(&x->server->scheduler) || exchange_has_left(x);
 }
 
 static mw_status check_fit(exchange *x, const api_call *call) {
@@ -77,21 +82,36 @@ static mw_status check_fit(exchange *x, const api_call *call) {
     return MW_OK;
 }
 
-mw_status exchange_add_call(exchange *x) {
-    MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), error_of(x));
-    api_call *call = &x->calls.at[x->calls.count - 1];
+mw_status exchange_read_call(exchange *x, api_call *call) {
     MW_TRY(api_read_call(x->server->model, x->server->options.project, x->question, x->fields, call,
                          error_of(x)));
+    for (size_t i = 0; i < json_array_size(x->notes); i++)
+        api_add_note(&call->notes, "%s", json_string_value(json_array_get(x->notes, i)));
+    return MW_OK;
+}
+
+mw_status exchange_new_call(exchange *x, api_call **call) {
+    MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), error_of(x));
+    *call = &x->calls.at[x->calls.count - 1];
+    return MW_OK;
+}
+
+mw_status exchange_plan_call(exchange *x, api_call *call) {
     size_t samples = x->calls.count * call->samples;
     if (samples > (size_t)x->server->options.queue)
         return mw_fail(error_of(x), MW_ERROR_LIMIT,
                        "the request asks for at least %zu samples, and the queue holds %lld",
                        samples, (long long)x->server->options.queue);
-    for (size_t i = 0; i < json_array_size(x->notes); i++)
-        api_add_note(&call->notes, "%s", json_string_value(json_array_get(x->notes, i)));
-    mw_asker asker = {.since = x->request.arrived, .is_cancelled = is_unwanted, .user = x};
-    MW_TRY(scheduler_prepare(&x->server->scheduler, call, asker, error_of(x)));
+    mw_asker asker = {.since = x->task.arrived, .is_cancelled = is_unwanted, .user = x};
+    MW_TRY(api_plan(x->server->model, call, asker, error_of(x)));
     return check_fit(x, call);
+}
+
+mw_status exchange_add_call(exchange *x) {
+    api_call *call;
+    MW_TRY(exchange_new_call(x, &call));
+    MW_TRY(exchange_read_call(x, call));
+    return exchange_plan_call(x, call);
 }
 
 /* An array with an id in it is one prompt. */
@@ -148,11 +168,16 @@ static mw_status foresee_logprobs(exchange *x) {
 mw_status exchange_make_samples(exchange *x) {
     MW_TRY(foresee_logprobs(x));
     for (size_t i = 0; i < x->calls.count; i++)
-        MW_TRY(scheduler_add(&x->request, &x->calls.at[i], 0, x->calls.at[i].samples));
+        MW_TRY(mw_task_add(&x->task, x->calls.at[i].plan, 0, x->calls.at[i].samples));
     x->samples = calloc(sample_count(x) + 1, sizeof *x->samples);
     MW_ALLOCATED(x->samples, error_of(x));
-    for (size_t i = 0; i < sample_count(x); i++)
-        x->samples[i] = (sample){.owner = x, .run = &x->request.samples.at[i], .indent = -1};
+    const api_call *call = x->calls.at;
+    for (size_t i = 0; i < sample_count(x); i++) {
+        const mw_task_sample *run = &x->task.samples.at[i];
+        if (run->plan != call->plan)
+            call++;
+        x->samples[i] = (sample){.owner = x, .call = call, .run = run, .indent = -1};
+    }
     return MW_OK;
 }
 
@@ -225,7 +250,7 @@ mw_status exchange_read(exchange *x, mw_bytes body) {
     int64_t unused;
     if (!x->protocol->read)
         return MW_OK;
-    x->request.arrived = mw_now();
+    x->task.arrived = mw_now();
     MW_TRY(api_parse(body.at ? body.at : "", body.count, &x->fields, error_of(x)));
     MW_TRY(api_get_whole(x->fields, "n", 1, MAX_SAMPLES, &unused, error_of(x)));
     for (size_t i = 0; (setting = mw_setting_at(i)); i++)

@@ -3,6 +3,7 @@
 #ifndef MW_EXCHANGE_H
 #define MW_EXCHANGE_H
 
+#include "api.h"
 #include "call_form.h"
 #include "caps.h"
 #include "state.h"
@@ -16,13 +17,19 @@ typedef struct {
 
 typedef struct {
     exchange *owner;
-    const scheduler_sample *run;
+    const api_call *call;
+    const mw_task_sample *run;
     size_t length;      /* of the text that the client gets */
     text_cursor offset; /* for OpenAI's text_offset */
     int64_t indent;     /* of a later line that is blank so far; otherwise -1 */
     const char *limit;  /* the finish_cause, if a limit of the protocol's ended it */
     bool began;         /* an event of it has been streamed */
 } sample;
+
+typedef struct {
+    const char *name; /* in the request's fields */
+    char *schema;     /* of its arguments */
+} tool_function;
 
 /* How far an answer that may call a tool has come: see tools.h. */
 typedef struct {
@@ -32,13 +39,13 @@ typedef struct {
         TOOL_NAME,
         TOOL_ARGUMENTS
     } stage;
-    json_t *functions;
-    const json_t *called; /* one of those, once it is known */
+    MW_ARRAY(tool_function) functions;
+    const tool_function *called; /* one of those, once it is known */
     call_form form;
     bool has_form;
     size_t openings; /* how many of the first stop strings open a call */
-    mw_tokens ids;   /* the prompt so far is these, and then `text` */
-    mw_bytes text, said;
+    api_call chat;   /* the request as it was read; its prompt grows with each stage */
+    mw_bytes said;
     size_t prompt_tokens, earlier_tokens; /* of the stages that have ended */
 } tool_stages;
 
@@ -67,9 +74,9 @@ struct exchange {
     json_t *fields; /* the request's values, which the protocol rewrites in place */
     json_t *notes;  /* for every answer */
     MW_ARRAY(api_call) calls;
-    scheduler_request request; /* its error is the exchange's, to be read only when not running */
-    sample *samples;           /* one for each of the request's */
-    unsigned status;           /* of HTTP, if the error alone does not decide it */
+    mw_task task;    /* its error is the exchange's, to be read only when not running */
+    sample *samples; /* one for each of the task's */
+    unsigned status; /* of HTTP, if the error alone does not decide it */
 
     /* What the reply should be like. */
     bool streams, echoes, must_fit, with_usage, without_fim, truncated;
@@ -88,7 +95,7 @@ struct exchange {
 };
 
 static inline mw_error *error_of(exchange *x) {
-    return &x->request.error;
+    return &x->task.error;
 }
 
 static inline const mw_result *result_of(const sample *s) {
@@ -96,7 +103,7 @@ static inline const mw_result *result_of(const sample *s) {
 }
 
 static inline size_t sample_count(const exchange *x) {
-    return x->request.samples.count;
+    return x->task.samples.count;
 }
 
 void exchange_init(exchange *x, server *s, int socket);
@@ -107,7 +114,10 @@ mw_status exchange_read(exchange *x, mw_bytes body);
 /* These take the value. The second sets it only if the request has no such field. */
 void exchange_set(exchange *x, const char *name, json_t *value);
 void exchange_default(exchange *x, const char *name, json_t *value);
-/* Adds a call from the fields, and sets it up. */
+/* Adds an empty call, reads the fields into one, and sets one up. The last does all three. */
+mw_status exchange_new_call(exchange *x, api_call **call);
+mw_status exchange_read_call(exchange *x, api_call *call);
+mw_status exchange_plan_call(exchange *x, api_call *call);
 mw_status exchange_add_call(exchange *x);
 /* Adds one for each of the request's prompts. */
 mw_status exchange_add_prompts(exchange *x);

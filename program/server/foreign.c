@@ -79,11 +79,12 @@ static mw_status refuse(exchange *x, const char *name, const char *advice) {
 
 static mw_status refuse_the_unhonoured(exchange *x) {
     const json_t *choice = api_get(x->fields, "tool_choice");
-    bool no_calls = choice && is_among(choice, "[\"none\"]");
+    bool no_calls = api_is_text(choice, "none");
     for (size_t i = 0; i < MW_COUNT(REFUSED); i++) {
         const json_t *value = api_get(x->fields, REFUSED[i].name);
-        if (value && !is_among(value, REFUSED[i].neutral) &&
-            !(no_calls && !strcmp(REFUSED[i].name, "tools")))
+        bool is_honoured = mw_is_listed("tools tool_choice", REFUSED[i].name) &&
+                           (no_calls || x->tools.stage != TOOL_NONE);
+        if (value && !is_honoured && !is_among(value, REFUSED[i].neutral))
             return refuse(x, REFUSED[i].name, REFUSED[i].advice);
     }
     const json_t *adapters = api_get(x->fields, "lora");
@@ -133,7 +134,7 @@ static mw_status read_endings(exchange *x) {
         exchange_set(x, "stop", NULL);
     stops = api_get(x->fields, "stop");
     for (size_t i = json_array_size(stops); i-- > 0;)
-        if (is_among(json_array_get(stops, i), "[\"\"]"))
+        if (api_is_text(json_array_get(stops, i), ""))
             json_array_remove(stops, i);
     if (ids && !json_is_array(ids))
         return api_wrong_type("stop_token_ids", "an array of token ids", error_of(x));

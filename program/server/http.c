@@ -1,8 +1,10 @@
 /* A request's life on its connection's thread. */
 #include "http.h"
 
+#include "access.h"
 #include "errors.h"
 #include "replies.h"
+#include "routes.h"
 #include "samples.h"
 
 /* Some clients read no reply until they have sent all, so this much is let in and dropped. */
@@ -91,7 +93,7 @@ static bool take_events(request *r) {
     bool abandoned = x->abandoned;
     pthread_mutex_unlock(&x->lock);
     r->written = 0;
-    if (r->ended && x->request.error.status != MW_OK)
+    if (r->ended && x->task.error.status != MW_OK)
         return add_error_event(r);
     return !abandoned && (r->writing.count || r->ended || MW_APPEND(&r->writing, ":\n\n", 3));
 }
@@ -189,7 +191,8 @@ static enum MHD_Result read_headers(request *r, const char *path, const char *me
 }
 
 static enum MHD_Result read_body(request *r, const char *data, size_t size) {
-    check_size(r, r->received += size);
+    r->received += size;
+    check_size(r, r->received);
     if (error_of(&r->x)->status == MW_OK && !MW_APPEND(&r->body, data, size))
         refuse(r, MHD_HTTP_INTERNAL_SERVER_ERROR, "out of memory");
     return r->received > MAX_DROPPED_BYTES ? MHD_NO : MHD_YES;

@@ -101,7 +101,7 @@ const protocol PROPS = {.reply = props};
 const protocol HEALTH = {.reply = health};
 
 char *metrics_text(server *s) {
-    scheduler_metrics m = scheduler_read_metrics(&s->scheduler);
+    mw_scheduler_metrics m = mw_scheduler_read_metrics(&s->scheduler);
     const struct {
         const char *name, *help;
         double value;

@@ -150,7 +150,7 @@ static json_t *timings_of(const sample *s, const mw_result *result) {
     json_t *timings =
         json_pack("{sI}", "cache_n",
                   (json_int_t)(result->prompt_length - MW_MIN(computed, result->prompt_length)));
-    add_timing(timings, "prompt", computed, s->run->first_text - s->owner->request.arrived);
+    add_timing(timings, "prompt", computed, s->run->first_text - s->owner->task.arrived);
     add_timing(timings, "predicted", result->step_count,
                (s->run->ended ? s->run->ended : mw_now()) - s->run->first_text);
     return timings;
@@ -160,7 +160,7 @@ static json_t *settings_of(const sample *s) {
     json_t *settings = json_pack("{sI}", "n_ctx", (json_int_t)s->owner->server->context);
     const char *name;
     for (size_t i = 0; (name = mw_settings_name(i)); i++) {
-        double value = mw_settings_get(s->run->call->settings, name);
+        double value = mw_settings_get(s->call->settings, name);
         api_set(settings, name,
                 value == floor(value) ? json_integer((json_int_t)value) : json_real(value));
     }

@@ -53,10 +53,12 @@ json_t *openai_choice(const sample *s, size_t index, bool last) {
 static json_t *usage(const exchange *x) {
     size_t prompt = 0, completion = x->tools.earlier_tokens;
     for (const sample *s = x->samples; s < x->samples + sample_count(x); s++) {
-        prompt += s->run->number == 0 ? result_of(s)->prompt_length : 0;
+        if (s->run->number == 0)
+            prompt += result_of(s)->prompt_length;
         completion += result_of(s)->step_count;
     }
-    prompt = x->tools.prompt_tokens ? x->tools.prompt_tokens : prompt;
+    if (x->tools.prompt_tokens)
+        prompt = x->tools.prompt_tokens;
     json_t *counts = json_object();
     api_set_count(counts, "prompt_tokens", prompt);
     api_set_count(counts, "completion_tokens", completion);

@@ -67,7 +67,7 @@ static mw_status read_messages(exchange *x) {
 static void read_variables(exchange *x) {
     const char *source = mw_model_chat_template(x->server->model);
     json_t *effort = api_get(x->fields, "reasoning_effort");
-    bool none = json_is_string(effort) && !strcmp(json_string_value(effort), "none");
+    bool none = api_is_text(effort, "none");
     if (none && source && strstr(source, "enable_thinking"))
         set_variable(x, "enable_thinking", json_false());
     if (effort && source && strstr(source, "reasoning_effort")) {
@@ -112,7 +112,7 @@ static json_t *make_choice(sample *s, const mw_chunk *chunk, bool last) {
     json_t *message = s->began || (x->streams && x->tools.said.count)
                           ? json_object()
                           : json_pack("{ss}", "role", "assistant");
-    const mw_bytes *prefill = &s->run->call->prefill;
+    const mw_bytes *prefill = &s->call->prefill;
     mw_bytes text = {0};
     if (MW_APPEND(&text, prefill->at, x->echoes && !s->began ? prefill->count : 0) &&
         MW_APPEND(&text, chunk->text, x->tools.stage == TOOL_NAME ? 0 : chunk->length))
@@ -162,8 +162,7 @@ static mw_status read_for_template(exchange *x) {
 static json_t *apply_template(exchange *x) {
     api_call call;
     json_t *reply = NULL;
-    if (api_read_call(x->server->model, NULL, MW_COMPLETE, x->fields, &call, error_of(x)) ==
-        MW_OK) {
+    if (exchange_read_call(x, &call) == MW_OK) {
         reply = json_pack("{so}", "prompt", api_string(call.chat_text.at, call.chat_text.count));
         if (call.notes)
             json_object_set(reply, "notes", call.notes);

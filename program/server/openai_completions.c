@@ -124,7 +124,7 @@ static json_t *make_choice(sample *s, size_t index, const mw_chunk *chunk, bool 
     bool echoes = x->echoes && !s->began;
     echoed_prompt echo = {0};
     s->began = true;
-    bool stored = (!echoes || echo_prompt(x->server->vocab, s->run->call, result_of(s), &echo)) &&
+    bool stored = (!echoes || echo_prompt(x->server->vocab, s->call, result_of(s), &echo)) &&
                   MW_APPEND(&echo.text, chunk->text, chunk->length);
     json_t *choice = stored ? openai_choice(s, index, last) : NULL;
     mw_text text = {echo.text.at, echo.text.count};
@@ -156,20 +156,21 @@ static double mean_logprob(const sample *s) {
 
 /* The next of a prompt's samples to report: the best, if there are more than are kept. */
 static sample *next_kept(sample *group) {
+    size_t count = group->call->samples;
     sample *best = group;
     while (best->began)
         best++;
-    for (size_t i = 0;
-         group->run->call->samples > (size_t)group->owner->kept && i < group->run->call->samples;
-         i++)
-        if (!group[i].began && mean_logprob(&group[i]) > mean_logprob(best))
-            best = &group[i];
+    if (count <= (size_t)group->owner->kept)
+        return best;
+    for (sample *s = best + 1; s < group + count; s++)
+        if (!s->began && mean_logprob(s) > mean_logprob(best))
+            best = s;
     return best;
 }
 
 static json_t *reply(exchange *x) {
     json_t *choices = json_array();
-    for (size_t first = 0; first < sample_count(x); first += x->samples[first].run->call->samples)
+    for (size_t first = 0; first < sample_count(x); first += x->samples[first].call->samples)
         for (int64_t i = 0; i < x->kept; i++) {
             sample *s = next_kept(&x->samples[first]);
             mw_chunk whole = whole_chunk(s);

@@ -60,7 +60,7 @@ static json_t *choice_entry(mw_choice choice, mw_text text) {
 json_t *step_logprobs(const sample *s, const mw_step *steps, size_t count) {
     const mw_vocab *vocab = s->owner->server->vocab;
     json_t *entries = json_array();
-    for (const mw_step *step = steps; count--; step++) {
+    for (const mw_step *step = steps; step < steps + count; step++) {
         if (mw_vocab_piece(vocab, step->choice.token).kind != MW_TOKEN_TEXT || !is_shown(s, step))
             continue;
         json_t *entry = choice_entry(step->choice, step_text(s, step)), *top = json_array();
@@ -106,10 +106,10 @@ static const char *finish_cause(const sample *s) {
 
 void add_own_fields(json_t *object, const sample *s) {
     api_set_text(object, "finish_cause", finish_cause(s));
-    api_set(object, "seed", api_seed(s->run->call, result_of(s)));
+    api_set(object, "seed", api_seed(s->call, result_of(s)));
     if (s->owner->prompt_logprobs >= 0)
         api_set(object, "prompt_logprobs", prompt_logprobs(s));
-    api_add_search(object, s->run->call, result_of(s));
+    api_add_search(object, s->call, result_of(s));
 }
 
 mw_chunk whole_chunk(const sample *s) {

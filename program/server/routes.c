@@ -1,4 +1,4 @@
-#include "http.h"
+#include "routes.h"
 
 static const unsigned char PAGE[] = {
 #include "index.html.inc"

@@ -4,8 +4,8 @@
 
 /* ---- On the scheduler's thread ---- */
 
-static sample *sample_of(const scheduler_sample *run) {
-    exchange *x = run->request->user;
+static sample *sample_of(const mw_task_sample *run) {
+    exchange *x = run->task->user;
     return &x->samples[run->index];
 }
 
@@ -15,12 +15,17 @@ static size_t within_indent(sample *s, const char *text, size_t length) {
         bool blank = text[i] == ' ' || text[i] == '\t';
         if (!blank && s->indent >= 0 && s->indent < s->owner->least_indent)
             return i;
-        s->indent = text[i] == '\n' ? 0 : blank && s->indent >= 0 ? s->indent + 1 : -1;
+        if (text[i] == '\n')
+            s->indent = 0;
+        else if (blank && s->indent >= 0)
+            s->indent++;
+        else
+            s->indent = -1;
     }
     return length;
 }
 
-static bool on_text(scheduler_sample *run, const mw_chunk *whole) {
+static bool on_text(mw_task_sample *run, const mw_chunk *whole) {
     sample *s = sample_of(run);
     exchange *x = s->owner;
     mw_chunk chunk = *whole;
@@ -45,15 +50,15 @@ static bool on_text(scheduler_sample *run, const mw_chunk *whole) {
     return !s->limit;
 }
 
-static void on_sample_end(scheduler_sample *run) {
-    exchange *x = run->request->user;
+static void on_sample_end(mw_task_sample *run) {
+    exchange *x = run->task->user;
     if (x->streams && error_of(x)->status == MW_OK)
         x->protocol->stream(sample_of(run), NULL);
 }
 
 /* A client that only shut down its sending side looks the same, and must not be told of success. */
-static bool has_left(scheduler_request *request) {
-    exchange *x = request->user;
+static bool has_left(mw_task *task) {
+    exchange *x = task->user;
     bool left = exchange_has_left(x);
     pthread_mutex_lock(&x->lock);
     left |= x->abandoned;
@@ -64,8 +69,8 @@ static bool has_left(scheduler_request *request) {
     return left;
 }
 
-static void on_end(scheduler_request *request) {
-    exchange *x = request->user;
+static void on_end(mw_task *task) {
+    exchange *x = task->user;
     if (x->streams && error_of(x)->status == MW_OK && x->protocol->end_stream)
         x->protocol->end_stream(x);
     pthread_mutex_lock(&x->lock);
@@ -74,23 +79,23 @@ static void on_end(scheduler_request *request) {
     pthread_mutex_unlock(&x->lock);
 }
 
-static const scheduler_callbacks CALLBACKS = {
+static const mw_task_callbacks CALLBACKS = {
     .on_text = on_text, .on_sample_end = on_sample_end, .has_left = has_left, .on_end = on_end};
 
 /* ---- On the connection's thread ---- */
 
 mw_status samples_submit(exchange *x) {
-    x->request.callbacks = &CALLBACKS;
-    x->request.user = x;
+    x->task.callbacks = &CALLBACKS;
+    x->task.user = x;
     x->running = true;
-    mw_status status = scheduler_submit(&x->server->scheduler, &x->request);
+    mw_status status = mw_scheduler_submit(&x->server->scheduler, &x->task);
     if (status != MW_OK)
         x->running = false;
     return status;
 }
 
 static bool wait_for_news(exchange *x, double seconds) {
-    struct timespec until = scheduler_time_in(seconds);
+    struct timespec until = mw_time_in(seconds);
     pthread_mutex_lock(&x->lock);
     while (x->running && !x->events.count &&
            pthread_cond_timedwait(&x->changed, &x->lock, &until) == 0) {

@@ -1,5 +1,5 @@
 /* Starts and stops the server. */
-#include "http.h"
+#include "server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,10 @@
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "caps.h"
+#include "http.h"
+#include "state.h"
 
 /* After a signal, open requests have this long to finish by themselves. */
 enum {
@@ -44,75 +48,18 @@ static void *watch(void *user) {
         int milliseconds = (int)ceil(1000 * watchdog_sweep(&s->watchdog));
         if (poll(&(struct pollfd){.fd = news[0], .events = POLLIN}, 1, milliseconds) == 1 &&
             read(news[0], &what, 1) == 1 && what == SIGNALLED)
-            scheduler_stop(&s->scheduler, scheduler_is_stopping(&s->scheduler) ? 0 : GRACE_SECONDS);
+            mw_scheduler_stop(&s->scheduler,
+                              mw_scheduler_is_stopping(&s->scheduler) ? 0 : GRACE_SECONDS);
     }
     return NULL;
 }
 
 /* ---- Where it listens ---- */
 
-static mw_status resolve(const server_options *options, struct addrinfo **found, mw_error *error) {
-    char port[8];
-    snprintf(port, sizeof port, "%d", (int)options->port);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE};
-    int failure = getaddrinfo(options->host, port, &hints, found);
-    if (failure)
-        return mw_fail(error, MW_ERROR_ARGUMENT, "cannot listen on %s: %s", options->host,
-                       gai_strerror(failure));
-    return MW_OK;
-}
-
-static mw_status check_loopback(const server_options *options, mw_error *error) {
-    struct addrinfo *found;
-    char host[64] = "";
-    MW_TRY(resolve(options, &found, error));
-    getnameinfo(found->ai_addr, found->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    freeaddrinfo(found);
-    if (!strncmp(host, "127.", 4) || !strcmp(host, "::1"))
-        return MW_OK;
-    return mw_fail(error, MW_ERROR_ARGUMENT,
-                   "anyone who can reach %s could use the model: give --api-key KEY, or "
-                   "--no-api-key if that is meant",
-                   options->host);
-}
-
-static mw_status read_keys(const json_t *fields, server_options *options, mw_error *error) {
-    const char *inherited = getenv("MIDWORD_API_KEY");
-    bool is_open = json_is_true(api_get(fields, "no_api_key"));
-    options->api_keys = api_get(fields, "api_key");
-    options->inherited_key = !options->api_keys && inherited && *inherited ? inherited : NULL;
-    for (size_t i = 0; i < json_array_size(options->api_keys); i++)
-        if (!*key_at(options, i))
-            return api_wrong_type("api_key", "at least one character long", error);
-    if (is_open && key_at(options, 0))
-        return mw_fail(error, MW_ERROR_ARGUMENT,
-                       "--no-api-key cannot go with --api-key or MIDWORD_API_KEY");
-    return is_open || key_at(options, 0) ? MW_OK : check_loopback(options, error);
-}
-
-mw_status server_read_options(const json_t *fields, server_options *options, mw_error *error) {
-    const char *host = json_string_value(api_get(fields, "host"));
-    const char *placement = json_string_value(api_get(fields, "fim_placement"));
-    if (placement && !mw_is_listed("middle prefix off", placement))
-        return api_wrong_type("fim_placement", "middle, prefix or off", error);
-    *options = (server_options){.host = host ? host : "127.0.0.1",
-                                .port = 8012,
-                                .queue = 256,
-                                .idle_timeout = 60,
-                                .origins = api_get(fields, "allow_origin"),
-                                .hosts = api_get(fields, "allow_host"),
-                                .editor = json_is_true(api_get(fields, "editor")),
-                                .fields = fields};
-    MW_TRY(api_get_whole(fields, "port", 0, 65535, &options->port, error));
-    MW_TRY(api_get_whole(fields, "queue", 1, 1 << 16, &options->queue, error));
-    MW_TRY(api_get_whole(fields, "idle_timeout", 1, 86400, &options->idle_timeout, error));
-    return read_keys(fields, options, error);
-}
-
 static mw_status open_socket(const server_options *options, int *listener, mw_error *error) {
     const int on = 1;
     struct addrinfo *found;
-    MW_TRY(resolve(options, &found, error));
+    MW_TRY(resolve_host(options, &found, error));
     *listener = socket(found->ai_family, SOCK_STREAM, 0);
     bool listens =
         *listener >= 0 && !setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) &&
@@ -164,10 +111,16 @@ static mw_status serve(server *s, mw_error *error) {
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     announce(s, listener);
-    scheduler_run(&s->scheduler);
+    mw_scheduler_run(&s->scheduler);
     wait_for_replies(s);
     MHD_stop_daemon(daemon);
     return MW_OK;
+}
+
+static void on_indexed(void *user, const mw_error *failure) {
+    (void)user;
+    if (failure)
+        fprintf(stderr, "midword: %s\n", failure->message);
 }
 
 mw_status server_run(mw_model *model, const server_options *options, mw_error *error) {
@@ -179,7 +132,8 @@ mw_status server_run(mw_model *model, const server_options *options, mw_error *e
         .started = time(NULL),
         .salt = mw_random_seed(),
         .watchdog = {.lock = PTHREAD_MUTEX_INITIALIZER, .patience = (double)options->idle_timeout}};
-    scheduler_init(&s.scheduler, mw_model_session(model), (size_t)options->queue);
+    mw_scheduler_init(&s.scheduler, mw_model_session(model), (size_t)options->queue);
+    s.scheduler.owner.on_indexed = on_indexed;
     pthread_t watcher;
     /* The pipe stays open, since a signal may come at any time until the program ends. */
     if (pipe(news) != 0 || fcntl(news[1], F_SETFL, O_NONBLOCK) != 0)
@@ -187,10 +141,10 @@ mw_status server_run(mw_model *model, const server_options *options, mw_error *e
     if (pthread_create(&watcher, NULL, watch, &s) != 0)
         return mw_fail(error, MW_ERROR_IO, "cannot start a thread");
     mw_status status =
-        options->project ? workspace_start(options->project, &s.scheduler.workspace, error) : MW_OK;
+        options->project ? mw_indexer_start(options->project, &s.scheduler.indexer, error) : MW_OK;
     if (status == MW_OK)
         status = serve(&s, error);
-    workspace_stop(s.scheduler.workspace);
+    mw_indexer_stop(s.scheduler.indexer);
     tell(OVER);
     pthread_join(watcher, NULL);
     return status;

@@ -2,8 +2,8 @@
 #ifndef MW_SERVER_STATE_H
 #define MW_SERVER_STATE_H
 
-#include "scheduler.h"
-#include "server.h"
+#include "options.h"
+#include "scheduler/scheduler.h"
 #include "watchdog.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     server_options options;
     uint64_t salt; /* from which each key gets its own */
     int64_t started;
-    scheduler scheduler;
+    mw_scheduler scheduler;
     watchdog watchdog;
     atomic_size_t open_exchanges;
     atomic_bool said_no_fim;

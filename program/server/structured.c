@@ -1,10 +1,7 @@
 #include "structured.h"
 
-static bool is_text(const json_t *value, const char *text) {
-    return json_is_string(value) && !strcmp(json_string_value(value), text);
-}
-
-mw_status set_rule(exchange *x, const char *name, json_t *value) {
+/* Takes the value, which may be NULL. It fails if another field has given that rule. */
+static mw_status set_rule(exchange *x, const char *name, json_t *value) {
     if (!value)
         return MW_OK;
     bool clashes = api_get(x->fields, name) && !json_equal(api_get(x->fields, name), value);
@@ -19,12 +16,13 @@ static json_t *any_object(void) {
 static mw_status read_response_format(exchange *x) {
     const json_t *format = api_get(x->fields, "response_format"), *type = api_get(format, "type");
     json_t *schema = api_get(api_get(format, "json_schema"), "schema");
-    schema = json_incref(schema ? schema : api_get(format, "schema")); /* llama-server's place */
-    if (schema || is_text(type, "json_object"))
-        return set_rule(x, "json_schema", schema ? schema : any_object());
-    if (is_text(type, "json_schema"))
+    if (!schema) /* llama-server has it here */
+        schema = api_get(format, "schema");
+    if (schema || api_is_text(type, "json_object"))
+        return set_rule(x, "json_schema", schema ? json_incref(schema) : any_object());
+    if (api_is_text(type, "json_schema"))
         return api_wrong_type("response_format", "given a json_schema with a schema", error_of(x));
-    if (format && !is_text(type, "text"))
+    if (format && !api_is_text(type, "text"))
         return mw_fail(error_of(x), MW_ERROR_UNSUPPORTED,
                        "response_format must have the type text, json_object or json_schema");
     return MW_OK;
@@ -56,7 +54,7 @@ static mw_status read_vllm_fields(exchange *x) {
 }
 
 mw_status read_structured_fields(exchange *x) {
-    if (is_text(api_get(x->fields, "grammar"), ""))
+    if (api_is_text(api_get(x->fields, "grammar"), ""))
         exchange_set(x, "grammar", NULL);
     if (api_get(x->fields, "grammar") && json_is_true(api_get(x->fields, "grammar_lazy")))
         return mw_fail(error_of(x), MW_ERROR_UNSUPPORTED,

@@ -6,7 +6,7 @@
 
 #include "exchange.h"
 
-/* Takes `tools` and `tool_choice` out of the fields, unless no call may be made. */
+/* Reads `tools` and `tool_choice`. The stage stays TOOL_NONE if no call may be made. */
 mw_status read_tools(exchange *x);
 /* In place of exchange_add_call, once all other fields have been read. */
 mw_status add_first_stage(exchange *x);

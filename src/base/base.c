@@ -59,6 +59,15 @@ bool mw_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     return true;
 }
 
+bool mw_set_bytes(mw_bytes *bytes, mw_text text) {
+    if (!MW_RESERVE(bytes, text.length + 1))
+        return false;
+    mw_copy(bytes->at, text.bytes, text.length);
+    bytes->at[text.length] = '\0';
+    bytes->count = text.length;
+    return true;
+}
+
 void mw_shrink(void *items, size_t *capacity, size_t count, size_t item_size) {
     size_t enough = 2 * count + 8;
     void *memory;

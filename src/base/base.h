@@ -54,6 +54,18 @@ bool mw_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
      (mw_copy((array)->at + (array)->count, items, (n) * sizeof *(array)->at),                     \
       (array)->count += (n), true))
 
+/* Makes the array a copy of the text, with a zero after it. */
+bool mw_set_bytes(mw_bytes *bytes, mw_text text);
+
+static inline mw_text mw_text_of(mw_bytes bytes) {
+    return (mw_text){bytes.at ? bytes.at : "", bytes.count};
+}
+
+/* NULL gives the empty text. */
+static inline mw_text mw_string_text(const char *string) {
+    return string ? (mw_text){string, strlen(string)} : (mw_text){"", 0};
+}
+
 /* Gives back the memory of an array that has become far smaller than it was. */
 void mw_shrink(void *items, size_t *capacity, size_t count, size_t item_size);
 #define MW_SHRINK(array)                                                                           \

@@ -1,7 +1,5 @@
 #include "hub/json_file.h"
 
-#include "hub/files.h"
-
 /* Python writes Infinity and NaN, which JSON lacks. They become numbers of the same length, too
  * large to be taken for anything usual. */
 static void replace_python_numbers(char *text) {

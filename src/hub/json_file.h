@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/base.h"
+#include "hub/files.h"
 
 /* The JSON object in a folder's file; NULL if the file is absent and not `required`. */
 mw_status mw_read_json(const char *folder, const char *name, bool required, json_t **json,

@@ -2,7 +2,7 @@
 #ifndef MW_REPO_H
 #define MW_REPO_H
 
-#include "hub/files.h"
+#include "hub/json_file.h"
 #include "midword/midword.h"
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef MW_IMPORTING_H
 #define MW_IMPORTING_H
 
+#include "hub/json_file.h"
 #include "import/gguf_file.h"
 #include "import/safetensors.h"
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "hub/json_file.h"
 #include "hub/shards.h"
 #include "sample/logits.h"
 

@@ -2,7 +2,6 @@
 #include "import/importing.h"
 
 #include "base/limits.h"
-#include "hub/json_file.h"
 #include "import/schemes.h"
 
 typedef struct {

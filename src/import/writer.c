@@ -4,7 +4,6 @@
 #include <llama.h>
 #include <strings.h>
 
-#include "hub/json_file.h"
 #include "import/importing.h"
 
 typedef struct {

@@ -6,10 +6,6 @@
 #include "grammar/grammar.h"
 #include "recognizers/gather.h"
 
-static mw_text text_of(mw_bytes bytes) {
-    return (mw_text){bytes.at, bytes.count};
-}
-
 static const char *rule_name(const mw_settings *settings) {
     if (settings->regex.at)
         return "regex";
@@ -21,11 +17,11 @@ mw_status mw_translate_rule(mw_settings *settings, const mw_engine_traits *engin
     mw_bytes given = settings->grammar, *gbnf = &settings->grammar;
     *gbnf = (mw_bytes){0};
     if (settings->regex.at)
-        return mw_grammar_from_regex(text_of(settings->regex), gbnf, error);
+        return mw_grammar_from_regex(mw_text_of(settings->regex), gbnf, error);
     if (settings->json_schema.at)
-        return mw_schema_new(text_of(settings->json_schema), !engine->takes_grammars,
+        return mw_schema_new(mw_text_of(settings->json_schema), !engine->takes_grammars,
                              &settings->schema, gbnf, error);
-    mw_status status = given.at ? mw_grammar_from_gbnf(text_of(given), gbnf, error) : MW_OK;
+    mw_status status = given.at ? mw_grammar_from_gbnf(mw_text_of(given), gbnf, error) : MW_OK;
     free(given.at);
     return status;
 }
@@ -105,7 +101,8 @@ mw_status mw_constraints_compile(mw_constraints *c, const mw_work *work) {
     if (!settings->grammar.at)
         return c->recognizer.start ? list_if_few(c, work, true) : MW_OK;
     mw_grammar_size size;
-    MW_TRY(mw_grammar_measure(text_of(settings->grammar), rule_name(settings), &size, work->error));
+    MW_TRY(
+        mw_grammar_measure(mw_text_of(settings->grammar), rule_name(settings), &size, work->error));
     if (work->engine->takes_grammars)
         return mw_schema_refuse_validator(settings->schema, work->error);
     MW_TRY(compile(c, work));
@@ -125,7 +122,7 @@ mw_status mw_build_phrases(const mw_work *work, const mw_prompt *prompt, mw_phra
         return MW_OK;
     mw_bytes end = {0};
     bool built = mw_prompt_spell_end(work->vocab, prompt, 2 * (size_t)MW_MAX_STRING_BYTES, &end) &&
-                 mw_phrases_new(work->settings, kind, text_of(end), phrases);
+                 mw_phrases_new(work->settings, kind, mw_text_of(end), phrases);
     free(end.at);
     MW_ALLOCATED(built, work->error);
     return MW_OK;

@@ -291,20 +291,38 @@ static bool fits(unsigned drawn, unsigned expected, const char *prompt) {
     return fit;
 }
 
+/* A pattern, an exact pattern and choices exclude each other. */
+static bool may_go_together(unsigned first, unsigned second) {
+    return first == second || MW_MIN(first, second) < PATTERN;
+}
+
+/* Going back over a tempered row of covers has no closed form, so those four pairs are tried only
+ * after a prompt that is not cut. */
+static bool has_definition(unsigned both, bool is_cut) {
+    return !is_cut || !(both & (TEMPERATURE | TOP_K)) || !(both & (BAN | DISFAVOUR));
+}
+
 TEST(every_pair_draws_by_its_definition) {
-    size_t failures = 0;
+    const size_t features = 13, pairs = features * (features + 1) / 2 - 3;
+    size_t tried = 0, undefined = 0, failures = 0;
+    assert_int_equal(CHOICES, 1U << (features - 1));
     for (unsigned first = 1; first <= CHOICES; first *= 2)
-        for (unsigned second = 1; second <= first && (second < PATTERN || second == first);
-             second *= 2)
-            for (size_t is_cut = 0; is_cut < 2; is_cut++) {
-                unsigned both = first | second;
-                /* Going back over a tempered row has no closed form. */
-                if (is_cut && both & (TEMPERATURE | TOP_K) && both & (BAN | DISFAVOUR))
+        for (unsigned second = 1; second <= first; second *= 2)
+            for (size_t is_cut = 0; is_cut < 2 && may_go_together(first, second); is_cut++) {
+                const char *prompt = is_cut ? "a" : "";
+                if (!has_definition(first | second, is_cut)) {
+                    undefined++;
                     continue;
-                if (!fits(both, both, is_cut ? "a" : "") && ++failures)
-                    print_error("%u with %u, after '%s'\n", first, second, is_cut ? "a" : "");
+                }
+                tried++;
+                if (fits(first | second, first | second, prompt))
+                    continue;
+                failures++;
+                print_error("%u with %u, after '%s'\n", first, second, prompt);
             }
     assert_int_equal(failures, 0);
+    assert_int_equal(undefined, 4);
+    assert_int_equal(tried, 2 * pairs - 4);
 }
 
 TEST(the_check_notices_any_one_that_is_left_out) {

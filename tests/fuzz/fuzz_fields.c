@@ -2,15 +2,15 @@
 #include "support.h"
 
 #include "errors.h"
-#include "http.h"
+#include "routes.h"
 #include "samples.h"
 
 static mw_status run(exchange *x, mw_bytes body) {
     MW_TRY(exchange_read(x, body));
     if (sample_count(x))
         MW_TRY(samples_submit(x));
-    while (scheduler_step(&x->server->scheduler)) {
-    }
+    while (x->running)
+        mw_scheduler_turn(&x->server->scheduler);
     if (x->streams || error_of(x)->status != MW_OK)
         return error_of(x)->status;
     char *text = api_dump(x->protocol->reply(x));
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                 .vocab = mw_model_vocab(fake_model()),
                 .context = 48,
                 .options.queue = 4};
-    scheduler_init(&s.scheduler, mw_model_session(s.model), 4);
+    mw_scheduler_init(&s.scheduler, mw_model_session(s.model), 4);
     for (size_t i = 0; i < MW_COUNT(paths); i++) {
         exchange x;
         exchange_init(&x, &s, -1);

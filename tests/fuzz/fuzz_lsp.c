@@ -5,26 +5,21 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "asks.h"
 #include "messages.h"
-#include "project.h"
 
 static void send_bytes(lsp *l, const char *bytes, size_t length) {
     REQUIRE(MW_APPEND(&l->reader.buffer, bytes, length));
     lsp_handle_messages(l);
-    asks_start(l, false);
-    if (!scheduler_step(&l->scheduler))
-        asks_start(l, true);
+    mw_scheduler_turn(&l->editor.scheduler);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int sink = open("/dev/null", O_WRONLY);
     lsp l;
-    lsp_init(&l, sink, NULL);
+    json_t *defaults = json_pack("{sb}", "project", false); /* it must read no folder */
+    lsp_init(&l, sink, defaults, NULL);
     l.model = fake_model();
-    scheduler_init(&l.scheduler, mw_model_session(l.model), 64);
-    l.settings = json_pack("{sb}", "project", false); /* it must read no folder */
-    lsp_restart_project(&l);
+    mw_editor_set_session(&l.editor, mw_model_session(l.model));
     for (const char *at = (const char *)data, *end = at + size; at < end;) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         size_t length = (size_t)((newline ? newline + 1 : end) - at);
@@ -34,10 +29,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         send_bytes(&l, at, length);
         at += length;
     }
-    for (size_t passes = 0; passes < 32 && scheduler_step(&l.scheduler);)
-        passes++;
+    for (size_t turns = 0; turns < 32 && l.editor.scheduler.live; turns++)
+        mw_scheduler_turn(&l.editor.scheduler);
     lsp_release(&l);
-    REQUIRE(!l.scheduler.live && !l.asks[ASK_INLINE] && !l.asks[ASK_COMPLETION]);
+    REQUIRE(!l.editor.scheduler.live && !l.open_ids[MW_GHOST_TEXT] && !l.open_ids[MW_WORD_MENU]);
+    json_decref(defaults);
     close(sink);
     return 0;
 }

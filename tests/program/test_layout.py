@@ -1,6 +1,7 @@
 """The folders stack: each uses only those before it, and no files use each other in a circle."""
 
 import collections
+import functools
 import graphlib
 import re
 
@@ -8,8 +9,8 @@ from harness import BUILD, ROOT, run
 
 LIBRARY = """base text grammar schema settings sample rows project recognizers search rules
 generate questions session hub folder import kernels engine/llama engine/vllm engine/xgrammar
-chat model""".split()
-PROGRAM = [f"program/{name}" for name in "api workspace scheduler edits server lsp cli".split()]
+chat model scheduler editor""".split()
+PROGRAM = [f"program/{name}" for name in "api server lsp command eval cli".split()]
 ORDER = ["include", *(f"src/{name}" for name in LIBRARY), *PROGRAM]
 SOURCES = [path for top in ("src", "program") for path in (ROOT / top).rglob("*.[ch]*")]
 
@@ -46,9 +47,10 @@ def symbols(path, *flags):
 
 def module_of(path):
     """A source and its header are one module."""
-    return str((ROOT / path).resolve().relative_to(ROOT).with_suffix(""))
+    return re.sub(r"\.(c|cpp|h)$", "", str((ROOT / path).resolve().relative_to(ROOT)))
 
 
+@functools.cache
 def calls_between_files():
     built = {str(path).partition(".dir/")[2][:-2]: path for path in BUILD.glob("CMakeFiles/**/*.o")}
     objects = {name: path for name, path in built.items() if (ROOT / name).is_file()}
@@ -65,6 +67,28 @@ def test_modules_use_each_other_in_no_circle():
     for user, used in [*USES, *calls]:
         uses[module_of(user)] |= {module_of(used)} - {module_of(user)}
     graphlib.TopologicalSorter(uses).prepare()
+
+
+@functools.cache
+def system_headers(path):
+    """All that a file includes, itself or through ours."""
+    own = set(re.findall(r"(?m)^#include <(.*)>", path.read_text()))
+    return own.union(*map(system_headers, included_by(path)))
+
+
+def test_the_editor_and_the_scheduler_know_no_json():
+    inside = [path for path in SOURCES if folder_of(path) in ("src/editor", "src/scheduler")]
+    assert len(inside) > 20 and "jansson.h" in system_headers(ROOT / "program/api/api.h")
+    assert [path for path in inside if "jansson.h" in system_headers(path)] == []
+    assert [path for path in inside if re.search(r"\bjson_\w+\(", path.read_text())] == []
+
+
+def test_json_becomes_a_request_only_where_it_comes_in():
+    """A stage of a tool call, the language server and `eval` make typed requests."""
+    readers = {caller for caller, _, symbol in calls_between_files() if symbol == "api_read_call"}
+    assert readers == {"program/cli/ask.c", "program/server/exchange.c"}
+    rewrites = {caller for caller, _, symbol in calls_between_files() if symbol == "exchange_set"}
+    assert rewrites and "program/server/tools.c" not in rewrites
 
 
 def test_every_setting_has_its_line_in_the_docs():

@@ -172,13 +172,10 @@ def test_a_proposal_is_for_one_version_and_is_a_code_action_too(open_file, runni
     assert running.status()["edits_taken"] == before + 1
 
 
-def test_ghost_text_is_answered_before_a_proposal_that_was_asked_for_first(open_file, running):
+def test_a_proposal_takes_no_pass(open_file, running):
     file = rename_twice(open_file(CALLS))
-    place = at(1, 5, file.uri)
-    asked = [(EDIT, "edit"), ("textDocument/inlineCompletion", "ghost")]
-    running.write(b"".join(running.frame(method, place, id=id) for method, id in asked))
-    assert running.until(lambda message: message.get("id") in ("edit", "ghost"))["id"] == "ghost"
-    assert running.response("edit")["result"]["edits"]
+    tokens = running.settle()["tokens"]
+    assert file.edits() and running.settle()["tokens"] == tokens
 
 
 def test_eval_replays_commits_and_skips_those_of_tools(tmp_path):
@@ -186,9 +183,11 @@ def test_eval_replays_commits_and_skips_those_of_tools(tmp_path):
     commit(tmp_path, {"a.py": CALLS, "b.py": many})
     commit(tmp_path, {"b.py": many.replace("fetch_user", "load_account")})
     commit(tmp_path, {"a.py": CALLS.replace("fetch_user", "load_account", 3)})
-    rows = answers("eval", "-m", SMOL, "--edits", tmp_path, "--cuts", 2)
-    assert [row["model"] for row in rows] == [False, True]
-    for row in rows:
-        assert (row["commits"], row["skipped"], row["changed_lines"]) == (2, 1, 3)
-        assert row["covered"] == row["right"] == row["proposed"] - 1 > 0
-    assert b"| with " in run("eval", "-m", SMOL, "--edits", tmp_path).stdout
+    listed = answers("eval", "--edits", tmp_path, "--cuts", 2, "--list")
+    assert {row["new"]: row["right"] for row in listed} == {
+        f"{name} = load_account({name}_id)": name != "maker" for name in ("guest", "admin", "maker")
+    }
+    (row,) = answers("eval", "--edits", tmp_path, "--cuts", 2)
+    assert (row["commits"], row["skipped"], row["changed_lines"]) == (2, 1, 3)
+    assert row["covered"] == row["right"] == row["proposed"] - 1 > 0
+    assert b"3 lines were changed" in run("eval", "--edits", tmp_path).stdout

@@ -215,6 +215,27 @@ def test_a_jump_reads_a_short_window_first_and_a_return_nothing(tmp_path):
 BLOCK = "def total(items):\n    return sum(zebra_count * item.price for item in items)\n"
 
 
+@pytest.mark.real
+def test_the_typist_gets_what_the_language_server_gives(tmp_path):
+    above = "".join(f"def part_{n}(items):\n    return items[{n}].price\n\n\n" for n in range(30))
+    commit(tmp_path, {"zoo.py": NAME, "a.py": above})
+    commit(tmp_path, {"a.py": above + BLOCK})
+    rows = answers("eval", "--typing", "-m", SMOL, "--commits", tmp_path, "--cuts", 1)
+    uri, typed, keys, wrong = (tmp_path / "a.py").as_uri(), "", 0, 0
+    with Editor("-m", SMOL, root=tmp_path, options={"ahead": False}) as editor:
+        editor.open(above + "\n", uri)
+        editor.ghost(*end_of(above), uri=uri)
+        editor.settle()
+        while len(typed) < len(BLOCK) - 1:
+            editor.change({"text": above + typed + "\n"}, uri=uri)
+            shown = "".join(editor.ghost(*end_of(above + typed), uri=uri))
+            is_right = BLOCK.startswith(typed + shown)
+            typed += shown if shown and is_right else BLOCK[len(typed)]
+            keys, wrong = keys + 1, wrong + (not is_right)
+    (row,) = (row for row in rows if row.get("min_confidence") == 0.5)
+    assert (row["keys"], row["wrong"]) == (keys, wrong) and keys < len(BLOCK) - 10
+
+
 def test_the_typist_sees_the_parent_commit_and_never_the_answer(model, tmp_path):
     def saved(name, *commits):
         for files in commits:

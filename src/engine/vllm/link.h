@@ -2,6 +2,8 @@
 #ifndef MW_VLLM_LINK_H
 #define MW_VLLM_LINK_H
 
+#include <jansson.h>
+
 #include "hub/files.h"
 #include "hub/transfer.h"
 #include "midword/midword.h"

@@ -1,0 +1,61 @@
+#include "status.h"
+
+enum {
+    MANY_FILES = 50 /* that take long enough to read for a bar to be worth showing */
+};
+
+static const char *state_of(const lsp *l) {
+    if (l->model)
+        return "ready";
+    if (l->is_asleep)
+        return "asleep";
+    return l->load_error.status != MW_OK ? "failed" : "loading";
+}
+
+json_t *lsp_status(lsp *l) {
+    const mw_editor_usage *usage = &l->editor.usage;
+    const mw_project *project = l->editor.workspace.project;
+    json_t *all = json_object();
+    api_set_count(all, "requests", usage->requests);
+    api_set_count(all, "without_pass", usage->without_pass);
+    api_set_count(all, "tokens", usage->tokens);
+    api_set_count(all, "shown", usage->suggestion.shown);
+    api_set_count(all, "taken", usage->suggestion.taken);
+    api_set_count(all, "edits_shown", usage->edit.shown);
+    api_set_count(all, "edits_taken", usage->edit.taken);
+    api_set(all, "median_wait_ms", json_real(1000 * mw_wait_percentile(usage, 50)));
+    api_set(all, "p95_wait_ms", json_real(1000 * mw_wait_percentile(usage, 95)));
+    api_set_text(all, "state", state_of(l));
+    api_set(all, "indexed", json_boolean(mw_editor_is_indexed(&l->editor)));
+    api_set(all, "busy", json_boolean(mw_editor_is_busy(&l->editor)));
+    api_set_count(all, "files", project ? project->files.count : 0);
+    return all;
+}
+
+/* Only the first reading is shown, and a later one that is long, as after a change of branch. */
+void lsp_show_indexing(void *server, mw_index_progress progress) {
+    lsp *l = server;
+    uint64_t percent = progress.total ? 100 * progress.done / progress.total : 0;
+    bool is_worth_showing = !l->was_indexed || progress.total > MANY_FILES;
+    if (!l->shows_indexing && is_worth_showing && l->editor.workspace.roots.ends.count) {
+        lsp_progress(&l->writer, "index", "begin", "reading the project", 0);
+        l->shows_indexing = true;
+        l->shown_percent = 0;
+    }
+    if (progress.is_complete) {
+        if (l->shows_indexing)
+            lsp_progress(&l->writer, "index", "end", "the project has been read", 100);
+        l->shows_indexing = false;
+        l->was_indexed = true;
+    } else if (l->shows_indexing && percent > l->shown_percent) {
+        lsp_progress(&l->writer, "index", "report", "reading the project", percent);
+        l->shown_percent = percent;
+    }
+}
+
+void lsp_end_indexing(lsp *l) {
+    if (l->shows_indexing)
+        lsp_progress(&l->writer, "index", "end", "stopped", 0);
+    l->shows_indexing = false;
+    l->was_indexed = false;
+}
