@@ -1,15 +1,11 @@
-"""Decoding with drafts, beside none, llama-server and transformers; and with a draft model."""
+"""Decoding with drafts, beside none and beside llama-server."""
 
 import contextlib
-import functools
-from collections.abc import Callable
-from typing import Any
 
-from common import MODEL, Record, gguf, loaded, passages, seconds
+from common import Record, passages, seconds
 from servers import post, serving
 
 TOKENS, CONTEXT = 64, 800
-LARGE, SMALL = "HuggingFaceTB/SmolLM2-1.7B", "HuggingFaceTB/SmolLM2-135M"
 
 
 def loops(ids: list[int]) -> bool:
@@ -62,44 +58,3 @@ def drafts() -> None:
         pairs = [(run("ours", body), run("--draft 0", body)) for body in sampled]
         ours, off = map(list, zip(*pairs, strict=True))
         report("temperature 0.8", ours, {"--draft 0": off}, [True] * len(ours))
-
-
-def python_drafts() -> None:
-    import midword
-
-    completer = midword.Completer(MODEL)
-    counts: dict[str, Any] = {"max_new_tokens": TOKENS, "min_new_tokens": TOKENS}
-    peers: dict[str, list[float]] = {"draft=0": [], "generate": [], "its prompt lookup": []}
-    ours, looping = [], []
-    for text in passages(3, CONTEXT):
-        inputs = completer.tokenizer(text, return_tensors="pt")
-        ids: list[int] = inputs["input_ids"][0].tolist()
-        complete: Callable[..., Any] = functools.partial(completer.complete, ids, **counts)
-        generate = functools.partial(completer.model.generate, **inputs, **counts, pad_token_id=0)
-        completer.clear()
-        peers["draft=0"].append(seconds(functools.partial(complete, draft=0)))
-        completer.clear()
-        ours.append(seconds(complete))
-        looping.append(loops(list(complete().tokens)))
-        peers["generate"].append(seconds(generate))
-        lookup = functools.partial(generate, prompt_lookup_num_tokens=10)
-        peers["its prompt lookup"].append(seconds(lookup))
-    print("speed, with the prompt; the target is 1.5 of generate's on code")
-    report_kinds(ours, peers, looping)
-
-
-def draft_model() -> None:
-    """Greedy text from the large model, once both have read the prompt."""
-    texts, took = passages(1, CONTEXT // 2), {}
-    line: Record = {"ignore_eos": True, "conditioning": "off"}
-    for name, flags in {
-        "none": ["--draft", "0"],
-        "the text": [],
-        "the small model": ["--draft-model", gguf(SMALL)],
-    }.items():
-        with loaded("-m", gguf(LARGE), *flags) as ask:
-            took[name] = 0.0
-            for text in texts:
-                ask(line | {"prompt": text, "max_tokens": 2})
-                took[name] += seconds(ask, line | {"prompt": text, "max_tokens": TOKENS // 2})
-        print(f"drafts from {name}: {took['none'] / took[name]:.2f} of the speed with none")

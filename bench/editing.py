@@ -11,8 +11,9 @@ from statistics import mean, median
 
 from ahead import one_pass
 from common import CODE, seconds
-from editor import Editor, editing
 from servers import serving
+
+from editor import Editor, editing
 
 NAME, KEYS = CODE.name, 100
 

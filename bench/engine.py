@@ -10,20 +10,6 @@ def samplers() -> None:
     print(output(BUILD / "bench/bench_samplers", gguf()), end="")
 
 
-def decoding() -> None:
-    def peer() -> float:
-        flags = ["-p", 0, "-n", 128, "-r", 1, "-t", THREADS, "-o", "json"]
-        return (
-            float(json.loads(output(LLAMA / "llama-bench", "-m", gguf(), *flags))[0]["avg_ns"])
-            / 1e9
-        )
-
-    with loaded("-m", gguf(), "--threads", THREADS, "--no-cache") as ask:
-        line = {"prompt": [0], "max_tokens": 128, "ignore_eos": True, "temperature": 1}
-        ours, theirs = take_turns(25, lambda: seconds(ask, line), peer)
-    print(f"{128 / ours:.1f} tokens/s, {theirs / ours:.3f} of llama-bench's (target 0.97)")
-
-
 def samples() -> None:
     def peer() -> float:
         flags = ["-npp", 64, "-ntg", 64, "-npl", 16, "-pps", "-kvu", "-c", 2048, "-t", THREADS]

@@ -1,4 +1,4 @@
-"""How long a one-token request waits beside each kind of heavy one, and how cost grows."""
+"""How long a one-token request waits beside each kind of heavy one."""
 
 import contextlib
 import http.client
@@ -89,17 +89,6 @@ def fairness() -> None:
                 f"a pass takes {1000 * each:.0f} ms; "
                 f"{max(waits) / (5 * each + 0.1):.2f} of five passes and 100 ms (target 1)"
             )
-
-
-def crowding() -> None:
-    def computed(length: int) -> int:
-        words = ["-n", 32, "--max-tokens", length, "--ignore-eos", "--ctx", 1024, "--seed", 1]
-        lines = output(MIDWORD, "complete", "-m", gguf(), *words, "--json", "Once").splitlines()
-        return sum(json.loads(line)["cost"]["tokens"] for line in lines)
-
-    few, many = computed(80), computed(800)
-    print(f"32 samples of 80 tokens compute {few}, and of 800 compute {many}: ", end="")
-    print(f"{many / few:.2f} times as many (target 11)")
 
 
 def optional_strings(count: int) -> Record:

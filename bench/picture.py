@@ -6,7 +6,7 @@ from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 ROW = r"(?m)^\| ([A-Z][a-z ]+?) *\| *([\d.]+)% ± *([\d.]+)"
-POINT = r"(?m)^\| (Confidence [^|]*|llama-server[^|]*) \| ([\d.]+)%; ([\d.]+) "
+POINT = r"(?m)^\| (Confidence [^|]*|llama-server[^|]*) \| ([\d.]+)% \| ([\d.]+) "
 OURS = "#0a7178"
 TITLES = ["Python source", "English prose"]
 LEFT, PANEL, SCALE = 170, 300, 2.3

@@ -14,9 +14,10 @@ from pathlib import Path
 
 from commits import Block, blocks, scratch_clone
 from common import BUILD, Record, ask, gguf, given_paths, output
-from editor import Editor, editing
 from servers import post, serving
 from typist import rest_of_line
+
+from editor import Editor, editing
 
 BLOCKS = int(os.environ.get("BENCH_BLOCKS", 12))  # from each repository
 NAMES, TYPED, SHORT_WINDOW, WINDOW = 200, 4, 192, 1536

@@ -8,7 +8,6 @@ from common import NeedsInput
 BENCHMARKS = {
     "engine": [
         "samplers",
-        "decoding",
         "samples",
         "sample_memory",
         "prompt_end",
@@ -17,15 +16,15 @@ BENCHMARKS = {
     ],
     "cpu_kernels": ["reading", "passes", "long_context", "accuracy", "start"],
     "quantized": ["quantized", "instruction_sets"],
-    "servers": ["typing", "throughput"],
+    "servers": ["throughput"],
     "ahead": ["waits"],
-    "drafts": ["drafts", "python_drafts", "draft_model"],
+    "drafts": ["drafts"],
     "rules": ["schemas", "first_values", "identifiers", "exact_rules", "surprisal"],
     "maskbench": ["maskbench"],
     "project": ["commits", "commits_llama_server", "names", "indexing"],
     "editing": ["jump", "project_waits", "proposals", "asleep"],
-    "fairness": ["fairness", "crowding", "endless"],
-    "package": ["python_sampling", "python_decoding", "python_unconditional"],
+    "fairness": ["fairness", "endless"],
+    "package": ["python_sampling"],
     "scale": ["scale"],
     "remote": ["vllm"],
 }

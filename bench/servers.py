@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from common import BUILD, CODE, KERNELS, LLAMA, MIDWORD, ROUNDS, THREADS, Record, gguf, seconds
+from common import CODE, KERNELS, LLAMA, MIDWORD, ROUNDS, THREADS, Record, gguf
 
 
 def post(port: int, body: Record, path: str = "/completion") -> Any:
@@ -44,26 +44,6 @@ def serving(ours: bool, slots: int, *flags: Any) -> contextlib.AbstractContextMa
     if ours:
         return running(MIDWORD, "serve", "-m", gguf(), "--kernels", KERNELS, *flags)
     return running(LLAMA / "llama-server", "-np", slots, "-c", 8192, "-m", gguf(), *flags)
-
-
-def type_through(port: int) -> float:
-    code, prose = CODE.read_text(), (BUILD.parent / "LICENSE").read_text()
-    times = []
-    for text in (code[30000:], code[60000:], prose):
-        post(port, {"prompt": text[:600], "n_predict": 8})
-        times += [
-            seconds(post, port, {"prompt": text[:n], "n_predict": 8}) for n in range(601, 751)
-        ]
-    return sum(times) / len(times)
-
-
-def typing() -> None:
-    latencies = []
-    for ours in (True, False):
-        with serving(ours, 1) as port:
-            latencies.append(type_through(port))
-    print(f"a key takes {1000 * latencies[0]:.1f} ms, and in llama-server ", end="")
-    print(f"{latencies[1] / latencies[0]:.2f} times as long (target 4)")
 
 
 def client(port: int, number: int) -> int:

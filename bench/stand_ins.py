@@ -1,7 +1,7 @@
 """GGUF files with the shapes, formats and vocabularies of popular models, and random weights.
 
-A pass costs on them what it does on the real model. Their text means nothing, so they say nothing of
-quality, drafts or the search.
+A pass costs on them what it does on the real model. Their text means nothing, so they say nothing
+of quality, drafts or the search.
 """
 
 import sys
