@@ -408,6 +408,8 @@ typedef struct mw_request {
      * editor's name for that is given, and leaves the project's copy of the file out. */
     mw_project *project;
     mw_text filename, language;
+    const mw_text *names; /* that are valid at the cursor; they are raised, and none is forbidden */
+    size_t name_count;
 } mw_request;
 
 typedef struct mw_cost {
@@ -444,7 +446,7 @@ enum {
         512, /* a schema names a format that no standard has, so any string fits */
     MW_NOTE_SECRET_FILE = 1024,     /* nothing is suggested in a file of secrets */
     MW_NOTE_SNIPPET_DROPPED = 2048, /* it came from a file of secrets, or one that git ignores */
-    MW_NOTE_NO_PROJECT = 4096, /* the project was left out: a remote engine gives no whole rows */
+    MW_NOTE_NO_PROJECT = 4096, /* it and the names were left out: the engine gives no whole rows */
     MW_NOTE_ALL_IGNORED = 8192 /* the project is empty, since all of its folder is ignored */
 };
 

@@ -23,6 +23,7 @@ typedef struct {
     json_t *extra;       /* holds the snippets' text */
     mw_project *project; /* borrowed; only a question that takes one is given it */
     mw_bytes filename, language;
+    api_texts names;
     size_t samples;
     bool has_negative_seed;
     json_t *notes; /* for each of its answers; NULL until there is one */

@@ -50,6 +50,7 @@ void api_call_release(api_call *call) {
     free(call->suffix.at);
     free(call->filename.at);
     free(call->language.at);
+    api_texts_release(&call->names);
     free(call->snippets.at);
     json_decref(call->extra);
     json_decref(call->notes);
@@ -77,7 +78,9 @@ mw_request api_request(const api_call *call, size_t sample) {
         .snippet_count = call->snippets.count,
         .project = mw_question_type_of(call->question)->takes_project ? call->project : NULL,
         .filename = {call->filename.at, call->filename.count},
-        .language = {call->language.at, call->language.count}};
+        .language = {call->language.at, call->language.count},
+        .names = call->names.all.at,
+        .name_count = call->names.all.count};
 }
 
 mw_status api_plan(mw_model *model, api_call *call, mw_asker asker, mw_error *error) {

@@ -59,6 +59,26 @@ mw_status api_get_text(const json_t *object, const char *name, mw_text *value, m
     return MW_OK;
 }
 
+mw_status api_get_texts(const json_t *object, const char *name, api_texts *texts, mw_error *error) {
+    texts->held = json_incref(api_get(object, name));
+    if (texts->held && !json_is_array(texts->held))
+        return api_wrong_type(name, "an array of strings", error);
+    for (size_t i = 0; i < json_array_size(texts->held); i++) {
+        const json_t *each = json_array_get(texts->held, i);
+        if (!json_is_string(each))
+            return api_wrong_type(name, "an array of strings", error);
+        MW_ALLOCATED(
+            MW_PUSH(&texts->all, ((mw_text){json_string_value(each), json_string_length(each)})),
+            error);
+    }
+    return MW_OK;
+}
+
+void api_texts_release(api_texts *texts) {
+    json_decref(texts->held);
+    free(texts->all.at);
+}
+
 static mw_status decode_base64(mw_text text, const char *name, mw_bytes *bytes, mw_error *error) {
     uint32_t bits = 0, count = 0;
     while (text.length && text.bytes[text.length - 1] == '=')

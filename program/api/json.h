@@ -21,6 +21,15 @@ mw_status api_get_bytes(const json_t *object, const char *name, mw_bytes *bytes,
                         mw_error *error);
 /* Appends a string, or each of an array of them, as a line. A zero follows them. */
 mw_status api_get_lines(const json_t *object, const char *name, mw_bytes *lines, mw_error *error);
+/* Strings that stay where they are in their JSON array. */
+typedef struct {
+    json_t *held;
+    MW_ARRAY(mw_text) all;
+} api_texts;
+
+/* The caller releases them either way. */
+mw_status api_get_texts(const json_t *object, const char *name, api_texts *texts, mw_error *error);
+void api_texts_release(api_texts *texts);
 mw_status api_read_id(const json_t *value, const char *name, mw_token *id, mw_error *error);
 mw_status api_read_ids(const json_t *array, const char *name, mw_tokens *ids, mw_error *error);
 

@@ -22,7 +22,7 @@ const char *api_note(unsigned notes, size_t index) {
         "the schema names a format that no standard defines, which was taken as an annotation",
         "nothing is suggested in a file of secrets",
         "a snippet was dropped: its file holds secrets, or is ignored",
-        "the project was left out, since a remote engine gives no whole rows",
+        "the project and any names were left out, since a remote engine gives no whole rows",
         MW_ALL_IGNORED_NOTE};
     for (size_t bit = 0; bit < MW_COUNT(texts); bit++)
         if (notes >> bit & 1 && index-- == 0)

@@ -106,6 +106,7 @@ static void add_completion(json_t *answer, const mw_vocab *vocab, const api_call
 static mw_status read_file(const json_t *fields, api_call *call, mw_error *error) {
     bool present;
     MW_TRY(api_get_bytes(fields, "filename", &call->filename, &present, error));
+    MW_TRY(api_get_texts(fields, "names", &call->names, error));
     return api_get_bytes(fields, "language", &call->language, &present, error);
 }
 
@@ -309,10 +310,10 @@ static const api_question QUESTIONS[] = {
     [MW_COMPLETE] = {"", NULL, add_completion},
     [MW_NEXT_BYTE] = {"next_tokens path", read_next, add_next_bytes},
     [MW_NEXT_TOKEN] = {"next_tokens path", read_next, add_next_tokens},
-    [MW_SUGGEST] = {"filename", read_file, add_suggestions},
+    [MW_SUGGEST] = {"filename names", read_file, add_suggestions},
     [MW_SCORE] = {"text text_base64", read_score, add_score},
     [MW_EXPLAIN] = {"", NULL, add_tree},
-    [MW_INLINE] = {"filename language", read_file, add_inline},
+    [MW_INLINE] = {"filename language names", read_file, add_inline},
     [MW_CHOOSE] = {"", NULL, add_choices},
 };
 

@@ -5,7 +5,7 @@
 #include "views.h"
 
 /* clang-format off */
-static const mw_setting_set EVAL_SETTINGS = {
+static const mw_setting_set EVAL_SETTINGS = {.min_confidence = 1, 
     .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .repeats = 1, .window = 1};
 static const mw_setting_set SAMPLE_SETTINGS = {
     .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
@@ -64,6 +64,7 @@ const command COMMANDS[] = {
      .examples = "midword eval --cuts 500 src/*.py\n"
                  "midword eval --typing src/*.py\n"
                  "midword eval --typing --commits .\n"
+                 "midword eval --typing --commits . --keep-time -m MODEL\n"
                  "midword eval --edits .\n"},
     {"sample", "sample loading",
      .settings = &SAMPLE_SETTINGS,

@@ -18,6 +18,8 @@ static const flag FIRST[] = {
     {"cuts", 0, FLAG_NUMBER, "eval", "N", .help = "How many cuts (default 200), passages to type (16) or commits to edit (200)"},
     {"typing", 0, FLAG_ON, "eval", 0, .help = "Measure the keys that ghost text saves a typist"},
     {"commits", 0, FLAG_TEXT, "eval", "REPO", .help = "With --typing: write the blocks that its recent commits added"},
+    {"keep-time", 0, FLAG_ON, "eval", 0, .help = "With --typing: a key comes every 200 ms, and a late suggestion is none"},
+    {"endings", 0, FLAG_ON, "eval", 0, .help = "With --commits: print where each suggestion could end, as JSON"},
     {"edits", 0, FLAG_TEXT, "eval", "REPO", .help = "Measure next edits on its recent commits"},
     {"list", 0, FLAG_ON, "eval", 0, .help = "With --commits or --edits: print each block or proposal as JSON"},
     {"length", 0, FLAG_NUMBER, "sample", "L", .help = "Tokens in a sequence, counting column 0"},
@@ -34,6 +36,7 @@ static const flag FIRST[] = {
     {"project", 0, FLAG_TEXT, "inline suggest eval serve", "DIR", .help = "Mix in this folder's repeats and names"},
     {"exclude", 0, FLAG_TEXTS, "inline suggest eval serve lsp", "PATTERN", .help = "Leave this out of the project, in git's syntax"},
     {"filename", 0, FLAG_TEXT, "inline suggest", "NAME", .help = "Of the prompt's file: for its language, and its place in the project"},
+    {"name", 0, FLAG_TEXTS, "inline suggest", "NAME", .help = "A name that is valid at the cursor", .field = "names"},
     {"json-schema-file", 0, FLAG_TEXT, "complete choose", "FILE", .help = "Read --json-schema from a file"},
     {"grammar-file", 0, FLAG_TEXT, "complete choose", "FILE", .help = "Read --grammar from a file"},
 };

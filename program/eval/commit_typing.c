@@ -2,9 +2,9 @@
  * parent, and the hunks that its diff lists earlier. */
 #include "commits.h"
 
+#include "desk.h"
 #include "replay.h"
 #include "text/syntax.h"
-#include "typist.h"
 
 enum {
     USUAL_BLOCKS = 16,
@@ -18,12 +18,14 @@ static const double CONFIDENCES[] = {0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9};
 
 typedef struct {
     replayed_file *file;
-    size_t hunk;       /* which of the file's */
-    size_t begin, end; /* in its new text, without the last line's end */
+    size_t hunk; /* which of the file's */
+    size_t begin,
+        end; /* in its new text, without the first line's indentation or the last one's end */
 } block;
 
 /* One for each confidence. */
 typedef struct {
+    double min_confidence;
     size_t cursor;
     size_t counts_from; /* where a suggestion next tells something about confidence */
     typist_tally tally;
@@ -33,16 +35,12 @@ typedef struct {
     cli *c;
     replay replay;
     size_t blocks;
+    desk desk;
     typist typists[MW_COUNT(CONFIDENCES)];
+    size_t typist_count;
     struct {
         double shown, right, confidence;
     } bands[BANDS];
-
-    /* The last answer. */
-    bool was_short;
-    mw_bytes shown;
-    double confidence;
-    mw_status failure;
 } trial;
 
 /* ---- Blocks ---- */
@@ -54,12 +52,13 @@ static block block_of(replayed_file *file, size_t index) {
     size_t begin = own.new_begin;
     while (begin < text.length && mw_ends_line((unsigned char)text.bytes[begin]))
         begin++;
-    block b = {file, index, begin, begin};
+    size_t first = mw_skip_blanks(text, begin);
+    block b = {file, index, first, first};
     for (size_t at = begin; at < text.length; at = mw_next_line(text, at)) {
         size_t end = mw_line_end(text, at);
         if (end - begin > LONGEST_BLOCK)
             break;
-        if (end > at)
+        if (end > MW_MAX(at, first))
             b.end = end;
     }
     return b;
@@ -78,13 +77,23 @@ static bool choose_block(replay *r, block *chosen) {
         for (size_t i = 0; is_code(file->name) && i < file->hunks.count; i++) {
             block own = block_of(&r->files[at], i);
             uint64_t lot = mw_mix(id, mw_mix(i, at));
-            if (own.end - own.begin >= SHORTEST_BLOCK && lot > best) {
+            if (own.end - mw_line_start(mw_text_of(file->new), own.begin) >= SHORTEST_BLOCK &&
+                lot > best) {
                 best = lot;
                 *chosen = own;
             }
         }
     }
     return best > 0;
+}
+
+/* Where the hunk's own text ends. What follows is in the file already, so it is no right
+ * suggestion. */
+static size_t end_of_truth(const block *b) {
+    size_t end = b->file->change->hunks.at[b->hunk].new_end;
+    while (end > b->end && mw_ends_line((unsigned char)b->file->change->new.at[end - 1]))
+        end--;
+    return end;
 }
 
 static size_t hunks_before(const block *b, const replayed_file *file) {
@@ -109,6 +118,7 @@ static mw_status list_block(trial *t, const block *b) {
     api_set_text(row, "file", b->file->change->name);
     api_set_count(row, "begin", b->begin);
     api_set_count(row, "end", b->end);
+    api_set_count(row, "hunk_end", end_of_truth(b));
     api_set_count(row, "below", b->file->change->hunks.at[b->hunk].old_end);
     return print_json(row, &t->c->error);
 }
@@ -137,138 +147,141 @@ static void open_line(trial *t, const block *b) {
                                       .is_by_hand = true});
 }
 
-/* ---- Asking ---- */
-
-static void on_answer(void *user, const mw_ghost_answer *answer) {
-    trial *t = user;
-    mw_suggestion first = answer->count ? answer->items[0] : (mw_suggestion){.text = ""};
-    t->was_short = answer->is_from_short_window;
-    t->confidence = first.probability;
-    if (!mw_set_bytes(&t->shown, (mw_text){first.text, first.length}))
-        t->failure = mw_no_memory(&t->c->error);
-    if (answer->failure)
-        t->failure = mw_fail(&t->c->error, answer->failure->status, "%s", answer->failure->message);
-}
-
-static void ask_once(trial *t, mw_buffer *buffer, size_t cursor) {
-    mw_editor *editor = &t->replay.editor;
-    mw_ghost_ask(editor, (mw_ghost_request){MW_GHOST_TEXT, buffer, cursor, .end = cursor});
-    while (mw_editor_is_busy(editor))
-        mw_scheduler_turn(&editor->scheduler);
-}
-
-/* The typist pauses until the long window has been read, so no answer depends on timing. */
-static mw_status ask(trial *t, mw_buffer *buffer, size_t cursor) {
-    ask_once(t, buffer, cursor);
-    if (t->was_short)
-        ask_once(t, buffer, cursor);
-    return t->failure;
-}
-
 /* ---- Typing ---- */
 
 /* The typist types into a suggestion only if it is wrong, so its rest, shown again, would tell
  * nothing about confidence. Returns the bytes after which the next one counts. */
 static size_t count_in_band(trial *t, mw_text truth) {
-    size_t band = MW_MIN((size_t)(t->confidence * BANDS), (size_t)BANDS - 1);
-    size_t right = mw_common_bytes(t->shown.at, truth.bytes, MW_MIN(t->shown.count, truth.length));
+    const mw_bytes *shown = &t->desk.shown;
+    size_t band = MW_MIN((size_t)(t->desk.confidence * BANDS), (size_t)BANDS - 1);
+    size_t right = mw_common_bytes(shown->at, truth.bytes, MW_MIN(shown->count, truth.length));
     t->bands[band].shown++;
-    t->bands[band].confidence += t->confidence;
-    if (right < t->shown.count)
+    t->bands[band].confidence += t->desk.confidence;
+    if (right < shown->count)
         return right + 1;
     t->bands[band].right++;
     return right;
 }
 
-/* The typists who stand at one offset go one after another, so that they share rows. */
-static mw_status type_at(trial *t, const block *b, size_t cursor) {
-    mw_text new = mw_text_of(b->file->change->new), truth = mw_part(new, cursor, new.length);
-    for (size_t i = 0; i < MW_COUNT(CONFIDENCES); i++) {
-        typist *own = &t->typists[i];
+/* The typists who stand at one offset go one after another, so that they share rows. The first is
+ * shown the most, and fills the bands. */
+static mw_status type_at(trial *t, desk_passage passage, size_t cursor) {
+    mw_text truth = mw_part(passage.text, cursor, passage.text.length);
+    for (typist *own = t->typists; own < t->typists + t->typist_count; own++) {
         if (own->cursor != cursor)
             continue;
-        MW_TRY(mw_settings_set(&t->replay.editor.settings, "min_confidence", CONFIDENCES[i],
+        MW_TRY(mw_settings_set(&t->replay.editor.settings, "min_confidence", own->min_confidence,
                                &t->c->error));
-        MW_TRY(ask(t, b->file->buffer, cursor));
-        if (t->shown.count && cursor >= own->counts_from)
+        MW_TRY(desk_ask(&t->desk, passage.buffer, cursor));
+        if (own == t->typists && t->desk.shown.count && cursor >= own->counts_from)
             own->counts_from = cursor + count_in_band(t, truth);
-        own->cursor += typist_press(&own->tally, truth, mw_text_of(t->shown), false);
+        own->cursor += typist_press(&own->tally, truth, mw_text_of(t->desk.shown), false);
     }
     return MW_OK;
+}
+
+/* For bench/fit_endings.py, which can then try any costs without the model. */
+static mw_status list_ends_at(trial *t, desk_passage passage, size_t cursor) {
+    mw_text truth = mw_part(passage.text, cursor, passage.text.length);
+    MW_TRY(desk_ask(&t->desk, passage.buffer, cursor));
+    json_t *row = json_object(), *ends = json_array();
+    for (size_t i = 0; i < t->desk.ends.count; i++) {
+        mw_possible_end end = t->desk.ends.at[i];
+        json_array_append_new(
+            ends,
+            json_pack("{sosIsfsbsbsb}", "text", api_string(end.text.bytes, end.text.length), "keys",
+                      (json_int_t)end.keys, "chance", end.chance, "ends_line", end.ends_line,
+                      "starts_line", end.starts_line, "right", mw_starts_with(truth, end.text)));
+    }
+    api_set(row, "is_first", json_boolean(cursor == passage.begin));
+    api_set(row, "ends", ends);
+    return print_json(row, &t->c->error);
 }
 
 static mw_status type_block(trial *t, const block *b) {
     MW_TRY(history_fill(t->replay.history, t->replay.editor.workspace.project, &t->c->error));
     MW_TRY(write_earlier_hunks(t, b));
     open_line(t, b);
-    for (size_t i = 0; i < MW_COUNT(CONFIDENCES); i++) {
+    desk_passage passage = {
+        b->file->buffer, {b->file->change->new.at, end_of_truth(b)}, b->begin, b->end};
+    if (cli_is_on(t->c, "keep_time"))
+        return desk_type_in_time(&t->desk, passage, &t->typists->tally);
+    for (size_t i = 0; i < t->typist_count; i++) {
         t->typists[i].cursor = b->begin;
         t->typists[i].counts_from = b->begin;
     }
-    for (size_t cursor = b->begin; cursor < b->end; cursor++) {
-        MW_TRY(type_at(t, b, cursor));
-        replay_write(&t->replay, b->file, cursor, cursor + 1, 0);
+    for (size_t cursor = b->begin, next; cursor < b->end; cursor = next) {
+        MW_TRY(cli_is_on(t->c, "endings") ? list_ends_at(t, passage, cursor)
+                                          : type_at(t, passage, cursor));
+        next = cursor + typist_key_length(mw_part(passage.text, cursor, passage.text.length));
+        desk_write(&t->desk, passage, cursor, next);
     }
     return MW_OK;
 }
 
 /* ---- The report ---- */
 
-static mw_status report_json(trial *t) {
-    for (size_t i = 0; i < MW_COUNT(CONFIDENCES); i++) {
-        typist_tally own = t->typists[i].tally;
-        MW_TRY(
-            print_json(json_pack("{sfsIsIsIsfsf}", "min_confidence", CONFIDENCES[i], "characters",
-                                 (json_int_t)own.characters, "keys", (json_int_t)own.keys, "wrong",
-                                 (json_int_t)own.wrong, "keys_saved", typist_saved(own),
-                                 "wrong_per_100", typist_wrong(own)),
-                       &t->c->error));
+static mw_status report_bands(trial *t) {
+    bool is_json = cli_is_on(t->c, "json");
+    if (!is_json)
+        puts("\n| Confidence | Shown | Right |\n|---|---|---|");
+    for (size_t i = 0; i < BANDS; i++) {
+        double shown = t->bands[i].shown, right = t->bands[i].right;
+        if (shown && is_json)
+            MW_TRY(
+                print_json(json_pack("{sfsfsfsf}", "band", (double)i / BANDS, "shown", shown,
+                                     "right", right, "confidence", t->bands[i].confidence / shown),
+                           &t->c->error));
+        else if (shown)
+            printf("| %9.0f%% | %5.0f | %4.0f%% |\n", 100 * t->bands[i].confidence / shown, shown,
+                   100 * right / shown);
     }
-    for (size_t i = 0; i < BANDS; i++)
-        if (t->bands[i].shown)
-            MW_TRY(print_json(json_pack("{sfsfsfsf}", "band", (double)i / BANDS, "shown",
-                                        t->bands[i].shown, "right", t->bands[i].right, "confidence",
-                                        t->bands[i].confidence / t->bands[i].shown),
-                              &t->c->error));
     return MW_OK;
 }
 
-static void report(const trial *t) {
-    puts("| min_confidence | Keys saved | Wrong |\n|---|---|---|");
-    for (size_t i = 0; i < MW_COUNT(CONFIDENCES); i++)
-        printf("| %14.1f | %9.1f%% | %5.1f |\n", CONFIDENCES[i],
-               100 * typist_saved(t->typists[i].tally), typist_wrong(t->typists[i].tally));
-    puts("\n| Confidence | Shown | Right |\n|---|---|---|");
-    for (size_t i = 0; i < BANDS; i++)
-        if (t->bands[i].shown)
-            printf("| %9.0f%% | %5.0f | %4.0f%% |\n",
-                   100 * t->bands[i].confidence / t->bands[i].shown, t->bands[i].shown,
-                   100 * t->bands[i].right / t->bands[i].shown);
-    printf("\n%zu characters in %zu blocks. Wrong suggestions are per 100 characters.\n",
-           t->typists->tally.characters, t->blocks);
+static mw_status report(trial *t) {
+    bool is_json = cli_is_on(t->c, "json");
+    if (!is_json)
+        puts("| min_confidence " DESK_COLUMNS "\n|---|---|---|---|---|");
+    for (const typist *own = t->typists; own < t->typists + t->typist_count; own++) {
+        if (!is_json)
+            printf("| %14.2f ", own->min_confidence);
+        MW_TRY(desk_report(&t->desk, json_pack("{sf}", "min_confidence", own->min_confidence),
+                           own->tally));
+    }
+    if (!cli_is_on(t->c, "keep_time"))
+        MW_TRY(report_bands(t));
+    if (!is_json)
+        printf("\n%zu characters in %zu blocks. Wrong suggestions are per 100 characters.\n",
+               t->typists->tally.characters, t->blocks);
+    return MW_OK;
 }
 
-/* Work between keys changes no answer, and nobody waits here. */
-static mw_status load_model(trial *t) {
-    cli *c = t->c;
-    mw_editor *editor = &t->replay.editor;
-    MW_TRY(cli_open_model(c));
-    MW_TRY(api_read_settings(c->fields, mw_model_vocab(c->model), &editor->settings, &c->error));
-    MW_TRY(mw_settings_set(&editor->settings, "ahead", false, &c->error));
-    mw_editor_set_session(editor, mw_model_session(c->model));
-    MW_ALLOCATED(editor->workspace.project, &c->error);
-    return MW_OK;
+/* ---- The trial ---- */
+
+/* Against the clock, several typists would share what each has to wait for. */
+static void choose_typists(trial *t) {
+    const mw_settings *settings = &t->replay.editor.settings;
+    if (MW_WAS_SET(settings, min_confidence)) {
+        t->typists[t->typist_count++].min_confidence = settings->min_confidence;
+    } else if (cli_is_on(t->c, "keep_time")) {
+        t->typists[t->typist_count++].min_confidence = MW_INLINE_CONFIDENCE;
+    } else {
+        for (; t->typist_count < MW_COUNT(CONFIDENCES); t->typist_count++)
+            t->typists[t->typist_count].min_confidence = CONFIDENCES[t->typist_count];
+    }
 }
 
 static mw_status run_trial(trial *t) {
     cli *c = t->c;
     bool lists = cli_is_on(c, "list");
     int64_t wanted = USUAL_BLOCKS;
-    mw_editor_client client = {.on_answer = on_answer, .user = t};
-    MW_TRY(replay_open(&t->replay, cli_text(c, "commits"), client, &c->error));
+    t->desk = (desk){c, .editor = &t->replay.editor};
+    MW_TRY(replay_open(&t->replay, cli_text(c, "commits"), desk_client(&t->desk), &c->error));
     MW_TRY(api_get_whole(c->fields, "cuts", 1, 1e7, &wanted, &c->error));
     if (!lists)
-        MW_TRY(load_model(t));
+        MW_TRY(desk_load_model(&t->desk));
+    choose_typists(t);
     for (bool found = true; found && t->blocks < (size_t)wanted;) {
         block b = {0};
         progress_show(&c->bar, "typing", t->blocks, (uint64_t)wanted);
@@ -282,18 +295,13 @@ static mw_status run_trial(trial *t) {
     if (!t->blocks)
         return mw_fail(&c->error, MW_ERROR_FORMAT, "no commit of %s adds a block of code",
                        cli_text(c, "commits"));
-    if (lists)
-        return MW_OK;
-    if (cli_is_on(c, "json"))
-        return report_json(t);
-    report(t);
-    return MW_OK;
+    return lists || cli_is_on(c, "endings") ? MW_OK : report(t);
 }
 
 mw_status type_commits(cli *c) {
     trial t = {.c = c};
     mw_status status = run_trial(&t);
     replay_close(&t.replay);
-    free(t.shown.at);
+    desk_release(&t.desk);
     return status;
 }

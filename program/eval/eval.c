@@ -190,7 +190,20 @@ static mw_status evaluate(evaluation *e) {
     return report(e);
 }
 
+static mw_status check_flags(cli *c) {
+    bool types = cli_is_on(c, "typing") || cli_text(c, "commits");
+    if (cli_is_on(c, "keep_time") && (!types || cli_text(c, "project") || cli_is_on(c, "endings")))
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT,
+                       "--keep-time needs --typing, and takes a project only through --commits");
+    if (api_get(c->fields, "min_confidence") && !cli_text(c, "commits") && !cli_is_on(c, "keep_time"))
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "--min-confidence needs --commits or --keep-time");
+    if (cli_is_on(c, "endings") && !cli_text(c, "commits"))
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "--endings needs --commits");
+    return MW_OK;
+}
+
 mw_status run_eval(cli *c) {
+    MW_TRY(check_flags(c));
     if (cli_text(c, "commits") || cli_text(c, "edits")) {
         if (json_array_size(c->arguments) || cli_text(c, "project") ||
             (cli_text(c, "commits") && cli_text(c, "edits")))

@@ -1,5 +1,6 @@
 #include "typing.h"
 
+#include "desk.h"
 #include "text/characters.h"
 #include "text/utf8.h"
 #include "typist.h"
@@ -121,7 +122,7 @@ static void press(trial *t, const keystroke *k) {
             *cursor += typist_press(&t->tallies[k->rule][k->situation][habit], truth,
                                     (mw_text){shown->text, shown->text_length}, habit);
         else if (*cursor == k->cursor)
-            *cursor += mw_character_at(truth, 0).length;
+            *cursor += typist_key_length(truth);
     }
 }
 
@@ -165,6 +166,52 @@ static mw_status type_all(trial *t) {
     }
     progress_end(&t->c->bar);
     return MW_OK;
+}
+
+/* ---- Against the clock ---- */
+
+/* The passage's lines are gone from its file, and an empty one stands in their place. */
+static mw_status type_in_time(desk *d, passage p, typist_tally *tally) {
+    size_t end = mw_line_end(p.text, MW_MAX(p.end, p.begin + 1) - 1);
+    if (end > p.begin && p.text.bytes[end - 1] == '\r')
+        end--;
+    mw_buffer *buffer = mw_editor_open(d->editor, (mw_opened){.id = p.path, .text = p.text});
+    MW_ALLOCATED(buffer, &d->c->error);
+    if (buffer->is_lost)
+        return mw_fail(&d->c->error, MW_ERROR_LIMIT,
+                       "%s is over 16 MiB, which is too large for an editor", p.path);
+    mw_editor_change(d->editor, buffer, (mw_replacement){p.begin, end, .with = {"", 0}});
+    return desk_type_in_time(d, (desk_passage){buffer, mw_part(p.text, 0, end), p.begin, end},
+                             tally);
+}
+
+static mw_status keep_time(trial *t, desk *d) {
+    bool is_json = cli_is_on(t->c, "json");
+    typist_tally tally = {0};
+    MW_TRY(desk_load_model(d));
+    for (size_t i = 0; i < t->passages; i++) {
+        progress_show(&t->c->bar, "typing", i, t->passages);
+        MW_TRY(type_in_time(d, find_passage(t, i), &tally));
+    }
+    progress_end(&t->c->bar);
+    if (!is_json)
+        puts(DESK_COLUMNS "\n|---|---|---|---|");
+    MW_TRY(desk_report(d, json_object(), tally));
+    if (!is_json)
+        printf("\n%zu characters in %zu passages. Wrong suggestions are per 100 characters.\n",
+               tally.characters, t->passages);
+    return MW_OK;
+}
+
+static mw_status type_at_editor(trial *t) {
+    mw_editor editor;
+    desk d = {t->c, .editor = &editor};
+    mw_editor_init(&editor, desk_client(&d));
+    editor.workspace.is_in_memory = true;
+    mw_status status = keep_time(t, &d);
+    mw_editor_release(&editor);
+    desk_release(&d);
+    return status;
 }
 
 /* ---- The report ---- */
@@ -214,6 +261,8 @@ mw_status run_typists(cli *c, const mw_bytes *files, size_t count, const mw_sett
     trial t = {.c = c, .files = files, .passages = (size_t)passages, .settings = *settings};
     for (size_t i = 0; i < count; i++)
         t.total += files[i].count;
+    if (cli_is_on(c, "keep_time"))
+        return type_at_editor(&t);
     mw_status status = type_all(&t);
     free(t.suffix.at);
     return status == MW_OK ? report(&t) : status;

@@ -1,5 +1,6 @@
 #include "typist.h"
 
+#include "questions/inline/gain.h"
 #include "text/syntax.h"
 #include "text/utf8.h"
 
@@ -20,6 +21,12 @@ static size_t right_words(mw_text truth, mw_text suggestion, size_t *words) {
     return taken;
 }
 
+size_t typist_key_length(mw_text truth) {
+    if (mw_ends_line((unsigned char)*truth.bytes))
+        return mw_skip_blanks(truth, mw_next_line(truth, 0));
+    return mw_character_at(truth, 0).length;
+}
+
 size_t typist_press(typist_tally *tally, mw_text truth, mw_text suggestion, bool by_words) {
     bool right = suggestion.length <= truth.length &&
                  !memcmp(suggestion.bytes, truth.bytes, suggestion.length);
@@ -29,15 +36,19 @@ size_t typist_press(typist_tally *tally, mw_text truth, mw_text suggestion, bool
     if (!right && by_words)
         written = right_words(truth, suggestion, &keys);
     if (!written) {
-        bool crlf = truth.length > 1 && !memcmp(truth.bytes, "\r\n", 2);
         tally->characters++;
         tally->keys++;
-        return crlf ? 2 : mw_character_at(truth, 0).length;
+        return typist_key_length(truth);
     }
+    size_t characters = mw_keys_to_type(mw_part(truth, 0, written));
     tally->keys += keys;
-    for (size_t at = 0; at < written; at++)
-        if (!mw_is_continuation(truth.bytes[at]))
-            tally->characters++;
+    tally->characters += characters;
+    if (right) {
+        tally->tabs++;
+        tally->taken += characters;
+        if (mw_line_end(suggestion, 0) < suggestion.length)
+            tally->tabs_with_lines++;
+    }
     return written;
 }
 

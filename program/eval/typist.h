@@ -4,8 +4,11 @@
 
 #include "base/base.h"
 
+/* The editor indents, so a line's end and the blanks after it are one key, and one character. */
 typedef struct {
     size_t characters, keys, wrong; /* `wrong` counts suggestions shown that were not all right */
+    size_t tabs, taken;             /* suggestions that were taken whole, and their characters */
+    size_t tabs_with_lines;         /* those that reached into a later line */
 } typist_tally;
 
 static inline double typist_saved(typist_tally tally) {
@@ -17,6 +20,12 @@ static inline double typist_wrong(typist_tally tally) {
     return tally.characters ? 100 * (double)tally.wrong / (double)tally.characters : 0;
 }
 
+static inline double typist_per_tab(typist_tally tally) {
+    return tally.tabs ? (double)tally.taken / (double)tally.tabs : 0;
+}
+
+/* How many bytes the first key of this text writes. */
+size_t typist_key_length(mw_text truth);
 /* Presses one key at the start of `truth`, and returns how many bytes that wrote. One who goes
  * `by_words` takes a wrong suggestion's first word if that is right. */
 size_t typist_press(typist_tally *tally, mw_text truth, mw_text suggestion, bool by_words);

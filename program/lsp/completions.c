@@ -107,7 +107,17 @@ void lsp_complete_inline(lsp *l, json_t *id, const json_t *parameters) {
     mw_ghost_request request = {MW_GHOST_TEXT, cursor.buffer, cursor.offset, .end = cursor.offset};
     request.is_invoked = json_number_value(api_get(context, "triggerKind")) == TRIGGER_INVOKED;
     read_selected_entry(l, api_get(context, "selectedCompletionInfo"), &request);
-    ask(l, id, request);
+    request.waits_for_lines = json_is_true(api_get(parameters, "waitForLines"));
+    api_texts names = {0};
+    mw_error error;
+    if (api_get_texts(parameters, "names", &names, &error) == MW_OK) {
+        request.names = names.all.at;
+        request.name_count = names.all.count;
+        ask(l, id, request);
+    } else {
+        lsp_refuse(&l->writer, id, LSP_INVALID_PARAMS, error.message);
+    }
+    api_texts_release(&names);
 }
 
 /* An editor holds its menu until every server has answered, so this never waits for the model. */

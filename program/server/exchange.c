@@ -102,7 +102,8 @@ mw_status exchange_plan_call(exchange *x, api_call *call) {
         return mw_fail(error_of(x), MW_ERROR_LIMIT,
                        "the request asks for at least %zu samples, and the queue holds %lld",
                        samples, (long long)x->server->options.queue);
-    mw_asker asker = {.since = x->task.arrived, .is_cancelled = is_unwanted, .user = x};
+    mw_asker asker = {
+        .since = x->task.arrived, .is_cancelled = is_unwanted, .user = x, .is_typing = true};
     MW_TRY(api_plan(x->server->model, call, asker, error_of(x)));
     return check_fit(x, call);
 }

@@ -18,7 +18,7 @@ from ._loading import choose_engine, load, make_engine
 from ._native import NativeModel
 from ._options import Options, Text
 from ._project import Project, Source
-from ._prompts import Prompt, read_prompt, read_snippets, split_batch
+from ._prompts import Prompt, read_names, read_prompt, read_snippets, split_batch
 from ._rows import fresh_seed
 from ._session import Job, Session
 from ._settings import Settings, as_bytes, as_list, given, wants_sampling, with_own_keywords
@@ -167,6 +167,7 @@ class Completer:
         input_extra: Any = (),
         *,
         filename: str = "",
+        names: Iterable[Text] = (),
         **settings: Unpack[Options],
     ) -> results.Inline:
         """Ghost text for the cursor between `prompt` and `suffix`, in view of other files."""
@@ -180,7 +181,7 @@ class Completer:
             suffix_length=len(after),
             snippets=snippets,
             snippet_count=len(snippets),
-            **self._place(filename),
+            **self._place(filename, names),
         )
         return answer
 
@@ -222,14 +223,32 @@ class Completer:
 
     @overload
     def suggest(
-        self, prompt: Prompt, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
+        self,
+        prompt: Prompt,
+        k: int = 5,
+        *,
+        filename: str = "",
+        names: Iterable[Text] = (),
+        **settings: Unpack[Options],
     ) -> results.Suggestions: ...
     @overload
     def suggest(
-        self, prompt: Prompts, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
+        self,
+        prompt: Prompts,
+        k: int = 5,
+        *,
+        filename: str = "",
+        names: Iterable[Text] = (),
+        **settings: Unpack[Options],
     ) -> list[Any]: ...
     def suggest(
-        self, prompt: Any, k: int = 5, *, filename: str = "", **settings: Unpack[Options]
+        self,
+        prompt: Any,
+        k: int = 5,
+        *,
+        filename: str = "",
+        names: Iterable[Text] = (),
+        **settings: Unpack[Options],
     ) -> Any:
         """The k likeliest ways to finish the word."""
         options = {"count": k} | given(settings)
@@ -238,7 +257,7 @@ class Completer:
             options,
             results.read_suggestions,
             question=Question.SUGGEST,
-            **self._place(filename),
+            **self._place(filename, names),
         )
 
     @overload
@@ -363,9 +382,10 @@ class Completer:
             self._session, input_ids, processors, stopping_criteria, generation_config, inputs
         )
 
-    def _place(self, filename: str) -> dict[str, Any]:
-        name = os.fsencode(filename)
-        return {"project": self._session.project_handle, "filename": (name, len(name))}
+    def _place(self, filename: str, names: Iterable[Text]) -> dict[str, Any]:
+        name, listed = os.fsencode(filename), read_names(names)
+        place = {"project": self._session.project_handle, "filename": (name, len(name))}
+        return place | {"names": listed, "name_count": len(listed)}
 
     def _seeded(self, options: dict[str, Any]) -> dict[str, Any]:
         if "seed" in options or not wants_sampling(options):

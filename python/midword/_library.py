@@ -71,7 +71,8 @@ Request = struct("Request", size=size, question=c_int, text=c_char_p, text_lengt
                  id_count=size, settings=pointer, sample=u64, on_text=OnText, user=pointer,
                  continuation=c_char_p, continuation_length=size, path=Tokens, path_length=size,
                  suffix=c_char_p, suffix_length=size, snippets=POINTER(Snippet), snippet_count=size,
-                 project=pointer, filename=Text, language=Text)
+                 project=pointer, filename=Text, language=Text, names=POINTER(Text),
+                 name_count=size)
 Cost = struct("Cost", passes=size, rows=size, tokens=size)
 Suggestion = struct("Suggestion", text=pointer, length=size, probability=c_double, upper=c_double)
 Branch = struct("Branch", parent=size, token=c_int32, cover=c_bool, opened=c_bool, typed=c_uint32,

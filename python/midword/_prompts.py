@@ -105,6 +105,11 @@ def read_snippets(extra: Any) -> Any:
     return snippets
 
 
+def read_names(names: Any) -> Any:
+    texts = [as_bytes(name) for name in as_list(names)]
+    return (c.Text * len(texts))(*[(text, len(text)) for text in texts])
+
+
 def chat_ids(
     messages: list[Any], tokenizer: Any, vocabulary: Vocabulary, variables: Mapping[str, Any]
 ) -> Sequence[int]:

@@ -102,6 +102,10 @@ static inline bool mw_same_text(mw_text a, mw_text b) {
     return a.length == b.length && (!a.length || !memcmp(a.bytes, b.bytes, a.length));
 }
 
+static inline bool mw_starts_with(mw_text text, mw_text start) {
+    return text.length >= start.length && mw_same_text((mw_text){text.bytes, start.length}, start);
+}
+
 static inline uint64_t mw_hash_bytes(mw_text text) {
     uint64_t hash = 0;
     for (size_t at = 0; at < text.length; at++)

@@ -12,6 +12,7 @@ enum {
     MW_MAX_BIAS_TOKENS = 1 << 20,
     MW_MAX_END_TOKENS = 1 << 10,
     MW_MAX_SNIPPETS = 1 << 10,
+    MW_MAX_NAMES = 1 << 16, /* that a request lists */
     MW_MAX_NODES = 1 << 20,
     MW_MAX_REWINDS = 256, /* to one checkpoint */
     MW_MAX_ALTERNATIVES = 100,

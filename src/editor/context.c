@@ -78,7 +78,9 @@ mw_status mw_context_build(mw_context *context, mw_editor *editor, const mw_ghos
                                     .suffix_length = after.length,
                                     .project = mw_workspace_project(&editor->workspace),
                                     .filename = mw_string_text(buffer->name),
-                                    .language = mw_string_text(buffer->language)};
+                                    .language = mw_string_text(buffer->language),
+                                    .names = asked->names,
+                                    .name_count = asked->name_count};
     if (!MW_WAS_SET(&context->settings, window))
         context->settings.window = USUAL_WINDOW;
     if (is_short) {

@@ -1,6 +1,8 @@
 #include "editor/ghost.h"
 
 #include "editor/context.h"
+#include "questions/inline/inline.h"
+#include "session/job.h"
 #include "session/session.h"
 #include "text/characters.h"
 
@@ -23,7 +25,8 @@ enum {
 struct mw_pending_ghost {
     mw_editor *editor;
     mw_ghost_request request;
-    mw_bytes lead; /* holds the request's */
+    mw_strings texts; /* the request's lead, and then its names */
+    mw_text *names;
     double since;
     bool is_short;
     mw_plan *plans[PARTS];
@@ -35,17 +38,20 @@ struct mw_pending_ghost {
 static mw_status plan(mw_pending_ghost *ghost, size_t part, const mw_request *request,
                       mw_error *error) {
     mw_plan_drop(ghost->plans[part]);
-    return mw_plan_new(ghost->editor->scheduler.session, request, (mw_asker){.since = mw_now()},
-                       &ghost->plans[part], error);
+    mw_asker asker = {.since = mw_now(), .is_typing = !ghost->request.waits_for_lines};
+    return mw_plan_new(ghost->editor->scheduler.session, request, asker, &ghost->plans[part],
+                       error);
 }
 
-/* Someone who asks by hand wants the best guess, however unsure. */
+/* Someone who asks by hand wants the best guess at the whole block, however unsure. */
 static void adjust_settings(const mw_pending_ghost *ghost, mw_settings *settings) {
     bool is_remote = ghost->editor->scheduler.session->traits.draws_tokens;
     if (ghost->request.kind == MW_WORD_MENU)
         mw_settings_set(settings, "block", false, NULL);
     if (ghost->request.is_invoked)
         mw_settings_set(settings, "min_confidence", 0, NULL);
+    if (ghost->request.is_invoked && !MW_WAS_SET(settings, block))
+        mw_settings_set(settings, "block", true, NULL);
     if (ghost->request.is_invoked && !MW_WAS_SET(settings, count) && !is_remote)
         mw_settings_set(settings, "count", ALTERNATIVES, NULL);
 }
@@ -140,8 +146,11 @@ static void answer_with_text(mw_pending_ghost *ghost, mw_ghost_answer answer) {
         answer.items = line->suggestions;
         answer.count = line->suggestion_count;
     }
+    answer.may_grow = line->finish == MW_FINISH_CALLER;
+    answer.ends = mw_inline_possible_ends(ghost->task.samples.at[LINE].job->state);
     tell_client(ghost->editor, &answer);
-    mw_note_wait(usage, mw_now() - ghost->since, line->cost.passes > 0);
+    if (!ghost->request.waits_for_lines)
+        mw_note_wait(usage, mw_now() - ghost->since, line->cost.passes > 0);
     if (line->text_length)
         mw_note_offer(&usage->suggestion, ghost->request.buffer, ghost->request.end,
                       (mw_text){line->text, line->text_length});
@@ -191,7 +200,8 @@ static void free_ghost(mw_pending_ghost *ghost) {
     for (size_t part = 0; part < PARTS; part++)
         mw_plan_drop(ghost->plans[part]);
     editor->pending[ghost->request.kind] = NULL;
-    free(ghost->lead.at);
+    mw_strings_release(&ghost->texts);
+    free(ghost->names);
     free(ghost);
 }
 
@@ -226,6 +236,25 @@ void mw_ghost_end_all(mw_editor *editor, const mw_buffer *buffer, const mw_error
             mw_ghost_end(editor, kind, failure);
 }
 
+/* The request's texts are its caller's, and it may wait long for its turn. */
+static bool copy_request(mw_pending_ghost *ghost, mw_ghost_request request) {
+    ghost->names = calloc(request.name_count + 1, sizeof *ghost->names);
+    bool is_copied = ghost->names && mw_strings_add(&ghost->texts, request.lead);
+    for (size_t i = 0; is_copied && i < request.name_count; i++)
+        is_copied = mw_strings_add(&ghost->texts, request.names[i]);
+    if (!is_copied) {
+        mw_strings_release(&ghost->texts);
+        free(ghost->names);
+        return false;
+    }
+    for (size_t i = 0; i < request.name_count; i++)
+        ghost->names[i] = mw_string_at(&ghost->texts, i + 1);
+    ghost->request = request;
+    ghost->request.lead = mw_string_at(&ghost->texts, 0);
+    ghost->request.names = ghost->names;
+    return true;
+}
+
 /* It is set up only when its turn comes, so a burst of changes costs next to nothing. */
 void mw_ghost_ask(mw_editor *editor, mw_ghost_request request) {
     static const mw_task_callbacks callbacks = {.begin = begin, .on_end = on_end};
@@ -234,14 +263,12 @@ void mw_ghost_ask(mw_editor *editor, mw_ghost_request request) {
     if (request.kind == MW_GHOST_TEXT || request.kind == MW_WORD_MENU)
         mw_ghost_end(editor, MW_PREFETCH, NULL);
     mw_pending_ghost *ghost = calloc(1, sizeof *ghost);
-    if (!ghost || !mw_set_bytes(&ghost->lead, request.lead)) {
+    if (!ghost || !copy_request(ghost, request)) {
         tell_client(editor, &(mw_ghost_answer){request, .failure = &no_memory});
         free(ghost);
         return;
     }
     ghost->editor = editor;
-    ghost->request = request;
-    ghost->request.lead = mw_text_of(ghost->lead);
     ghost->since = mw_now();
     ghost->task = (mw_task){.callbacks = &callbacks, .user = ghost, .arrived = ghost->since};
     if (request.kind == MW_LONG_WINDOW)

@@ -6,6 +6,7 @@
 #include "editor/proposals.h"
 #include "editor/usage.h"
 #include "editor/workspace.h"
+#include "questions/inline/gain.h"
 #include "scheduler/scheduler.h"
 #include "settings/settings.h"
 
@@ -20,10 +21,13 @@ typedef enum {
 
 typedef struct {
     mw_ghost_kind kind;
-    mw_buffer *buffer; /* any change to it ends the request */
-    size_t begin, end; /* of the text that is to be replaced; both are the cursor if none is */
-    mw_text lead;      /* what stands in for that text, such as the selected entry of a menu */
-    bool is_invoked;   /* by hand */
+    mw_buffer *buffer;    /* any change to it ends the request */
+    size_t begin, end;    /* of the text that is to be replaced; both are the cursor if none is */
+    mw_text lead;         /* what stands in for that text, such as the selected entry of a menu */
+    bool is_invoked;      /* by hand */
+    bool waits_for_lines; /* or else it gets only those later lines that have been computed */
+    const mw_text *names; /* that are valid at the cursor */
+    size_t name_count;
 } mw_ghost_request;
 
 /* It holds only during the call that gives it. */
@@ -33,7 +37,9 @@ typedef struct {
     const mw_suggestion *items; /* none if the request was ended before its answer */
     size_t count;
     bool is_from_short_window;
-    const mw_error *failure; /* or NULL */
+    bool may_grow;                /* a request that waits for lines could get more */
+    const mw_possible_ends *ends; /* among which the first item's was chosen; or NULL */
+    const mw_error *failure;      /* or NULL */
 } mw_ghost_answer;
 
 /* These run on the editor's thread, but for the last. Any may be NULL. */

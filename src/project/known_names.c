@@ -1,7 +1,8 @@
 #include "project/known_names.h"
 
+#include "project/imports.h"
 #include "project/weights.h"
-#include "text/characters.h"
+#include "text/definitions.h"
 #include "text/utf8.h"
 
 enum {
@@ -50,12 +51,6 @@ static bool add_own_names(lookup *l) {
 
 /* ---- Other files ---- */
 
-static bool is_import(mw_text word) {
-    char own[12] = "";
-    memcpy(own, word.bytes, word.length < sizeof own ? word.length : 0);
-    return *own && mw_is_listed("import from use using require include mod", own);
-}
-
 static int by_hash(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
@@ -69,7 +64,7 @@ static bool find_mentions(lookup *l) {
             at < l->text.length && (l->text.bytes[at] == '.' || l->text.bytes[at] == ':');
         if ((qualifies || at <= import_end) && !MW_PUSH(&l->mentions, mw_hash_bytes(word)))
             return false;
-        if (is_import(word))
+        if (mw_is_word_in("import from use using require include mod", word))
             import_end = mw_line_end(l->text, at);
     }
     if (l->mentions.count)
@@ -77,11 +72,14 @@ static bool find_mentions(lookup *l) {
     return true;
 }
 
-static bool holds(const mw_project_file *file, uint32_t id) {
-    for (size_t i = 0; file && i < file->names.count; i++)
-        if (file->names.at[i] == id)
-            return true;
-    return false;
+/* From the first `count` of the file's. */
+static bool add_names_of(lookup *l, const mw_project_file *file, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        mw_text name = mw_string_at(&l->sources->project->names.texts, file->names.at[i]);
+        if (mw_starts_with(name, l->typed) && !add(l, (candidate){name, true, false}))
+            return false;
+    }
+    return true;
 }
 
 static bool add_names_of_mentioned(lookup *l, const mw_project_file *stale) {
@@ -91,13 +89,8 @@ static bool add_names_of_mentioned(lookup *l, const mw_project_file *stale) {
         if (file == stale ||
             !bsearch(&file->stem, l->mentions.at, l->mentions.count, sizeof(uint64_t), by_hash))
             continue;
-        for (size_t i = 0; i < file->names.count; i++) {
-            mw_text name = mw_string_at(&project->names.texts, file->names.at[i]);
-            if (name.length >= l->typed.length &&
-                !memcmp(name.bytes, l->typed.bytes, l->typed.length) &&
-                !add(l, (candidate){name, true, false}))
-                return false;
-        }
+        if (!add_names_of(l, file, file->names.count))
+            return false;
     }
     return true;
 }
@@ -111,11 +104,38 @@ static bool add_other_names(lookup *l) {
         return false;
     for (size_t i = 0; i < l->ids.count && l->all.count <= MW_MOST_KNOWN_NAMES; i++) {
         uint32_t id = l->ids.at[i];
-        if ((project->names.all.at[id].files > 1 || !holds(stale, id)) &&
+        if ((project->names.all.at[id].files > 1 || !mw_file_holds(stale, id)) &&
             !add(l, (candidate){mw_string_at(&project->names.texts, id), false, false}))
             return false;
     }
     return l->all.count < 2 || (find_mentions(l) && add_names_of_mentioned(l, stale));
+}
+
+/* ---- Names that are valid at the cursor ---- */
+
+/* A module may also pass on names that it does not define. */
+static bool add_valid_names(lookup *l) {
+    const mw_strings *listed = &l->sources->listed;
+    for (size_t i = 0; i < listed->ends.count && l->all.count <= MW_MOST_VALID_NAMES; i++)
+        if (!add(l, (candidate){mw_string_at(listed, i), true, false}))
+            return false;
+    const mw_project_file *module = l->all.count ? NULL : mw_imported_file(l->sources);
+    if (!module)
+        return true;
+    return add_names_of(l, module, module->exported) &&
+           (l->all.count || !l->typed.length || add_names_of(l, module, module->names.count));
+}
+
+/* After a dot and in an import, nothing else can follow. Elsewhere a new name or a literal can. */
+static double share_of_valid(const lookup *l) {
+    size_t start = (size_t)(l->typed.bytes - l->text.bytes);
+    mw_text before = mw_part(l->text, start - MW_MIN(start, 2), start);
+    bool is_member = (before.length && before.bytes[before.length - 1] == '.') ||
+                     mw_same_text(before, mw_string_text("->")) ||
+                     mw_same_text(before, mw_string_text("::"));
+    if (is_member || !l->sources->listed.ends.count)
+        return MW_SHARE_OF_MEMBERS;
+    return l->typed.length ? MW_SHARE_OF_VALID_NAMES : MW_SHARE_BEFORE_ANY_LETTER;
 }
 
 /* ---- The list ---- */
@@ -132,6 +152,13 @@ static double share_after(size_t letters) {
     return letters == 4 ? MW_SHARE_AFTER_4_LETTERS : MW_SHARE_AFTER_MORE_LETTERS;
 }
 
+static void list_name(const lookup *l, candidate own, mw_known_names *found) {
+    struct mw_known_name *name = &found->at[found->count++];
+    name->length = own.text.length - l->typed.length;
+    name->weight = own.is_near ? MW_WEIGHT_OF_NEAR_NAME : 1;
+    memcpy(name->rest, own.text.bytes + l->typed.length, name->length);
+}
+
 static void choose(lookup *l, mw_known_names *found) {
     bool only_near = l->all.count > MW_MOST_KNOWN_NAMES, has_news = false;
     qsort(l->all.at, l->all.count, sizeof *l->all.at, by_text);
@@ -142,31 +169,43 @@ static void choose(lookup *l, mw_known_names *found) {
             has_news = false;
             break;
         }
-        struct mw_known_name *name = &found->at[found->count++];
-        name->length = each->text.length - l->typed.length;
-        name->weight = each->is_near ? MW_WEIGHT_OF_NEAR_NAME : 1;
-        memcpy(name->rest, each->text.bytes + l->typed.length, name->length);
-        has_news |= !each->was_seen && name->length;
+        list_name(l, *each, found);
+        has_news |= !each->was_seen && each->text.length > l->typed.length;
     }
     if (!has_news)
         found->count = 0;
     found->share = share_after(l->typed.length) * (only_near ? MW_PART_FOR_NEAR_NAMES : 1);
 }
 
-bool mw_find_known_names(const mw_sources *sources, mw_known_names *found) {
-    lookup l = {sources, .text = {sources->text.at, sources->text.count}};
-    size_t start = sources->cursor, end = sources->cursor;
-    found->count = 0;
-    while (start > 0 && end - start < MW_LONGEST_NAME &&
-           mw_is_word_byte((unsigned char)l.text.bytes[start - 1]))
-        start--;
-    l.typed = mw_part(l.text, start, end);
-    if (l.typed.length < MW_SHORTEST_NAME ||
-        mw_next_name(l.text, &start).length != l.typed.length || start != end)
+static bool find(lookup *l, mw_known_names *found) {
+    if (!add_valid_names(l))
+        return false;
+    if (l->all.count && l->all.count <= MW_MOST_VALID_NAMES) {
+        qsort(l->all.at, l->all.count, sizeof *l->all.at, by_text);
+        for (size_t i = 0; i < l->all.count; i++)
+            list_name(l, l->all.at[i], found);
+        found->share = share_of_valid(l);
         return true;
-    bool is_done = add_own_names(&l) && (!sources->project || add_other_names(&l));
-    if (is_done && l.all.count)
-        choose(&l, found);
+    }
+    l->all.count = 0;
+    size_t at = 0;
+    if (l->typed.length && *l->typed.bytes == '$') /* the index has such names without it */
+        l->typed = mw_part(l->typed, 1, l->typed.length);
+    if (!l->sources->has_repeats || l->typed.length < MW_SHORTEST_NAME ||
+        mw_next_name(l->typed, &at).length != l->typed.length ||
+        mw_word_at(l->text, l->sources->cursor).length)
+        return true;
+    if (!add_own_names(l) || (l->sources->project && !add_other_names(l)))
+        return false;
+    if (l->all.count)
+        choose(l, found);
+    return true;
+}
+
+bool mw_find_known_names(const mw_sources *sources, mw_known_names *found) {
+    lookup l = {sources, mw_text_of(sources->text), .typed = mw_typed_word(sources)};
+    found->count = 0;
+    bool is_done = find(&l, found);
     free(l.all.at);
     free(l.mentions.at);
     free(l.ids.at);

@@ -5,7 +5,8 @@
 #include "project/sources.h"
 
 enum {
-    MW_MOST_KNOWN_NAMES = 6 /* whose tokens fit in about one pass */
+    MW_MOST_KNOWN_NAMES = 6, /* whose tokens fit in about one pass */
+    MW_MOST_VALID_NAMES = 16 /* a list of the names that are valid is worth a few passes */
 };
 
 typedef struct {
@@ -13,13 +14,14 @@ typedef struct {
         char rest[MW_LONGEST_NAME]; /* after what is typed */
         size_t length;
         double weight;
-    } at[MW_MOST_KNOWN_NAMES];
+    } at[MW_MOST_VALID_NAMES];
     size_t count;
     double share; /* the chance that the word is one of them, whatever the model thinks */
 } mw_known_names;
 
-/* Finds none if they are too many, or if the model has just seen them all. False if memory is
- * short. */
+/* They are those that the request lists; or else those of the module that is being imported; or
+ * else those of the file and the project. It finds none if they are too many, or if the model has
+ * just seen them all. False if memory is short. */
 bool mw_find_known_names(const mw_sources *sources, mw_known_names *found);
 
 #endif

@@ -13,7 +13,8 @@ mw_status mw_mixture_begin(mw_work *work, const mw_sources *sources, mw_cursor c
         return MW_OK;
     mw_mixture *m = *mixture = calloc(1, sizeof *m);
     MW_ALLOCATED(m, work->error);
-    mw_repeats_begin(&m->repeats, work, sources);
+    if (sources->has_repeats)
+        mw_repeats_begin(&m->repeats, work, sources);
     return mw_name_rows_begin(work, sources, cursor, &m->names);
 }
 

@@ -1,6 +1,6 @@
 #include "project/names.h"
 
-#include "text/characters.h"
+#include "text/definitions.h"
 #include "text/utf8.h"
 
 enum {
@@ -41,11 +41,19 @@ static void link_name(mw_names *names, uint32_t id) {
     *hash = *start = id + 1;
 }
 
+uint32_t mw_names_find(const mw_names *names, mw_text name) {
+    for (uint32_t link = names->by_hash ? *hash_of(names, name) : 0; link;
+         link = names->all.at[link - 1].same_hash)
+        if (mw_same_text(mw_string_at(&names->texts, link - 1), name))
+            return link - 1;
+    return UINT32_MAX;
+}
+
 /* 0 if memory is short. */
 static uint32_t intern(mw_names *names, mw_text name) {
-    for (uint32_t link = *hash_of(names, name); link; link = names->all.at[link - 1].same_hash)
-        if (mw_same_text(mw_string_at(&names->texts, link - 1), name))
-            return link;
+    uint32_t id = mw_names_find(names, name);
+    if (id != UINT32_MAX)
+        return id + 1;
     if (!MW_RESERVE(&names->all, names->all.count + 1) || !mw_strings_add(&names->texts, name))
         return 0;
     names->all.at[names->all.count] = (mw_name){0};
@@ -53,24 +61,34 @@ static uint32_t intern(mw_names *names, mw_text name) {
     return (uint32_t)names->all.count;
 }
 
-bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids) {
+static bool add_name(mw_names *names, mw_text name, mw_name_ids *ids) {
+    if (name.length < MW_SHORTEST_NAME || name.length > MW_LONGEST_NAME)
+        return true;
+    uint32_t link = intern(names, name);
+    if (link && names->all.at[link - 1].last_seen == names->files_seen)
+        return true;
+    if (!link || !MW_PUSH(ids, link - 1))
+        return false;
+    names->all.at[link - 1].last_seen = names->files_seen;
+    if (names->all.at[link - 1].files++ == 0)
+        names->in_use++;
+    return true;
+}
+
+bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids, size_t *exported) {
     if (!names->by_hash && !(names->by_hash = calloc(HASHES + STARTS, sizeof(uint32_t))))
         return false;
     names->by_start = names->by_hash + HASHES;
     names->files_seen++;
-    size_t at = 0;
-    for (mw_text name; (name = mw_next_name(text, &at)).length;) {
-        if (name.length < MW_SHORTEST_NAME)
-            continue;
-        uint32_t link = intern(names, name);
-        if (link && names->all.at[link - 1].last_seen == names->files_seen)
-            continue;
-        if (!link || !MW_PUSH(ids, link - 1))
+    for (size_t at = 0; at < text.length; at = mw_next_line(text, at))
+        if (is_in_name(text.bytes[at]) &&
+            !add_name(names, mw_definition_in(mw_line_at(text, at)).name, ids))
             return false;
-        names->all.at[link - 1].last_seen = names->files_seen;
-        if (names->all.at[link - 1].files++ == 0)
-            names->in_use++;
-    }
+    *exported = ids->count;
+    size_t at = 0;
+    for (mw_text name; (name = mw_next_name(text, &at)).length;)
+        if (!add_name(names, name, ids))
+            return false;
     return true;
 }
 

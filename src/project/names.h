@@ -28,9 +28,11 @@ typedef MW_ARRAY(uint32_t) mw_name_ids;
 
 /* The first identifier from `*at` on, which moves past it. It is empty at the text's end. */
 mw_text mw_next_name(mw_text text, size_t *at);
-/* Counts a file's names and lists them, each once. Those listed are counted even after a failure.
- */
-bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids);
+/* Counts a file's names and lists them, each once. The first `exported` are those that it defines
+ * at its top level. Those listed are counted even after a failure. */
+bool mw_names_add(mw_names *names, mw_text text, mw_name_ids *ids, size_t *exported);
+/* UINT32_MAX if no file has held it. */
+uint32_t mw_names_find(const mw_names *names, mw_text name);
 void mw_names_remove(mw_names *names, mw_name_ids *ids);
 /* Forgets the names that no file holds, once they are many. It then gives each old id's new one,
  * which the caller frees; or else NULL. */

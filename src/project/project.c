@@ -71,6 +71,13 @@ static void unlink_file(mw_project *project, size_t position) {
     *link = project->files.at[position].same_bucket;
 }
 
+bool mw_file_holds(const mw_project_file *file, uint32_t name) {
+    for (size_t i = 0; file && i < file->names.count; i++)
+        if (file->names.at[i] == name)
+            return true;
+    return false;
+}
+
 /* ---- Removing one ---- */
 
 static int by_tokens(const void *left, const void *right) {
@@ -150,8 +157,8 @@ mw_status mw_project_put(mw_project *project, const char *name, const mw_shared_
     mw_project_file file = {malloc(strlen(name) + 1), mw_hash_bytes((mw_text){name, strlen(name)}),
                             .stem = stem_of(name)};
     if (file.name && MW_RESERVE(&project->files, project->files.count + 1) &&
-        mw_names_add(&project->names, (mw_text){content->text.at, content->text.count},
-                     &file.names) &&
+        mw_names_add(&project->names, (mw_text){content->text.at, content->text.count}, &file.names,
+                     &file.exported) &&
         mw_runs_add(&project->runs, ids->at, ids->count, &file.tokens)) {
         memcpy(file.name, name, strlen(name) + 1);
         project->files.at[project->files.count] = file;

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t same_bucket; /* the next such file's place plus 1, or 0 */
     mw_range tokens;
     mw_name_ids names;
+    size_t exported; /* how many of the first of those it defines at its top level */
 } mw_project_file;
 
 struct mw_project {
@@ -32,6 +33,7 @@ struct mw_project {
 /* These take NULL for the project. Any thread may call the first. */
 mw_project *mw_project_hold(mw_project *project);
 const mw_project_file *mw_project_find(const mw_project *project, mw_text name);
+bool mw_file_holds(const mw_project_file *file, uint32_t name); /* NULL holds none */
 
 #define MW_ALL_IGNORED_NOTE                                                                        \
     "the project is empty, since git ignores all of its files, or they are excluded"

@@ -50,6 +50,11 @@ static const double MW_REPEAT_WEIGHTS[MW_REPEAT_FEATURES][MW_SOURCE_KINDS] = {
 #define MW_SHARE_AFTER_3_LETTERS 0.5
 #define MW_SHARE_AFTER_4_LETTERS 0.85
 #define MW_SHARE_AFTER_MORE_LETTERS 0.9
+/* The same for names that are said to be valid at the cursor: after a dot or in an import, where
+ * the list may still be partial; elsewhere; and elsewhere before a word has been begun. */
+#define MW_SHARE_OF_MEMBERS 0.95
+#define MW_SHARE_OF_VALID_NAMES 0.8
+#define MW_SHARE_BEFORE_ANY_LETTER 0.5
 /* Where only the names that are near fit in the list, they get this part of that. */
 #define MW_PART_FOR_NEAR_NAMES 0.85
 /* Of a name in this file, or in one that it mentions, beside 1 for any other. */

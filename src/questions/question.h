@@ -12,6 +12,7 @@ typedef struct {
     mw_sources sources; /* if the question reads them; the session then mixes them into its rows */
     mw_constraints constraints; /* if the question builds them */
     mw_ready_rules rules;       /* if it writes text */
+    bool is_hurried;            /* idle work follows, so later lines are left to that */
     void *own;                  /* the question's, of `setup_size` zeroed bytes */
 } mw_setup;
 
@@ -34,7 +35,7 @@ typedef struct {
     unsigned noted;      /* these change nothing either, and MW_NOTE_RAW_MODEL says so */
 
     bool takes_suffix;  /* and snippets */
-    bool takes_project; /* and a file's name */
+    bool takes_project; /* and a file's name, and the names that are valid */
 
     size_t setup_size, state_size;
     /* Gives the settings this question's own defaults, before the engine sees them; may be NULL. */

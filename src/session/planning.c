@@ -1,5 +1,6 @@
 #include "session/planning.h"
 
+#include "base/limits.h"
 #include "text/encode.h"
 
 /* These work on rows, which an engine that draws the tokens never shows. */
@@ -35,6 +36,20 @@ static mw_status check_settings(const mw_session *session, mw_question question,
     return engine->accepts ? engine->accepts(engine->user, question, settings, error) : MW_OK;
 }
 
+static mw_status check_names(const mw_request *request, mw_error *error) {
+    size_t bytes = 0;
+    if (request->name_count && !request->names)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "the names are NULL");
+    for (size_t i = 0; i < MW_MIN(request->name_count, (size_t)MW_MAX_NAMES); i++) {
+        MW_TRY(mw_check_text(request->names[i].bytes, request->names[i].length, "a name", error));
+        bytes += request->names[i].length;
+    }
+    if (request->name_count > MW_MAX_NAMES || bytes > MW_MAX_PROMPT_BYTES)
+        return mw_fail(error, MW_ERROR_LIMIT, "there may be at most %d names, of 16 MiB in all",
+                       MW_MAX_NAMES);
+    return MW_OK;
+}
+
 static mw_key salted(mw_key key, mw_bytes salt) {
     key.secret = mw_mix(key.secret, salt.count);
     for (size_t at = 0; at < salt.count; at++)
@@ -47,10 +62,12 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     if ((request->suffix_length || request->snippet_count) && !plan->type->takes_suffix)
         return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no suffix and no snippets",
                        plan->type->name);
-    if (request->project && !plan->type->takes_project)
-        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no project", plan->type->name);
+    if ((request->project || request->name_count) && !plan->type->takes_project)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s takes no %s", plan->type->name,
+                       request->project ? "project" : "names");
     MW_TRY(
         mw_check_text(request->filename.bytes, request->filename.length, "the file's name", error));
+    MW_TRY(check_names(request, error));
     MW_TRY(mw_check_text(request->language.bytes, request->language.length, "the language", error));
     if (request->settings)
         MW_ALLOCATED(mw_settings_copy(&plan->settings, request->settings), error);
@@ -71,6 +88,7 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     if (!plan->late)
         MW_TRY(status);
     MW_ALLOCATED(mw_save_request(request, &plan->settings, &plan->saved), error);
+    plan->setup.is_hurried = asker.is_typing && plan->saved;
     return MW_OK;
 }
 

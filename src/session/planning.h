@@ -10,6 +10,9 @@ typedef struct {
     double since;                     /* when the request arrived, on mw_now's clock */
     bool (*is_cancelled)(void *user); /* may be NULL */
     void *user;
+    /* It asks at each key, and its session works ahead in between. Ghost text then waits for no
+     * line but its first. */
+    bool is_typing;
 } mw_asker;
 
 /* Reads all of the request but its `sample`, `on_text` and `user`. */

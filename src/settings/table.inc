@@ -71,7 +71,7 @@ NUMBER(cache_rows, MW_SWITCH, MW_READS, .initial = 1, .high = 1,
 NUMBER(fim_placement, MW_WHOLE, MW_READS, .high = 2, .words = {{"middle", 0}, {"prefix", 1}, {"off", 2}},
        .argument = "middle|prefix|off", .help = "Where the typed line goes; llama-server uses prefix")
 NUMBER(block, MW_SWITCH, MW_WRITES, .high = 1,
-       .help = "Suggest a block of lines, not just the rest of one")
+       .help = "On, suggest a whole block; off, only the rest of the line")
 NUMBER(draft, MW_WHOLE, MW_WRITES, .initial = 15, .high = 63, .argument = "N",
        .help = "Guess at most N tokens a pass, where it pays; 0 is off")
 NUMBER(ahead, MW_SWITCH, MW_WRITES, .initial = 1, .high = 1,

@@ -259,6 +259,7 @@ components:
         input_extra: *extra
         filename: {type: string, description: "For inline and suggest: a label that is never opened"}
         language: {type: string, description: An editor's name for the file's language}
+        names: {type: array, items: {type: string}, description: "For inline and suggest: those that are valid at the cursor"}
         text: {type: string, description: What to score}
         next_tokens: &switch {type: boolean}
         path: {$ref: "#/components/schemas/Ids"}

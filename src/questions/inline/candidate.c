@@ -10,19 +10,21 @@ static bool is_marker(const mw_vocab *vocab, mw_token token) {
     return vocab->pieces[token].kind != MW_TOKEN_TEXT;
 }
 
-static mw_ending find_ending(const mw_candidate *c, bool lenient) {
+static mw_ending find_ending(const mw_candidate *c, bool lenient, mw_possible_ends *ends) {
     const mw_settings *settings = c->work->settings;
     const mw_result *result = &c->result;
     size_t cursor = c->around->before.count;
     mw_written written = {.text = {c->text.at, c->text.count},
                           .whole =
                               result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
-                          .block = c->is_block};
+                          .has_lines = c->has_lines && (c->takes_all || !lenient),
+                          .takes_all = c->takes_all || lenient,
+                          .ends = ends};
     double sum = mw_typed_logprob(&c->generator);
     size_t count = c->generator.sequence.steps.count;
     const mw_step *steps = c->generator.sequence.steps.at;
     written.confident = c->text.count - cursor;
-    written.odds = (mw_odds){sum, steps, count, lenient ? 0 : settings->min_confidence};
+    written.odds = (mw_odds){sum, steps, count};
     for (size_t i = 0; i < count && cursor + steps[i].offset <= written.text.length; i++) {
         sum = lenient && i == 0 ? 0 : sum + steps[i].choice.logprob;
         if (sum < log(settings->min_confidence))
@@ -39,20 +41,25 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient) {
 static bool on_text(void *user, const mw_chunk *chunk) {
     mw_candidate *c = user;
     c->short_of_memory |= !MW_APPEND(&c->text, chunk->text, chunk->length);
-    return !c->short_of_memory && find_ending(c, c->lenient).cause == MW_FINISH_NONE;
+    mw_ending ending = find_ending(c, c->lenient, NULL);
+    /* The likeliest candidate is shown both ways, and each may need more text than the other. */
+    if (ending.cause != MW_FINISH_NONE && c->lenient && !c->rank)
+        ending = find_ending(c, false, NULL);
+    c->is_past_first_line = ending.is_past_first_line;
+    return !c->short_of_memory && ending.cause == MW_FINISH_NONE;
 }
 
 /* The loop does not cut at the threshold, since the ending's rules need to see the token that
  * fails. */
-mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup, size_t rank) {
+mw_status mw_candidate_begin(mw_candidate *c, const mw_setup *setup) {
     MW_ALLOCATED(MW_RESERVE(&c->text, 1) &&
                      MW_APPEND(&c->text, c->around->before.at, c->around->before.count),
                  c->work->error);
     c->generator = (mw_generator){.sequence = {c->work, &setup->prompt, &setup->constraints,
                                                &setup->rules, .result = &c->result},
                                   .output = {on_text, .user = c},
-                                  .skips = rank,
-                                  .one_line = !c->is_block};
+                                  .skips = c->rank,
+                                  .one_line = !c->has_lines || c->is_hurried};
     return mw_generator_begin(&c->generator);
 }
 
@@ -67,6 +74,10 @@ mw_status mw_candidate_run(mw_candidate *c) {
     if (c->ended)
         return MW_OK;
     mw_status status = mw_generator_run(&c->generator);
+    if (status == MW_RUNNING && c->is_hurried && c->is_past_first_line) {
+        c->result.finish = MW_FINISH_CALLER;
+        status = MW_OK;
+    }
     return status == MW_RUNNING ? status : mw_candidate_end(c, status);
 }
 
@@ -86,7 +97,7 @@ static bool add_with_line_ends(mw_bytes *text, mw_text all, size_t begin, size_t
 }
 
 bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
-    mw_ending ending = find_ending(c, lenient);
+    mw_ending ending = find_ending(c, lenient, &shown->ends);
     size_t cursor = c->around->before.count, count = c->generator.sequence.steps.count;
     mw_text all = {c->text.at + cursor, c->text.count - cursor};
     const mw_step *steps = c->generator.sequence.steps.at;

@@ -9,12 +9,14 @@
 typedef struct {
     mw_work *work;
     const mw_surroundings *around;
-    bool is_block;
+    size_t rank; /* 0 is the likeliest text, and n starts with the nth next best token */
+    bool has_lines, takes_all; /* as mw_written has them */
+    bool is_hurried;           /* it waits for no row once its first line is complete */
     bool lenient; /* its first token is let off the threshold, as an alternative's must be */
     mw_generator generator;
     mw_result result;
     mw_bytes text; /* the surroundings' `before`, and then the new bytes */
-    bool ended, short_of_memory;
+    bool is_past_first_line, ended, short_of_memory;
 } mw_candidate;
 
 /* What is shown of a candidate. */
@@ -23,10 +25,10 @@ typedef struct {
     mw_steps steps; /* which borrow their alternatives */
     double confidence;
     mw_finish cause;
+    mw_possible_ends ends; /* that it was chosen from */
 } mw_shown;
 
-/* Rank 0 is the likeliest text, and rank n starts with the nth next best token. */
-mw_status mw_candidate_begin(mw_candidate *candidate, const mw_setup *setup, size_t rank);
+mw_status mw_candidate_begin(mw_candidate *candidate, const mw_setup *setup);
 mw_status mw_candidate_run(mw_candidate *candidate);
 /* Ends it for this reason, unless it has ended. */
 mw_status mw_candidate_end(mw_candidate *candidate, mw_status status);

@@ -1,15 +1,17 @@
 #include "questions/inline/ending.h"
 
+#include "text/definitions.h"
 #include "text/utf8.h"
 
-/* A walk through what is written, which remembers the last place that would be a good end. */
+/* A walk through what is written, which remembers the best place to end. */
 typedef struct {
     const mw_surroundings *around;
     mw_text text;
     bool whole;
-    const mw_odds *odds;      /* NULL where all that passes the threshold is wanted */
+    const mw_written *written;
     size_t cursor, confident; /* places in the text, like `at` and `best` */
     size_t at, best;
+    double best_gain;
     mw_nesting nesting; /* from the cursor on */
     bool left_word;     /* it has passed the end of the word that was being typed */
 } walk;
@@ -17,25 +19,17 @@ typedef struct {
 /* The walk goes on. Any other value ends it, MW_FINISH_NONE for want of text. */
 #define GO_ON ((mw_finish)-1)
 
-static bool starts_with(mw_text text, mw_text start) {
-    return text.length >= start.length && mw_same_text(mw_part(text, 0, start.length), start);
-}
-
 static mw_finding comes_next(const walk *w, mw_text wanted) {
     mw_text ahead = mw_part(w->text, w->at, w->text.length);
-    if (starts_with(ahead, wanted))
+    if (mw_starts_with(ahead, wanted))
         return MW_YES;
-    return !w->whole && starts_with(wanted, ahead) ? MW_TOO_SOON : MW_NO;
+    return !w->whole && mw_starts_with(wanted, ahead) ? MW_TOO_SOON : MW_NO;
 }
 
 /* The line that starts there, as far as it is written, less blanks at its end. */
 static mw_text line_from(const walk *w, size_t start) {
     size_t end = mw_back_over_blanks(w->text, mw_line_end(w->text, start));
     return mw_part(w->text, start, MW_MAX(end, start));
-}
-
-static size_t indent_of(mw_text line) {
-    return mw_skip_blanks(line, 0);
 }
 
 /* Whether one of the next few lines already says this. Past the first, a short line such as `}` or
@@ -46,9 +40,9 @@ static mw_finding is_next_line(const walk *w, size_t start) {
     bool is_whole = w->whole || mw_line_end(w->text, start) < w->text.length;
     for (size_t i = 0; !w->around->rest.length && i < MW_NEXT_LINES; i++) {
         mw_text next = w->around->next_lines[i];
-        if (indent_of(next) < indent_of(own))
+        if (mw_indent_of(next) < mw_indent_of(own))
             break;
-        if (next.length - indent_of(next) < (i ? shortest : 1) || !starts_with(next, own))
+        if (next.length - mw_indent_of(next) < (i ? shortest : 1) || !mw_starts_with(next, own))
             continue;
         if (!is_whole || own.length == next.length)
             return is_whole ? MW_YES : MW_TOO_SOON;
@@ -77,7 +71,7 @@ static mw_finding meets_long_closer(const walk *w) {
         next = mw_part(next, mw_skip_blanks(next, 0), next.length);
     for (size_t i = 0; i < MW_COUNT(closers); i++) {
         mw_text closer = {closers[i], strlen(closers[i])};
-        if (next.length == closer.length && starts_with(next, closer))
+        if (next.length == closer.length && mw_starts_with(next, closer))
             return comes_next(w, closer);
     }
     return MW_NO;
@@ -101,29 +95,72 @@ static mw_finding closes_what_is_closed_later(const walk *w) {
 /* ---- What is worth showing ---- */
 
 static double chance_up_to(const walk *w, size_t end) {
-    double sum = w->odds->typed_logprob;
-    for (size_t i = 0; i < w->odds->count && w->cursor + w->odds->steps[i].offset < end; i++)
-        sum += w->odds->steps[i].choice.logprob;
-    return exp(sum);
+    const mw_odds *odds = &w->written->odds;
+    double sum = odds->typed_logprob;
+    for (size_t i = 0; i < odds->count && w->cursor + odds->steps[i].offset < end; i++)
+        sum += odds->steps[i].choice.logprob;
+    return fmin(exp(sum), 1);
 }
 
-/* Taking a suggestion costs a key, so one of a few bytes saves little and must be surer. */
-static bool is_worth_a_key(const walk *w, size_t end) {
-    const double sure = 0.9;
-    if (!w->odds || end == w->cursor)
-        return true;
-    double least = w->odds->least, halvings = (double)(end - w->cursor - 1);
-    return chance_up_to(w, end) >= fmin(least * (1 + exp2(-halvings)), sure);
+/* The text could end here. `ends_line` says that it would then leave nothing of its line to type.
+ */
+static void weigh_end(walk *w, size_t end, bool ends_line) {
+    if (end == w->cursor)
+        return;
+    mw_possible_end own = {.text = mw_part(w->text, w->cursor, end),
+                           .keys = mw_keys_to_type(mw_part(w->text, w->cursor, end)),
+                           .chance = chance_up_to(w, end),
+                           .ends_line = ends_line,
+                           .starts_line = mw_skip_blanks(w->text, w->around->line) >= w->cursor};
+    mw_possible_ends *ends = w->written->ends;
+    if (ends && MW_RESERVE(ends, ends->count + 1))
+        ends->at[ends->count++] = own;
+    double gain = mw_expected_gain(own);
+    if (w->written->takes_all || gain > w->best_gain) {
+        w->best = end;
+        w->best_gain = gain;
+    }
 }
 
-/* What comes next could also be the next suggestion, so going on saves one key if it is right. If
- * it is wrong, most of what stands already is lost with it. */
-static bool risks_too_much(const walk *w) {
-    const double lost_share = 0.7;
-    if (!w->odds || w->best <= w->cursor + 1)
-        return false;
-    double chance = chance_up_to(w, w->at), loss = lost_share * (double)(w->best - w->cursor);
-    return (chance_up_to(w, w->best) - chance) * loss > chance;
+/* ---- What has no place in the file ---- */
+
+/* Control characters and broken ones. */
+static bool is_unprintable(uint32_t code) {
+    return code == MW_NOT_A_CHARACTER || code == 0x7F || (code < ' ' && code != '\t');
+}
+
+static mw_finding is_placeholder(const walk *w) {
+    return mw_is_in_placeholder(w->around->unwanted, w->text, w->at, w->whole);
+}
+
+/* A space where the file indents with tabs, or the other way round. The star of a comment's line
+ * has a space before it in either. */
+static mw_finding misindents(const walk *w) {
+    char foreign = w->around->foreign_indent;
+    if (!foreign || w->at == w->text.length || w->text.bytes[w->at] != foreign ||
+        mw_skip_blanks(w->text, mw_line_start(w->text, w->at)) < w->at)
+        return MW_NO;
+    if (w->at + 1 == w->text.length)
+        return w->whole ? MW_YES : MW_TOO_SOON;
+    return w->text.bytes[w->at + 1] == '*' ? MW_NO : MW_YES;
+}
+
+/* Whether the model has named a function or a type on this line as one of its scope is named. */
+static mw_finding defines_twice(const walk *w, size_t start) {
+    mw_text line = line_from(w, start);
+    mw_definition own = mw_definition_in(line);
+    if (!mw_must_be_unique(own))
+        return MW_NO;
+    size_t name_end = (size_t)(own.name.bytes - w->text.bytes) + own.name.length;
+    if (name_end == w->text.length && !w->whole)
+        return MW_TOO_SOON;
+    if (name_end <= w->cursor || mw_may_overload(w->text, start))
+        return MW_NO;
+    /* A line that is less indented has opened a scope of its own. */
+    for (size_t at = w->around->line; at < start; at = mw_next_line(w->text, at))
+        if (line_from(w, at).length && mw_indent_of(line_from(w, at)) < mw_indent_of(line))
+            return MW_NO;
+    return mw_is_defined(&w->around->defined, mw_indent_of(line), own.name) ? MW_YES : MW_NO;
 }
 
 /* ---- The cursor's line ---- */
@@ -163,24 +200,14 @@ static void consider(walk *w, bool joined) {
     mw_text rest = w->around->rest;
     size_t end = MW_MAX(mw_back_over_blanks(w->text, w->at), w->cursor);
     bool word_follows = rest.length && mw_is_letter(mw_character_at(rest, 0).code);
-    if (end > w->confident || !mw_is_balanced(&w->nesting) || breaks_json(w, end) ||
-        !is_worth_a_key(w, end))
+    if (end > w->confident || !mw_is_balanced(&w->nesting) || breaks_json(w, end))
         return;
     if (word_follows && (!joined || end < w->at))
         return;
     if (rest.length && !joined && dangles(w, end))
         return;
     if (joined || !w->around->rest_has_words || !w->left_word)
-        w->best = end;
-}
-
-/* Control characters and broken ones have no place in a file. */
-static bool is_unprintable(uint32_t code) {
-    return code == MW_NOT_A_CHARACTER || code == 0x7F || (code < ' ' && code != '\t');
-}
-
-static mw_finding is_placeholder(const walk *w) {
-    return mw_is_in_placeholder(w->around->unwanted, w->text, w->at, w->whole);
+        weigh_end(w, end, joined || mw_line_end(w->text, w->at) == w->at);
 }
 
 static mw_finish judge_position(walk *w) {
@@ -200,9 +227,11 @@ static mw_finish judge_position(walk *w) {
     }
     if (w->at == w->text.length)
         return MW_FINISH_END;
-    mw_finding placeholder = is_placeholder(w);
+    mw_finding placeholder = is_placeholder(w), foreign = misindents(w);
     if (placeholder != MW_NO)
         return placeholder == MW_YES ? MW_FINISH_CONFIDENCE : MW_FINISH_NONE;
+    if (foreign != MW_NO)
+        return foreign == MW_YES ? MW_FINISH_INDENT : MW_FINISH_NONE;
     return is_unprintable(mw_character_at(w->text, w->at).code) ? MW_FINISH_LINE : GO_ON;
 }
 
@@ -215,7 +244,10 @@ static mw_finish walk_first_line(walk *w) {
     mw_finding repeats = is_next_line(w, w->around->line);
     if (repeats != MW_NO) /* nothing is shown until the line turns out to be a new one */
         return repeats == MW_YES ? MW_FINISH_SUFFIX : MW_FINISH_NONE;
-    for (; w->at <= w->confident && !risks_too_much(w); advance(w)) {
+    mw_finding is_twice = defines_twice(w, w->around->line);
+    if (is_twice != MW_NO)
+        return is_twice == MW_YES ? MW_FINISH_REPEAT : MW_FINISH_NONE;
+    for (; w->at <= w->confident; advance(w)) {
         mw_finish cause = judge_position(w);
         if (cause != GO_ON)
             return cause;
@@ -237,27 +269,34 @@ static bool are_alike(mw_text a, mw_text b) {
     }
 }
 
-static bool repeats_earlier_line(const walk *w, size_t start) {
+/* A line that only closes a bracket may well come twice. */
+static bool is_looping(const walk *w, size_t start) {
+    mw_text own = line_from(w, start);
+    if (mw_closes(mw_character_at(own, mw_indent_of(own)).code) >= 0)
+        return false;
     for (size_t at = 0; at < start; at = mw_line_end(w->text, at) + 1)
-        if (are_alike(line_from(w, at), line_from(w, start)))
+        if (are_alike(line_from(w, at), own))
             return true;
     return false;
 }
 
-/* A block is the lines as deep as the cursor's; or if the next is deeper, those and their closer. A
- * body that was empty goes on to its end. */
-static bool leaves_block(const walk *w, mw_text line, size_t *deepest) {
-    size_t base = indent_of(line_from(w, w->around->line)), own = indent_of(line);
-    bool opened = *deepest != SIZE_MAX && *deepest > base && !w->around->is_empty_body;
-    if (*deepest == SIZE_MAX)
-        *deepest = own;
-    return own < base || (own == base && opened && mw_closes(mw_character_at(line, own).code) < 0);
+/* A block is the lines as deep as the cursor's, up to the end of the first deeper part and its
+ * closer. A body that was empty goes on to its end. */
+static bool leaves_block(const walk *w, mw_text line, bool *was_deeper) {
+    size_t base = mw_indent_of(line_from(w, w->around->line)), own = mw_indent_of(line);
+    bool goes_on = mw_closes(mw_character_at(line, own).code) >= 0 ||
+                   mw_is_word_in("else elif except finally", mw_word_at(line, own));
+    bool has_ended = own == base && *was_deeper && !goes_on && !w->around->is_empty_body;
+    if (own > base)
+        *was_deeper = true;
+    return own < base || has_ended;
 }
 
-static mw_finish judge_line(walk *w, size_t *second_indent) {
+static mw_finish judge_line(walk *w, bool *was_deeper) {
     size_t start = w->at, end = mw_line_end(w->text, start);
     mw_text line = line_from(w, start);
-    if (line.length && leaves_block(w, line, second_indent))
+    if (w->written->takes_all && line.length && (end < w->text.length || w->whole) &&
+        leaves_block(w, line, was_deeper))
         return MW_FINISH_INDENT;
     if (start + line.length > w->confident)
         return MW_FINISH_CONFIDENCE;
@@ -265,7 +304,7 @@ static mw_finish judge_line(walk *w, size_t *second_indent) {
         return MW_FINISH_NONE;
     if (is_next_line(w, start) == MW_YES)
         return MW_FINISH_SUFFIX;
-    if (line.length && repeats_earlier_line(w, start))
+    if (defines_twice(w, start) == MW_YES || (line.length && is_looping(w, start)))
         return MW_FINISH_REPEAT;
     for (; w->at < end; advance(w)) {
         if (closes_what_is_closed_later(w) == MW_YES)
@@ -274,19 +313,21 @@ static mw_finish judge_line(walk *w, size_t *second_indent) {
             return MW_FINISH_LINE;
         if (is_placeholder(w) == MW_YES)
             return MW_FINISH_CONFIDENCE;
+        if (misindents(w) == MW_YES)
+            return MW_FINISH_INDENT;
     }
     if (line.length && mw_is_balanced(&w->nesting) && !breaks_json(w, start + line.length))
-        w->best = start + line.length;
+        weigh_end(w, start + line.length, true);
     return GO_ON;
 }
 
 static mw_finish walk_later_lines(walk *w) {
-    size_t second_indent = SIZE_MAX;
+    bool was_deeper = false;
     while (w->at < w->text.length) {
         if (!mw_ends_line((unsigned char)w->text.bytes[w->at]))
             return MW_FINISH_LINE;
         advance(w);
-        mw_finish cause = judge_line(w, &second_indent);
+        mw_finish cause = judge_line(w, &was_deeper);
         if (cause != GO_ON)
             return cause;
     }
@@ -298,7 +339,7 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
     walk w = {.around = around,
               .text = written.text,
               .whole = written.whole,
-              .odds = written.odds.least > 0 && !written.block ? &written.odds : NULL,
+              .written = &written,
               .cursor = cursor,
               .confident = cursor + written.confident,
               .at = cursor,
@@ -308,7 +349,8 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
     for (w.at = around->line; w.at < cursor;)
         w.at += mw_character_at(w.text, w.at).length;
     mw_finish cause = walk_first_line(&w);
-    if (cause == MW_FINISH_LINE && written.block && !around->rest.length)
+    bool goes_on = cause == MW_FINISH_LINE && written.has_lines && !around->rest.length;
+    if (goes_on)
         cause = walk_later_lines(&w);
-    return (mw_ending){w.best - cursor, cause};
+    return (mw_ending){w.best - cursor, cause, goes_on};
 }

@@ -3,6 +3,7 @@
 #ifndef MW_ENDING_H
 #define MW_ENDING_H
 
+#include "questions/inline/gain.h"
 #include "questions/inline/surroundings.h"
 
 /* How likely each start of the text is. */
@@ -10,7 +11,6 @@ typedef struct {
     double typed_logprob;
     const mw_step *steps;
     size_t count;
-    double least; /* the threshold, or 0 */
 } mw_odds;
 
 /* What the model has written so far. */
@@ -18,13 +18,16 @@ typedef struct {
     mw_text text;     /* the surroundings' `before`, and then the new bytes */
     size_t confident; /* how many of the new bytes may be shown */
     bool whole;       /* the model ended it here */
-    bool block;
+    bool has_lines;   /* it may go on past the cursor's line */
+    bool takes_all;   /* the last possible end is wanted, and not the one that gains most */
     mw_odds odds;
+    mw_possible_ends *ends; /* NULL, or gets all that were weighed, as far as memory allows */
 } mw_written;
 
 typedef struct {
     size_t length;   /* of the new bytes to show */
     mw_finish cause; /* MW_FINISH_NONE while more text could make it longer */
+    bool is_past_first_line;
 } mw_ending;
 
 mw_ending mw_find_ending(const mw_surroundings *around, mw_written written);

@@ -1,4 +1,5 @@
-/* Ghost text: what can be shown at an editor's cursor, so that accepting it leaves a good file. */
+#include "questions/inline/inline.h"
+
 #include "base/limits.h"
 #include "questions/inline/candidate.h"
 #include "questions/inline/layout.h"
@@ -76,13 +77,22 @@ static mw_status begin(void *state, const mw_start *start) {
     s->start = *start;
     const mw_surroundings *around = start->setup->own;
     const mw_settings *settings = s->work->settings;
-    bool is_block = MW_WAS_SET(settings, block) ? settings->block != 0 : around->is_empty_body;
+    /* Without a threshold, nothing says how far to go but the line's end or the block's. */
+    bool takes_all = !settings->min_confidence || settings->block;
+    bool has_lines = !takes_all || around->is_empty_body;
+    if (MW_WAS_SET(settings, block))
+        has_lines = settings->block;
     while (!(start->result->notes & MW_NOTE_SECRET_FILE) &&
            s->count < (wanted > 1 ? wanted + 2 : 1)) {
         mw_candidate *c = &s->candidates[s->count];
-        *c = (mw_candidate){
-            .work = s->work, .around = around, .is_block = is_block, .lenient = wanted > 1};
-        MW_TRY(mw_candidate_begin(c, start->setup, s->count++));
+        *c = (mw_candidate){.work = s->work,
+                            .around = around,
+                            .rank = s->count++,
+                            .has_lines = has_lines,
+                            .takes_all = takes_all,
+                            .is_hurried = start->setup->is_hurried && !takes_all,
+                            .lenient = wanted > 1};
+        MW_TRY(mw_candidate_begin(c, start->setup));
     }
     return MW_OK;
 }
@@ -169,6 +179,11 @@ static mw_status end(void *state, mw_status status, mw_result *result) {
     return MW_OK;
 }
 
+const mw_possible_ends *mw_inline_possible_ends(const void *state) {
+    const inline_state *s = state;
+    return &s->shown->ends;
+}
+
 static size_t growth(const void *state) {
     const inline_state *s = state;
     return s->count * 16;
@@ -181,6 +196,7 @@ static void release(void *state) {
     for (size_t i = 0; i < MW_COUNT(s->shown); i++) {
         free(s->shown[i].text.at);
         free(s->shown[i].steps.at);
+        free(s->shown[i].ends.at);
     }
 }
 

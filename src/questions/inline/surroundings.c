@@ -6,7 +6,7 @@
 
 enum {
     REACH = 1 << 13,      /* bytes on each side that are searched for brackets */
-    LONG_REACH = 1 << 17, /* before the cursor, for the start of a long string or comment */
+    LONG_REACH = 1 << 17, /* for the start of a long string or comment, and for definitions */
     KEPT_LINES = 3
 };
 
@@ -63,7 +63,7 @@ static bool is_empty_body(const mw_surroundings *around, mw_text before) {
     if (!line || around->rest.length || around->nesting.closer.length ||
         mw_skip_blanks(before, line) < before.length)
         return false;
-    size_t start = mw_line_start(before, line - 1 - (line > 1 && before.bytes[line - 2] == '\r'));
+    size_t start = mw_previous_line(before, line);
     size_t end = mw_back_over_blanks(before, mw_line_end(before, start));
     return end > start && strchr(":{", before.bytes[end - 1]) && !around->is_json &&
            mw_skip_blanks(before, start) - start < depth &&
@@ -82,6 +82,32 @@ static const char *find_line_end(mw_text before, mw_text after) {
     return end + 1 < after.length && after.bytes[end + 1] == '\n' ? "\r\n" : "\r";
 }
 
+/* Which of the two blanks the lines' indentation holds, as bits. A single space may lead a
+ * comment's star. */
+enum {
+    HAS_SPACES = 1,
+    HAS_TABS = 2
+};
+
+static unsigned indentation_of(mw_text text) {
+    unsigned found = 0;
+    for (size_t at = mw_next_line(text, 0); at < text.length; at = mw_next_line(text, at)) {
+        size_t indent = mw_skip_blanks(text, at) - at;
+        if (memmem(text.bytes + at, indent, "  ", 2))
+            found |= HAS_SPACES;
+        if (memchr(text.bytes + at, '\t', indent))
+            found |= HAS_TABS;
+    }
+    return found;
+}
+
+static char find_foreign_indent(mw_text before, mw_text after) {
+    unsigned found = indentation_of(before) | indentation_of(after);
+    if (found == HAS_TABS)
+        return ' ';
+    return found == HAS_SPACES ? '\t' : 0;
+}
+
 /* With brackets, and then a string or a number. */
 static bool starts_as_json(mw_text text) {
     size_t at = 0;
@@ -96,14 +122,17 @@ bool mw_surroundings_read(mw_surroundings *around, const mw_language *language, 
     around->unwanted = mw_placeholders_not_in(all, after);
     size_t line = mw_line_start(before, before.length), first = line;
     for (size_t count = 1; first > 0 && count < KEPT_LINES; count++)
-        first = mw_line_start(before, first - 1 - (first > 1 && before.bytes[first - 2] == '\r'));
-    if (!MW_RESERVE(&around->before, 1) || !MW_RESERVE(&around->after, 1) ||
+        first = mw_previous_line(before, first);
+    if (!mw_find_defined(last_bytes(all, LONG_REACH),
+                         mw_part(after, 0, MW_MIN(after.length, LONG_REACH)), &around->defined) ||
+        !MW_RESERVE(&around->before, 1) || !MW_RESERVE(&around->after, 1) ||
         !MW_APPEND(&around->before, before.bytes + first, before.length - first) ||
         !MW_APPEND(&around->after, after.bytes, MW_MIN(after.length, REACH)))
         return false;
     after = (mw_text){around->after.at, around->after.count};
     around->line = line - first;
     around->line_end = find_line_end(before, after);
+    around->foreign_indent = find_foreign_indent(before, after);
     read_lines_after(around, after);
     read_brackets(around, language, all, after);
     around->is_json = language ? mw_is_json(language) : starts_as_json(all);
@@ -115,4 +144,5 @@ bool mw_surroundings_read(mw_surroundings *around, const mw_language *language, 
 void mw_surroundings_release(mw_surroundings *around) {
     free(around->before.at);
     free(around->after.at);
+    free(around->defined.at);
 }

@@ -2,6 +2,7 @@
 #ifndef MW_SURROUNDINGS_H
 #define MW_SURROUNDINGS_H
 
+#include "questions/inline/defined.h"
 #include "text/placeholders.h"
 #include "text/syntax.h"
 
@@ -22,6 +23,8 @@ typedef struct {
     bool rest_has_words;             /* and no closer stands between them and the cursor */
     bool is_json, is_empty_body;
     mw_placeholders unwanted;
+    mw_defined_names defined;
+    char foreign_indent; /* a tab if the file indents only with spaces, or the reverse; or 0 */
     const char *line_end;
 } mw_surroundings;
 
