@@ -16,7 +16,7 @@ class Block(NamedTuple):
     before: str
     text: str
     after: str  # the old text below it
-    rest: str  # what the commit has there
+    rest: str  # of its hunk
     hunks: list[tuple[str, int, int, bytes]]  # those before it: a file, old offsets, new text
 
 
@@ -36,7 +36,9 @@ def check_out(folder: Path, row: Record) -> Block:
     new, path = committed(row["file"]), folder / row["file"]
     old = path.read_bytes() if path.exists() else b""
     parts = new[: row["begin"]], new[row["begin"] : row["end"]], b"\n" + old[row["below"] :]
-    before, text, after, rest = (p.decode(errors="replace") for p in (*parts, new[row["end"] :]))
+    before, text, after, rest = (
+        p.decode(errors="replace") for p in (*parts, new[row["end"] : row["hunk_end"]])
+    )
     hunks = [(name, a, b, committed(name)[c:d]) for name, a, b, c, d in row["earlier"]]
     return Block(row["file"], before, text, after, rest, hunks)
 

@@ -19,7 +19,7 @@ from typist import rest_of_line
 
 from editor import Editor, editing
 
-BLOCKS = int(os.environ.get("BENCH_BLOCKS", 12))  # from each repository
+BLOCKS = int(os.environ.get("BENCH_BLOCKS", 28))  # from each repository
 NAMES, TYPED, SHORT_WINDOW, WINDOW = 200, 4, 192, 1536
 Tally = collections.Counter[str]
 
@@ -31,15 +31,20 @@ def repositories() -> list[str]:
 # ---- Commits ----
 
 
+KEY = re.compile(r"\r?\n[ \t]*|.", re.DOTALL)  # the editor indents
+
+
 def type_block(block: Block, suggest: Callable[[str], str]) -> Tally:
     """The typist takes a suggestion only if all of it is right."""
     tally, at = Tally(), 0
     while at < len(block.text):
         shown = suggest(block.text[:at])
-        is_right = (block.text + block.rest).startswith(shown, at)
-        step = len(shown) if shown and is_right else 1
-        tally.update(characters=step, keys=1, wrong=int(not is_right))
-        at += step
+        is_taken = bool(shown) and (block.text + block.rest).startswith(shown, at)
+        written = shown if is_taken else KEY.findall(block.text[at:])[0]
+        characters = len(KEY.findall(written))
+        tally.update(characters=characters, keys=1, wrong=int(bool(shown) and not is_taken))
+        tally.update(tabs=int(is_taken), taken=characters * is_taken)
+        at += len(written)
     return tally
 
 
@@ -90,7 +95,8 @@ def report(name: str, typist: Callable[[Path, Block], Tally]) -> None:
     def line(tally: Tally) -> str:
         count = tally["characters"]
         saved, wrong = 1 - tally["keys"] / count, 100 * tally["wrong"] / count
-        return f"{count} characters, {saved:.1%} of keys saved, {wrong:.1f} wrong in 100"
+        per_tab = tally["taken"] / max(tally["tabs"], 1)
+        return f"{count} characters, {saved:.1%} saved, {wrong:.2f} wrong, {per_tab:.2f} a Tab"
 
     total = Tally()
     for repository in repositories():

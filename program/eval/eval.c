@@ -195,8 +195,10 @@ static mw_status check_flags(cli *c) {
     if (cli_is_on(c, "keep_time") && (!types || cli_text(c, "project") || cli_is_on(c, "endings")))
         return mw_fail(&c->error, MW_ERROR_ARGUMENT,
                        "--keep-time needs --typing, and takes a project only through --commits");
-    if (api_get(c->fields, "min_confidence") && !cli_text(c, "commits") && !cli_is_on(c, "keep_time"))
-        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "--min-confidence needs --commits or --keep-time");
+    if (api_get(c->fields, "min_confidence") && !cli_text(c, "commits") &&
+        !cli_is_on(c, "keep_time"))
+        return mw_fail(&c->error, MW_ERROR_ARGUMENT,
+                       "--min-confidence needs --commits or --keep-time");
     if (cli_is_on(c, "endings") && !cli_text(c, "commits"))
         return mw_fail(&c->error, MW_ERROR_ARGUMENT, "--endings needs --commits");
     return MW_OK;

@@ -18,8 +18,7 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient, mw_possible_en
                           .whole =
                               result->finish == MW_FINISH_END || result->finish == MW_FINISH_STOP,
                           .has_lines = c->has_lines && (c->takes_all || !lenient),
-                          .takes_all = c->takes_all || lenient,
-                          .ends = ends};
+                          .takes_all = c->takes_all || lenient};
     double sum = mw_typed_logprob(&c->generator);
     size_t count = c->generator.sequence.steps.count;
     const mw_step *steps = c->generator.sequence.steps.at;
@@ -35,7 +34,7 @@ static mw_ending find_ending(const mw_candidate *c, bool lenient, mw_possible_en
             break;
         }
     }
-    return mw_find_ending(c->around, written);
+    return mw_find_ending(c->around, written, ends);
 }
 
 static bool on_text(void *user, const mw_chunk *chunk) {
@@ -96,15 +95,24 @@ static bool add_with_line_ends(mw_bytes *text, mw_text all, size_t begin, size_t
     return true;
 }
 
+/* How many of the new bytes are shown. */
+static size_t choose_length(mw_possible_ends ends, bool takes_all) {
+    if (!ends.count)
+        return 0;
+    const mw_possible_end *end = takes_all ? &ends.at[ends.count - 1] : mw_best_end(ends);
+    return end ? end->text.length : 0;
+}
+
 bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
     mw_ending ending = find_ending(c, lenient, &shown->ends);
+    size_t length = choose_length(shown->ends, c->takes_all || lenient);
     size_t cursor = c->around->before.count, count = c->generator.sequence.steps.count;
     mw_text all = {c->text.at + cursor, c->text.count - cursor};
     const mw_step *steps = c->generator.sequence.steps.at;
     double sum = mw_typed_logprob(&c->generator);
-    for (size_t i = 0; i < count && steps[i].offset < ending.length; i++) {
+    for (size_t i = 0; i < count && steps[i].offset < length; i++) {
         mw_step step = steps[i];
-        size_t begin = step.offset, end = MW_MIN(begin + step.length, ending.length);
+        size_t begin = step.offset, end = MW_MIN(begin + step.length, length);
         step.offset = shown->text.count;
         if (!add_with_line_ends(&shown->text, all, begin, end, c->around->line_end))
             return false;
@@ -113,11 +121,15 @@ bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
         if (!MW_PUSH(&shown->steps, step))
             return false;
     }
-    shown->confidence = ending.length ? fmin(exp(sum), 1) : 0;
+    shown->confidence = length ? fmin(exp(sum), 1) : 0;
     bool own_cause = ending.cause == MW_FINISH_NONE ||
                      (ending.cause == MW_FINISH_END && c->result.finish == MW_FINISH_STOP);
     shown->cause = own_cause ? c->result.finish : ending.cause;
-    if (!MW_RESERVE(&shown->text, shown->text.count + 1))
+    /* It could have gone further, and was not sure enough. */
+    if (shown->ends.count && length < shown->ends.at[shown->ends.count - 1].text.length &&
+        shown->cause != MW_FINISH_CALLER && shown->cause != MW_FINISH_DEADLINE)
+        shown->cause = MW_FINISH_CONFIDENCE;
+    if (ending.is_short_of_memory || !MW_RESERVE(&shown->text, shown->text.count + 1))
         return false;
     shown->text.at[shown->text.count] = '\0';
     return true;

@@ -3,15 +3,16 @@
 #include "text/definitions.h"
 #include "text/utf8.h"
 
-/* A walk through what is written, which remembers the best place to end. */
+/* A walk through what is written, which notes each place that would be a good end. */
 typedef struct {
     const mw_surroundings *around;
     mw_text text;
     bool whole;
     const mw_written *written;
-    size_t cursor, confident; /* places in the text, like `at` and `best` */
-    size_t at, best;
-    double best_gain;
+    size_t cursor, confident; /* places in the text, like `at` */
+    size_t at;
+    mw_possible_ends *ends;
+    bool is_short_of_memory;
     mw_nesting nesting; /* from the cursor on */
     bool left_word;     /* it has passed the end of the word that was being typed */
 } walk;
@@ -102,24 +103,21 @@ static double chance_up_to(const walk *w, size_t end) {
     return fmin(exp(sum), 1);
 }
 
-/* The text could end here. `ends_line` says that it would then leave nothing of its line to type.
- */
-static void weigh_end(walk *w, size_t end, bool ends_line) {
-    if (end == w->cursor)
+/* As `if n` or `self.`, at the start of a line: it takes longer to read than to type. */
+static bool says_nothing(const walk *w, size_t end) {
+    const size_t shortest_phrase = 8;
+    bool starts_line = mw_skip_blanks(w->text, w->around->line) >= w->cursor;
+    size_t first = mw_skip_blanks(w->text, w->cursor);
+    return starts_line && end < first + shortest_phrase && !w->written->takes_all;
+}
+
+static void note_end(walk *w, size_t end, bool ends_line) {
+    mw_text text = mw_part(w->text, w->cursor, end);
+    if (!w->ends || !text.length)
         return;
-    mw_possible_end own = {.text = mw_part(w->text, w->cursor, end),
-                           .keys = mw_keys_to_type(mw_part(w->text, w->cursor, end)),
-                           .chance = chance_up_to(w, end),
-                           .ends_line = ends_line,
-                           .starts_line = mw_skip_blanks(w->text, w->around->line) >= w->cursor};
-    mw_possible_ends *ends = w->written->ends;
-    if (ends && MW_RESERVE(ends, ends->count + 1))
-        ends->at[ends->count++] = own;
-    double gain = mw_expected_gain(own);
-    if (w->written->takes_all || gain > w->best_gain) {
-        w->best = end;
-        w->best_gain = gain;
-    }
+    mw_possible_end own = {text, mw_keys_to_type(text), chance_up_to(w, end), .ends_line = ends_line};
+    if (!MW_PUSH(w->ends, own))
+        w->is_short_of_memory = true;
 }
 
 /* ---- What has no place in the file ---- */
@@ -194,7 +192,7 @@ static bool breaks_json(const walk *w, size_t end) {
     return is_key || dangles(w, end) == (strchr(",:]}", next.bytes[first]) != NULL);
 }
 
-/* Takes the walk's place as the end, if the text after the cursor could follow there. `joined`
+/* Notes the walk's place as an end, if the text after the cursor could follow there. `joined`
  * says that the model itself went on with that text. */
 static void consider(walk *w, bool joined) {
     mw_text rest = w->around->rest;
@@ -206,8 +204,11 @@ static void consider(walk *w, bool joined) {
         return;
     if (rest.length && !joined && dangles(w, end))
         return;
+    bool ends_line = joined || mw_line_end(w->text, w->at) == w->at;
+    if (!ends_line && says_nothing(w, end))
+        return;
     if (joined || !w->around->rest_has_words || !w->left_word)
-        weigh_end(w, end, joined || mw_line_end(w->text, w->at) == w->at);
+        note_end(w, end, ends_line);
 }
 
 static mw_finish judge_position(walk *w) {
@@ -317,7 +318,7 @@ static mw_finish judge_line(walk *w, bool *was_deeper) {
             return MW_FINISH_INDENT;
     }
     if (line.length && mw_is_balanced(&w->nesting) && !breaks_json(w, start + line.length))
-        weigh_end(w, start + line.length, true);
+        note_end(w, start + line.length, true);
     return GO_ON;
 }
 
@@ -334,7 +335,8 @@ static mw_finish walk_later_lines(walk *w) {
     return MW_FINISH_END;
 }
 
-mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
+mw_ending mw_find_ending(const mw_surroundings *around, mw_written written,
+                         mw_possible_ends *ends) {
     size_t cursor = around->before.count;
     walk w = {.around = around,
               .text = written.text,
@@ -343,7 +345,7 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
               .cursor = cursor,
               .confident = cursor + written.confident,
               .at = cursor,
-              .best = cursor,
+              .ends = ends,
               .nesting = around->nesting};
     /* The cursor may stand inside a character. */
     for (w.at = around->line; w.at < cursor;)
@@ -352,5 +354,5 @@ mw_ending mw_find_ending(const mw_surroundings *around, mw_written written) {
     bool goes_on = cause == MW_FINISH_LINE && written.has_lines && !around->rest.length;
     if (goes_on)
         cause = walk_later_lines(&w);
-    return (mw_ending){w.best - cursor, cause, goes_on};
+    return (mw_ending){cause, goes_on, w.is_short_of_memory};
 }

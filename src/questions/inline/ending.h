@@ -1,4 +1,5 @@
-/* Where a suggestion ends, so that accepting it leaves a good file. docs/editors.md has the rules.
+/* Where a suggestion may end, so that accepting it leaves a good file. docs/editors.md has the
+ * rules.
  */
 #ifndef MW_ENDING_H
 #define MW_ENDING_H
@@ -21,15 +22,15 @@ typedef struct {
     bool has_lines;   /* it may go on past the cursor's line */
     bool takes_all;   /* the last possible end is wanted, and not the one that gains most */
     mw_odds odds;
-    mw_possible_ends *ends; /* NULL, or gets all that were weighed, as far as memory allows */
 } mw_written;
 
 typedef struct {
-    size_t length;   /* of the new bytes to show */
     mw_finish cause; /* MW_FINISH_NONE while more text could make it longer */
     bool is_past_first_line;
+    bool is_short_of_memory;
 } mw_ending;
 
-mw_ending mw_find_ending(const mw_surroundings *around, mw_written written);
+/* Appends the places where it may end to `ends`, unless that is NULL. */
+mw_ending mw_find_ending(const mw_surroundings *around, mw_written written, mw_possible_ends *ends);
 
 #endif

@@ -6,17 +6,17 @@
 
 /* A place where the text could end, and leave a good file. */
 typedef struct {
-    mw_text text;  /* the new bytes before it */
-    size_t keys;   /* that would type them */
-    double chance; /* that they are right */
+    mw_text text;      /* the new bytes before it */
+    size_t keys;       /* that would type them */
+    double chance;     /* that they are right */
     bool ends_line;
-    bool starts_line; /* only blanks stand before the cursor */
+    double later_gain; /* of the suggestions that could follow it */
 } mw_possible_end;
 
 typedef MW_ARRAY(mw_possible_end) mw_possible_ends;
 
-/* In keys. Showing nothing is worth 0. */
-double mw_expected_gain(mw_possible_end end);
+/* Fills in `later_gain`. Gives NULL if none gains more than showing nothing does. */
+const mw_possible_end *mw_best_end(mw_possible_ends ends);
 /* The keys that type a text in an editor, where Enter also writes the next line's indentation. */
 size_t mw_keys_to_type(mw_text text);
 
