@@ -1,4 +1,4 @@
-"""Fits the weights in src/editor/chance.c, on the given repositories.
+"""Fits the weights in src/editor/edits/chance.c, on the given repositories.
 
 Which proposals are declined depends on the weights, so build with the new ones and run it again.
 """
@@ -31,6 +31,7 @@ def fit(signs: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
 def proposals(repositories: list[str]) -> tuple[NDArray[Any], NDArray[Any]]:
     words = [MIDWORD, "eval", "--list", "--cuts", COMMITS, "--edits"]
     rows = [json.loads(line) for each in repositories for line in output(*words, each).splitlines()]
+    rows = [row for row in rows if "signs" in row]
     return np.array([r["signs"] for r in rows], float), np.array([r["right"] for r in rows], float)
 
 
@@ -39,7 +40,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+")
     signs, right = proposals(parser.parse_args().repositories)
     weights = fit(signs, right)
-    for name, weight in zip(names_in("src/editor/chance.c"), weights, strict=True):
+    for name, weight in zip(names_in("src/editor/edits/chance.c"), weights, strict=True):
         print(f"[{name}] = {weight:.2f},")
     for least in 0.5, 0.6, 0.7, 0.8:
         shown = right[chances(signs, weights) >= least]

@@ -1,6 +1,6 @@
 # The command, with its server, manual page and completions.
 # The scheduler and the editor serve only the program, so the installed libraries lack them.
-file(GLOB editor_sources CONFIGURE_DEPENDS src/scheduler/*.c src/editor/*.c)
+file(GLOB_RECURSE editor_sources CONFIGURE_DEPENDS src/scheduler/*.c src/editor/*.c)
 add_library(mw_editor STATIC ${editor_sources})
 target_link_libraries(mw_editor PUBLIC midword_lib_static Threads::Threads)
 

@@ -4,6 +4,7 @@
 
 #include "positions.h"
 #include "text/characters.h"
+#include "text/utf8.h"
 
 enum {
     MOST_CURSORS = 16,       /* more changes in one message are a tool's */
@@ -32,6 +33,18 @@ char *lsp_path_of(const char *uri) {
     for (size_t length = 0; *at; length++)
         path[length] = mw_read_uri_byte(&at);
     return with_real_folder(path);
+}
+
+json_t *lsp_uri_of(const char *path) {
+    char uri[sizeof "file://" + 3 * sizeof(mw_path)] = "file://";
+    size_t length = strlen(uri);
+    for (const char *at = path; *at && length + sizeof "%00" <= sizeof uri; at++) {
+        unsigned char byte = (unsigned char)*at;
+        bool is_plain = byte < 0x80 && (mw_is_word_byte(byte) || strchr("/.-~", byte));
+        length +=
+            (size_t)snprintf(uri + length, sizeof uri - length, is_plain ? "%c" : "%%%02X", byte);
+    }
+    return json_string(uri);
 }
 
 /* ---- Changes ---- */

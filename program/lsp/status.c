@@ -21,8 +21,8 @@ json_t *lsp_status(lsp *l) {
     api_set_count(all, "tokens", usage->tokens);
     api_set_count(all, "shown", usage->suggestion.shown);
     api_set_count(all, "taken", usage->suggestion.taken);
-    api_set_count(all, "edits_shown", usage->edit.shown);
-    api_set_count(all, "edits_taken", usage->edit.taken);
+    api_set_count(all, "edits_shown", l->editor.verdicts.shown_count);
+    api_set_count(all, "edits_taken", l->editor.verdicts.taken_count);
     api_set(all, "median_wait_ms", json_real(1000 * mw_wait_percentile(usage, 50)));
     api_set(all, "p95_wait_ms", json_real(1000 * mw_wait_percentile(usage, 95)));
     api_set_text(all, "state", state_of(l));

@@ -23,6 +23,7 @@ typedef struct {
     mw_recent recent;
     bool is_lost;    /* it is too large, or a change was missed: nothing is suggested in it */
     bool is_private; /* it serves only itself */
+    bool is_closed;  /* the editor does not have it; it was read from the disk for a next edit */
     bool is_indexed; /* the project has been sent its present text */
 } mw_buffer;
 

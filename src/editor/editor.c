@@ -112,6 +112,7 @@ void mw_editor_release(mw_editor *editor) {
     stop_project(editor);
     mw_workspace_release(&editor->workspace);
     mw_buffers_release(&editor->buffers);
+    mw_verdicts_release(&editor->verdicts);
     mw_usage_release(&editor->usage);
     mw_settings_release(&editor->settings);
 }
@@ -146,6 +147,7 @@ void mw_editor_change(mw_editor *editor, mw_buffer *buffer, mw_replacement chang
     mw_ghost_end_all(editor, buffer, NULL);
     change = mw_buffers_replace(&editor->buffers, buffer, change);
     mw_note_change(&editor->usage, buffer, change);
+    mw_follow_proposals(&editor->verdicts, buffer);
     prefetch(editor, buffer, change.begin + change.with.length);
 }
 
@@ -158,6 +160,7 @@ void mw_editor_close(mw_editor *editor, mw_buffer *buffer) {
     mw_ghost_end_all(editor, buffer, NULL);
     mw_places_forget(&editor->places, buffer);
     mw_forget_next_edit(editor);
+    mw_forget_verdicts(&editor->verdicts, buffer);
     mw_workspace_close(&editor->workspace, buffer);
     mw_buffers_close(&editor->buffers, buffer);
 }

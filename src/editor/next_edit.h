@@ -6,7 +6,8 @@
 #include "editor/state.h"
 
 /* NULL if there is none. It holds until any buffer changes. */
-const mw_next_edit *mw_find_next_edit(mw_editor *editor, mw_buffer *buffer, size_t cursor);
+const mw_next_edit *mw_find_next_edit(mw_editor *editor, mw_buffer *buffer, size_t cursor,
+                                      bool in_other_files);
 /* The last one that was found never comes back. */
 void mw_decline_next_edit(mw_editor *editor);
 void mw_forget_next_edit(mw_editor *editor);

@@ -3,7 +3,7 @@
 #include "text/characters.h"
 
 enum {
-    MOST_KEPT = 32,      /* parts, and again edits; far more than a prompt or a search uses */
+    MOST_KEPT = 32,      /* parts, and again hunks; far more than a prompt or a search uses */
     LONGEST_TYPED = 4096 /* in one change; more was pasted */
 };
 
@@ -41,86 +41,115 @@ static void note_written(mw_recent *recent, mw_replacement r) {
         recent->written.at[recent->written.count++] = own;
 }
 
-/* ---- Edits of single lines ---- */
+/* ---- Hunks ---- */
 
-static void drop_edit(mw_recent *recent, size_t index) {
-    mw_line_edit *edits = recent->edits.at;
-    free(edits[index].old.at);
-    recent->edits.count--;
-    memmove(edits + index, edits + index + 1, (recent->edits.count - index) * sizeof *edits);
+static void drop_hunk(mw_recent *recent, size_t index) {
+    mw_hunk *hunks = recent->hunks.at;
+    free(hunks[index].old.at);
+    recent->hunks.count--;
+    memmove(hunks + index, hunks + index + 1, (recent->hunks.count - index) * sizeof *hunks);
 }
 
-static void move_edits(mw_recent *recent, mw_replacement r) {
-    for (size_t i = 0; i < recent->edits.count; i++)
-        if (recent->edits.at[i].line >= r.end)
-            recent->edits.at[i].line += r.with.length - (r.end - r.begin);
+static bool is_small(mw_text lines) {
+    size_t count = 0;
+    if (lines.length > LONGEST_TYPED)
+        return false;
+    for (size_t at = 0; at < lines.length; at = mw_next_line(lines, at))
+        count++;
+    return count <= MW_HUNK_LINES;
 }
 
-/* A change of several lines teaches nothing, and ends the edits in them. */
-static void note_change_of_lines(mw_recent *recent, mw_text text, mw_replacement r) {
-    bool only_moves_lines = r.begin == r.end && r.begin == mw_line_start(text, r.begin);
-    for (size_t i = recent->edits.count; !only_moves_lines && i-- > 0;) {
-        size_t line = recent->edits.at[i].line;
-        if (line < r.end && r.begin < mw_line_end(text, line))
-            drop_edit(recent, i);
+static bool has_several_lines(mw_text text) {
+    return mw_next_line(text, 0) < text.length;
+}
+
+/* The whole lines that a change is in. */
+static mw_hunk lines_of(mw_text text, mw_replacement r) {
+    mw_hunk own = {mw_line_start(text, r.begin), r.end, .time = r.time};
+    bool is_whole = own.begin == r.begin && mw_line_start(text, r.end) == r.end &&
+                    mw_line_start(r.with, r.with.length) == r.with.length;
+    if (!is_whole)
+        own.end = mw_next_line(text, r.end);
+    own.is_pasted = has_several_lines(r.with) && has_several_lines(mw_part(text, r.begin, r.end));
+    return own;
+}
+
+/* Lines that come or go join the hunk beside them. Changed lines stay apart, each with its time. */
+static bool touch(mw_hunk a, mw_hunk b) {
+    if (a.begin == a.end || b.begin == b.end)
+        return a.begin <= b.end && b.begin <= a.end;
+    return a.begin < b.end && b.begin < a.end;
+}
+
+/* The one that lies last in the file, or SIZE_MAX. */
+static size_t last_touching(const mw_recent *recent, mw_hunk lines) {
+    size_t last = SIZE_MAX;
+    for (size_t i = 0; i < recent->hunks.count; i++) {
+        const mw_hunk *each = &recent->hunks.at[i];
+        if (touch(*each, lines) &&
+            (last == SIZE_MAX ||
+             each->begin + each->end > recent->hunks.at[last].begin + recent->hunks.at[last].end))
+            last = i;
     }
-    move_edits(recent, r);
+    return last;
 }
 
-/* Takes the line's edit out of the list. Its `old` is empty if there was none. */
-static mw_line_edit take_edit(mw_recent *recent, size_t line) {
-    mw_line_edit found = {.line = line};
-    for (size_t i = recent->edits.count; i-- > 0;)
-        if (recent->edits.at[i].line == line) {
-            found = recent->edits.at[i];
-            recent->edits.at[i].old.at = NULL;
-            drop_edit(recent, i);
-            break;
+/* Puts an earlier hunk's old lines back where its present ones stand. */
+static bool restore(mw_hunk *own, const mw_hunk *earlier) {
+    size_t begin = earlier->begin - own->begin, end = earlier->end - own->begin;
+    size_t tail = own->old.count - end, count = begin + earlier->old.count + tail;
+    if (!MW_RESERVE(&own->old, count + 1))
+        return false;
+    memmove(own->old.at + begin + earlier->old.count, own->old.at + end, tail);
+    mw_copy(own->old.at + begin, earlier->old.at, earlier->old.count);
+    own->old.count = count;
+    own->is_pasted |= earlier->is_pasted;
+    return true;
+}
+
+static void note_hunk(mw_recent *recent, mw_text text, mw_replacement r) {
+    const mw_hunk lines = lines_of(text, r);
+    size_t growth = r.with.length - (r.end - r.begin); /* it wraps round if the text shrinks */
+    mw_hunk own = lines;
+    for (size_t i = 0; i < recent->hunks.count; i++)
+        if (touch(recent->hunks.at[i], lines)) {
+            own.begin = MW_MIN(own.begin, recent->hunks.at[i].begin);
+            own.end = MW_MAX(own.end, recent->hunks.at[i].end);
         }
-    return found;
-}
-
-static void note_change_in_line(mw_recent *recent, mw_text text, mw_replacement r) {
-    mw_line_edit edit = take_edit(recent, mw_line_start(text, r.begin));
-    mw_text line = mw_line_at(text, edit.line);
-    edit.time = r.time;
-    move_edits(recent, r);
-    bool is_kept = r.is_by_hand;
-    if (is_kept && !edit.old.at)
-        is_kept = line.length <= MW_LONGEST_LINE && mw_set_bytes(&edit.old, line);
-    if (is_kept && recent->edits.count == MOST_KEPT)
-        drop_edit(recent, 0);
-    if (!is_kept || !MW_PUSH(&recent->edits, edit))
-        free(edit.old.at);
+    mw_text present = mw_part(text, own.begin, own.end);
+    bool is_kept = r.is_by_hand && is_small(present) && mw_set_bytes(&own.old, present);
+    for (size_t i; (i = last_touching(recent, lines)) != SIZE_MAX; drop_hunk(recent, i))
+        is_kept = is_kept && restore(&own, &recent->hunks.at[i]);
+    for (size_t i = 0; i < recent->hunks.count; i++)
+        if (recent->hunks.at[i].begin >= lines.end) {
+            recent->hunks.at[i].begin += growth;
+            recent->hunks.at[i].end += growth;
+        }
+    own.end += growth;
+    if (is_kept && recent->hunks.count == MOST_KEPT)
+        drop_hunk(recent, 0);
+    if (!is_kept || !MW_PUSH(&recent->hunks, own))
+        free(own.old.at);
 }
 
 void mw_recent_note(mw_recent *recent, mw_text text, mw_replacement r) {
     note_written(recent, r);
-    if (r.end <= mw_line_end(text, r.begin) && mw_line_end(r.with, 0) == r.with.length)
-        note_change_in_line(recent, text, r);
-    else
-        note_change_of_lines(recent, text, r);
+    note_hunk(recent, text, r);
 }
 
 void mw_recent_forget_undone(mw_recent *recent, mw_text text) {
-    for (size_t i = recent->edits.count; i-- > 0;) {
-        const mw_line_edit *edit = &recent->edits.at[i];
-        if (edit->line != mw_line_start(text, edit->line) ||
-            mw_same_text(mw_line_at(text, edit->line), mw_text_of(edit->old)))
-            drop_edit(recent, i);
+    for (size_t i = recent->hunks.count; i-- > 0;) {
+        const mw_hunk *hunk = &recent->hunks.at[i];
+        mw_text old = mw_text_of(hunk->old), new = mw_part(text, hunk->begin, hunk->end);
+        if (mw_same_text(old, new) || !is_small(old) || !is_small(new))
+            drop_hunk(recent, i);
     }
 }
 
-void mw_recent_decline(mw_recent *recent, mw_proposal_key key) {
-    if (MW_RESERVE(&recent->declined, recent->declined.count + 1))
-        recent->declined.at[recent->declined.count++] = key;
-}
-
 void mw_recent_release(mw_recent *recent) {
-    for (size_t i = 0; i < recent->edits.count; i++)
-        free(recent->edits.at[i].old.at);
+    for (size_t i = 0; i < recent->hunks.count; i++)
+        free(recent->hunks.at[i].old.at);
     free(recent->written.at);
-    free(recent->edits.at);
-    free(recent->declined.at);
+    free(recent->hunks.at);
     *recent = (mw_recent){0};
 }

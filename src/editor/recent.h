@@ -19,33 +19,29 @@ typedef struct {
     uint64_t time;
 } mw_written_part;
 
-/* All the keystrokes in one line. */
+/* All the changes to a few neighbouring lines: those that stand there now, and those that did. Both
+ * are whole lines, and either may be none. */
 typedef struct {
-    size_t line; /* where it starts */
+    size_t begin, end;
     mw_bytes old;
     uint64_t time;
-} mw_line_edit;
-
-/* Hashes of a proposal, and of the change that it would make. */
-typedef struct {
-    uint64_t proposal, change;
-} mw_proposal_key;
+    bool is_pasted; /* several of its lines were rewritten at once */
+} mw_hunk;
 
 typedef struct {
     MW_ARRAY(mw_written_part) written;
-    MW_ARRAY(mw_line_edit) edits;
-    MW_ARRAY(mw_proposal_key) declined;
+    MW_ARRAY(mw_hunk) hunks; /* the newest last */
 } mw_recent;
 
 enum {
     MW_NEAR_BYTES = 80,   /* written parts that lie closer than a line's length are one */
+    MW_HUNK_LINES = 12,   /* more are new code, and no change that comes again */
     MW_LONGEST_LINE = 500 /* that is learnt from, or proposed for; longer ones are data */
 };
 
 /* Call these with the text before a change, and with the text after it. */
 void mw_recent_note(mw_recent *recent, mw_text text, mw_replacement r);
 void mw_recent_forget_undone(mw_recent *recent, mw_text text);
-void mw_recent_decline(mw_recent *recent, mw_proposal_key key);
 void mw_recent_release(mw_recent *recent);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef MW_EDITOR_STATE_H
 #define MW_EDITOR_STATE_H
 
+#include "editor/edits/proposals.h"
 #include "editor/places.h"
-#include "editor/proposals.h"
 #include "editor/usage.h"
 #include "editor/workspace.h"
 #include "questions/inline/gain.h"
@@ -52,11 +52,12 @@ typedef struct {
     void *user;
 } mw_editor_client;
 
-/* A proposal, narrowed to the words that differ. */
+/* A proposal as one replacement, and as one for each of its places. Each is narrowed to the words
+ * that differ. */
 typedef struct {
     const mw_proposal *proposal; /* NULL if there is none */
-    size_t begin, end;
-    mw_text text;
+    mw_replacement whole, parts[1 + MW_MOST_LINKS];
+    mw_bytes text; /* holds the first one's */
 } mw_next_edit;
 
 typedef struct mw_pending_ghost mw_pending_ghost;
@@ -71,8 +72,10 @@ typedef struct {
     mw_scheduler scheduler; /* without a session while there is no model */
     mw_pending_ghost *pending[MW_GHOST_KINDS];
     mw_editor_usage usage;
+    mw_verdicts verdicts;
 
     /* The last search for a next edit. */
+    mw_closed_files closed;
     mw_proposals proposals;
     mw_next_edit next_edit;
     uint64_t searched_for; /* a hash of all that it depends on; 0 for nothing */

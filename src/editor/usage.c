@@ -22,18 +22,10 @@ static bool takes_suggestion(const mw_offered *offer, mw_replacement r) {
            !memcmp(r.with.bytes, offer->text.at, length);
 }
 
-static bool has_edit(const mw_offered *offer, mw_text text) {
-    return offer->at <= text.length &&
-           mw_same_text(mw_line_at(text, offer->at), mw_text_of(offer->text));
-}
-
 void mw_note_change(mw_editor_usage *usage, const mw_buffer *buffer, mw_replacement r) {
     if (usage->suggestion.buffer == buffer && takes_suggestion(&usage->suggestion, r))
         usage->suggestion.taken++;
-    if (usage->edit.buffer == buffer && has_edit(&usage->edit, mw_buffer_text(buffer)))
-        usage->edit.taken++;
     usage->suggestion.buffer = NULL;
-    usage->edit.buffer = NULL;
 }
 
 static int by_size(const void *left, const void *right) {
@@ -51,5 +43,4 @@ double mw_wait_percentile(const mw_editor_usage *usage, size_t percent) {
 
 void mw_usage_release(mw_editor_usage *usage) {
     free(usage->suggestion.text.at);
-    free(usage->edit.text.at);
 }

@@ -19,7 +19,7 @@ typedef struct {
 } mw_offered;
 
 typedef struct {
-    mw_offered suggestion, edit;
+    mw_offered suggestion;
     double waits[MW_KEPT_WAITS];
     size_t requests;
     size_t without_pass; /* of those: how many the cache answered */

@@ -93,7 +93,7 @@ TEST(a_buffer_follows_random_changes_as_a_plain_string_does) {
         else
             replace(&d, buffer, 0, length, truth);
         assert_true(mw_same_text(mw_buffer_text(buffer), mw_string_text(truth)));
-        mw_find_next_edit(&d.editor, buffer, begin);
+        mw_find_next_edit(&d.editor, buffer, begin, true);
     }
     assert_true(strlen(truth) > 100 && d.editor.buffers.bytes == strlen(truth));
     close_desk(&d);
@@ -211,16 +211,16 @@ TEST(a_change_made_twice_is_proposed_with_no_pass_until_it_is_declined) {
     desk d;
     open_desk(&d);
     mw_buffer *buffer = open_file(&d, "a.py", "a = fetch(1)\nb = fetch(2)\nc = fetch(3)\n");
-    assert_null(mw_find_next_edit(&d.editor, buffer, 0));
+    assert_null(mw_find_next_edit(&d.editor, buffer, 0, true));
     type_over(&d, buffer, "fetch", "load");
     size_t cursor = type_over(&d, buffer, "fetch", "load");
-    const mw_next_edit *edit = mw_find_next_edit(&d.editor, buffer, cursor);
+    const mw_next_edit *edit = mw_find_next_edit(&d.editor, buffer, cursor, true);
     assert_non_null(edit);
-    assert_true(mw_same_text(edit->text, mw_string_text("load")));
-    assert_true(edit->begin == strlen("a = load(1)\nb = load(2)\nc = ") &&
-                edit->end == edit->begin + strlen("fetch"));
+    assert_true(mw_same_text(edit->whole.with, mw_string_text("load")));
+    assert_true(edit->whole.begin == strlen("a = load(1)\nb = load(2)\nc = ") &&
+                edit->whole.end == edit->whole.begin + strlen("fetch"));
     mw_decline_next_edit(&d.editor);
-    assert_null(mw_find_next_edit(&d.editor, buffer, cursor));
+    assert_null(mw_find_next_edit(&d.editor, buffer, cursor, true));
     assert_int_equal(d.t.passes, 0);
     close_desk(&d);
 }

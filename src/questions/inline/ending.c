@@ -115,7 +115,8 @@ static void note_end(walk *w, size_t end, bool ends_line) {
     mw_text text = mw_part(w->text, w->cursor, end);
     if (!w->ends || !text.length)
         return;
-    mw_possible_end own = {text, mw_keys_to_type(text), chance_up_to(w, end), .ends_line = ends_line};
+    mw_possible_end own = {text, mw_keys_to_type(text), chance_up_to(w, end),
+                           .ends_line = ends_line};
     if (!MW_PUSH(w->ends, own))
         w->is_short_of_memory = true;
 }

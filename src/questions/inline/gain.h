@@ -6,9 +6,9 @@
 
 /* A place where the text could end, and leave a good file. */
 typedef struct {
-    mw_text text;      /* the new bytes before it */
-    size_t keys;       /* that would type them */
-    double chance;     /* that they are right */
+    mw_text text;  /* the new bytes before it */
+    size_t keys;   /* that would type them */
+    double chance; /* that they are right */
     bool ends_line;
     double later_gain; /* of the suggestions that could follow it */
 } mw_possible_end;

@@ -1,0 +1,55 @@
+/* How likely a proposal is to be wanted: a logistic model of what speaks for it, or against it. */
+#ifndef MW_EDITS_CHANCE_H
+#define MW_EDITS_CHANCE_H
+
+#include "editor/edits/sites.h"
+
+/* Each is 0 or 1, or the log of a count. */
+typedef enum {
+    MW_SIGN_ALWAYS,
+    MW_SIGN_EXAMPLES,    /* how often the change was made */
+    MW_SIGN_REPEATED,    /* more than once */
+    MW_SIGN_LEFT_AGREES, /* lexemes that agree with an example, on its left */
+    MW_SIGN_RIGHT_AGREES,
+    MW_SIGN_LINE_AGREES,
+    MW_SIGN_BREAKS_PATTERN, /* it lacks a neighbour that all examples have */
+    MW_SIGN_FITS_PATTERN,   /* it agrees with them as well as they do with each other */
+    MW_SIGN_RENAMES,
+    MW_SIGN_INSERTS, /* within a line */
+    MW_SIGN_ADDS_ARGUMENT,
+    MW_SIGN_ADDS_LINES,
+    MW_SIGN_DELETES_LINES,
+    MW_SIGN_LINES_AGAIN, /* lines came or went more than once */
+    MW_SIGN_HAS_HOLES,
+    MW_SIGN_HAS_FREE_HOLE, /* it drops a word, whichever that is */
+    MW_SIGN_OLD_LENGTH,
+    MW_SIGN_OTHER_FILE,
+    MW_SIGN_DISTANCE, /* in lines from the cursor */
+    MW_SIGN_LINKED,
+    MW_SIGN_AGE,         /* how many examples came after the last of its own */
+    MW_SIGN_DECLINES,    /* of the same change */
+    MW_SIGN_PASSED_OVER, /* lines with the old text that were left alone */
+    MW_SIGN_MATCHES,     /* all the lines that have the old text */
+    MW_SIGN_EXPECTED,    /* it was just made twice, nearby, and nothing speaks against it */
+    MW_SIGN_USE,         /* of a name that was changed where it is defined */
+    MW_SIGN_AGE_OF_USE,  /* how many other changes came after that */
+    MW_SIGN_COUNT
+} mw_sign;
+
+/* What the search for one lesson has found, apart from the place itself. */
+typedef struct {
+    size_t age, newer_lessons, declines, passed_over, matches;
+    bool is_linked;
+} mw_evidence;
+
+/* `lines` is its distance from the cursor, or SIZE_MAX in another file. */
+void mw_note_signs_of_site(const mw_site *site, size_t lines, double signs[MW_SIGN_COUNT]);
+/* Follows the former. */
+void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]);
+/* In place of both, for the use of a name that was changed where it is defined. */
+void mw_note_signs_of_use(mw_evidence evidence, double signs[MW_SIGN_COUNT]);
+double mw_chance_of(const double signs[MW_SIGN_COUNT]);
+/* Enough to be shown. */
+bool mw_is_likely(const double signs[MW_SIGN_COUNT]);
+
+#endif
