@@ -108,4 +108,4 @@ def usage(*words: Any) -> tuple[float, float]:
 
 def names_in(source: str) -> list[str]:
     """Of a C file's table of fitted weights, in its order."""
-    return re.findall(r"(?m)^    \[(\w+)\] = ", (BUILD.parent / source).read_text())
+    return re.findall(r"\s\[(MW_\w+)\] = ", (BUILD.parent / source).read_text())

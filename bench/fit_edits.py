@@ -11,7 +11,11 @@ import numpy as np
 from common import MIDWORD, names_in, output
 from numpy.typing import NDArray
 
-COMMITS, RIDGE = 1500, 3
+COMMITS, RIDGE = 700, 3
+NAMES = names_in("src/editor/edits/chance.c")
+# A diff shows the order of the lines, and not that in which someone worked. So it has few of the plain
+# cases, where a change was just made twice and the third place is near. These start from a belief.
+PRIOR = {"MW_SIGN_EXPECTED": 1, "MW_SIGN_LINES_EXPECTED": 3}
 
 
 def chances(signs: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
@@ -20,11 +24,12 @@ def chances(signs: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
 
 def fit(signs: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
     """Newton's method."""
-    weights = np.zeros(signs.shape[1])
+    prior = np.array([PRIOR.get(name, 0) for name in NAMES], float)
+    weights = prior.copy()
     for _ in range(20):
         chance = chances(signs, weights)
         curve = (signs.T * chance * (1 - chance)) @ signs + RIDGE * np.eye(len(weights))
-        weights += np.linalg.solve(curve, signs.T @ (right - chance) - RIDGE * weights)
+        weights += np.linalg.solve(curve, signs.T @ (right - chance) - RIDGE * (weights - prior))
     return weights
 
 
@@ -40,7 +45,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+")
     signs, right = proposals(parser.parse_args().repositories)
     weights = fit(signs, right)
-    for name, weight in zip(names_in("src/editor/edits/chance.c"), weights, strict=True):
+    for name, weight in zip(NAMES, weights, strict=True):
         print(f"[{name}] = {weight:.2f},")
     for least in 0.5, 0.6, 0.7, 0.8:
         shown = right[chances(signs, weights) >= least]

@@ -152,8 +152,11 @@ static mw_status judge(trial *t, const mw_proposal *shown, bool *is_new) {
 static mw_status list_proposal(trial *t, const mw_proposal *p) {
     mw_text text = mw_buffer_text(p->buffer);
     bool is_new;
-    MW_TRY(see(t, &t->listed, place_of(t, p, p->edits->begin), &is_new));
-    if (!is_new)
+    seen_place place = place_of(t, p, p->edits->begin);
+    /* A place is listed again whenever the number of examples has about doubled. */
+    place.key += (uint64_t)ceil(p->signs[MW_SIGN_EXAMPLES] / log(2));
+    MW_TRY(see(t, &t->listed, place, &is_new));
+    if (!is_new || p->is_use)
         return MW_OK;
     json_t *row = json_object(), *signs = json_array();
     for (size_t i = 0; i < MW_SIGN_COUNT; i++)

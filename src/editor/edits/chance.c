@@ -2,15 +2,43 @@
 
 /* `bench/fit_edits.py` fits these on real commits. */
 static const double WEIGHTS[MW_SIGN_COUNT] = {
-    [MW_SIGN_ALWAYS] = -1.83,         [MW_SIGN_EXAMPLES] = 1.24,      [MW_SIGN_REPEATED] = 0.00,
-    [MW_SIGN_LEFT_AGREES] = 0.80,     [MW_SIGN_RIGHT_AGREES] = 0.83,  [MW_SIGN_LINE_AGREES] = 1.02,
-    [MW_SIGN_BREAKS_PATTERN] = -0.80, [MW_SIGN_FITS_PATTERN] = 0.00,  [MW_SIGN_RENAMES] = 0.51,
-    [MW_SIGN_INSERTS] = -0.53,        [MW_SIGN_ADDS_ARGUMENT] = 0.00, [MW_SIGN_ADDS_LINES] = -1.00,
-    [MW_SIGN_DELETES_LINES] = 0.00,   [MW_SIGN_LINES_AGAIN] = 0.00,   [MW_SIGN_HAS_HOLES] = 0.00,
-    [MW_SIGN_HAS_FREE_HOLE] = -1.00,  [MW_SIGN_OLD_LENGTH] = 0.34,    [MW_SIGN_OTHER_FILE] = -1.08,
-    [MW_SIGN_DISTANCE] = -0.17,       [MW_SIGN_LINKED] = 0.00,        [MW_SIGN_AGE] = -1.06,
-    [MW_SIGN_DECLINES] = -1.31,       [MW_SIGN_PASSED_OVER] = -0.18,  [MW_SIGN_MATCHES] = -0.25,
-    [MW_SIGN_EXPECTED] = 0.00,        [MW_SIGN_USE] = 1.70,           [MW_SIGN_AGE_OF_USE] = -0.50,
+    [MW_SIGN_ALWAYS] = -1.82,
+    [MW_SIGN_EXAMPLES] = 0.50,
+    [MW_SIGN_REPEATED] = -0.27,
+    [MW_SIGN_LEFT_AGREES] = 0.77,
+    [MW_SIGN_RIGHT_AGREES] = 0.58,
+    [MW_SIGN_LINE_AGREES] = 1.21,
+    [MW_SIGN_BREAKS_PATTERN] = -0.04,
+    [MW_SIGN_FITS_PATTERN] = 0.97,
+    [MW_SIGN_RENAMES] = 0.23,
+    [MW_SIGN_INSERTS] = -0.65,
+    [MW_SIGN_ADDS_ARGUMENT] = 0.39,
+    [MW_SIGN_ADDS_LINES] = -2.15,
+    [MW_SIGN_DELETES_LINES] = -0.56,
+    [MW_SIGN_LINES_AGAIN] = 0.92,
+    [MW_SIGN_HAS_HOLES] = -0.25,
+    [MW_SIGN_HAS_FREE_HOLE] = -0.94,
+    [MW_SIGN_OLD_LENGTH] = 0.31,
+    [MW_SIGN_OTHER_FILE] = -0.70,
+    [MW_SIGN_DISTANCE] = -0.14,
+    [MW_SIGN_LINKED] = -0.55,
+    [MW_SIGN_AGE] = -1.00,
+    [MW_SIGN_DECLINES] = -1.44,
+    [MW_SIGN_PASSED_OVER] = -0.34,
+    [MW_SIGN_MATCHES] = -0.36,
+    [MW_SIGN_EXPECTED] = 0.85,
+    [MW_SIGN_LINES_EXPECTED] = 1.51,
+    [MW_SIGN_EXAMPLES_HERE] = 0.34,
+    [MW_SIGN_ONCE_A_FILE] = -1.15,
+    [MW_SIGN_SAME_START] = -0.11,
+    [MW_SIGN_SHARED_WORDS] = 0.53,
+    [MW_SIGN_SAME_EDGE] = 0.40,
+    [MW_SIGN_OTHER_EDGE] = -0.13,
+    [MW_SIGN_ANY_NEIGHBOUR] = -0.48,
+    [MW_SIGN_NEXT_LINE] = -0.48,
+
+    [MW_SIGN_NEW_LENGTH] = -0.11,
+
 };
 
 /* A wrong proposal costs more attention than a right one saves, so it must be likely. */
@@ -37,7 +65,52 @@ static bool has_free_hole(const mw_lesson *lesson) {
     return false;
 }
 
-void mw_note_signs_of_site(const mw_site *site, size_t lines, double signs[MW_SIGN_COUNT]) {
+static double share_of_words(mw_text line, mw_text other) {
+    double words = 0, shared = 0;
+    while (line.length) {
+        mw_text word = mw_take_lexeme(&line, false);
+        if (!mw_letters_in(word))
+            continue;
+        words++;
+        if (memmem(other.bytes, other.length, word.bytes, word.length))
+            shared++;
+    }
+    return shared / fmax(words, 1);
+}
+
+/* How a changed line as a whole compares with the example's. */
+static void note_signs_of_line(const mw_site *site, mw_text text, double signs[MW_SIGN_COUNT]) {
+    const mw_change *c = &site->example->change;
+    mw_text line = mw_line_at(text, site->line);
+    mw_text theirs = {c->left.bytes, c->left.length + c->old.length + c->right.length};
+    bool starts = mw_is_blank_line(mw_part(text, site->line, site->begin)),
+         ends = site->end == site->line + line.length;
+    bool they_start = mw_is_blank_line(c->left), they_end = !c->right.length;
+    size_t letters = 0;
+    signs[MW_SIGN_SAME_START] =
+        mw_count_agreeing(mw_trimmed(line), mw_trimmed(theirs), false, &letters) > 0;
+    signs[MW_SIGN_SHARED_WORDS] = share_of_words(line, theirs);
+    signs[MW_SIGN_SAME_EDGE] = (starts && they_start) || (ends && they_end);
+    signs[MW_SIGN_OTHER_EDGE] = starts != they_start || ends != they_end;
+}
+
+/* In which files the examples are. */
+static void note_signs_of_files(const mw_lesson *lesson, const mw_buffer *file,
+                                double signs[MW_SIGN_COUNT]) {
+    size_t here = 0;
+    bool has_two_in_one = false;
+    for (size_t i = 0; i < lesson->count; i++) {
+        const mw_buffer *own = lesson->examples[i]->file;
+        if (own == file)
+            here++;
+        has_two_in_one |= i > 0 && own == lesson->examples[i - 1]->file;
+    }
+    signs[MW_SIGN_EXAMPLES_HERE] = log1p((double)here);
+    signs[MW_SIGN_ONCE_A_FILE] = lesson->count > 1 && here && !has_two_in_one;
+}
+
+void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t lines,
+                           double signs[MW_SIGN_COUNT]) {
     const mw_lesson *lesson = site->lesson;
     const mw_change *c = &site->example->change;
     mw_agreement with = site->with, shared = mw_agreement_of_examples(lesson);
@@ -61,6 +134,12 @@ void mw_note_signs_of_site(const mw_site *site, size_t lines, double signs[MW_SI
     signs[MW_SIGN_HAS_FREE_HOLE] = has_free_hole(lesson);
     signs[MW_SIGN_OLD_LENGTH] =
         log_count(mw_trimmed(c->old).length + c->call.length, COUNTED_LETTERS);
+    signs[MW_SIGN_NEW_LENGTH] = log_count(mw_trimmed(c->new).length, COUNTED_LETTERS);
+    signs[MW_SIGN_ANY_NEIGHBOUR] = is_repeated && !shared.left && !shared.right;
+    signs[MW_SIGN_NEXT_LINE] = lines <= 1;
+    note_signs_of_files(lesson, file, signs);
+    if (c->kind == MW_CHANGES_LINE)
+        note_signs_of_line(site, mw_buffer_text(file), signs);
     signs[MW_SIGN_OTHER_FILE] = lines == SIZE_MAX;
     signs[MW_SIGN_DISTANCE] = lines == SIZE_MAX ? 0 : log1p((double)lines);
 }
@@ -72,15 +151,12 @@ void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]) 
     signs[MW_SIGN_PASSED_OVER] = log1p((double)evidence.passed_over);
     signs[MW_SIGN_MATCHES] = log((double)evidence.matches);
     bool has_doubt = evidence.age || evidence.declines || evidence.passed_over ||
-                     signs[MW_SIGN_OTHER_FILE] || signs[MW_SIGN_BREAKS_PATTERN];
+                     signs[MW_SIGN_OTHER_FILE] || signs[MW_SIGN_BREAKS_PATTERN] ||
+                     signs[MW_SIGN_ONCE_A_FILE];
     signs[MW_SIGN_EXPECTED] =
         signs[MW_SIGN_REPEATED] && !has_doubt && signs[MW_SIGN_DISTANCE] <= log1p(NEARBY_LINES);
-}
-
-void mw_note_signs_of_use(mw_evidence evidence, double signs[MW_SIGN_COUNT]) {
-    signs[MW_SIGN_USE] = 1;
-    signs[MW_SIGN_AGE_OF_USE] = log1p((double)evidence.newer_lessons);
-    signs[MW_SIGN_DECLINES] = log1p((double)evidence.declines);
+    signs[MW_SIGN_LINES_EXPECTED] = signs[MW_SIGN_EXPECTED] && signs[MW_SIGN_LINES_AGAIN] &&
+                                    signs[MW_SIGN_FITS_PATTERN] && !signs[MW_SIGN_ANY_NEIGHBOUR];
 }
 
 double mw_chance_of(const double signs[MW_SIGN_COUNT]) {

@@ -26,28 +26,35 @@ typedef enum {
     MW_SIGN_OTHER_FILE,
     MW_SIGN_DISTANCE, /* in lines from the cursor */
     MW_SIGN_LINKED,
-    MW_SIGN_AGE,         /* how many examples came after the last of its own */
-    MW_SIGN_DECLINES,    /* of the same change */
-    MW_SIGN_PASSED_OVER, /* lines with the old text that were left alone */
-    MW_SIGN_MATCHES,     /* all the lines that have the old text */
-    MW_SIGN_EXPECTED,    /* it was just made twice, nearby, and nothing speaks against it */
-    MW_SIGN_USE,         /* of a name that was changed where it is defined */
-    MW_SIGN_AGE_OF_USE,  /* how many other changes came after that */
+    MW_SIGN_AGE,            /* how many examples came after the last of its own */
+    MW_SIGN_DECLINES,       /* of the same change */
+    MW_SIGN_PASSED_OVER,    /* lines with the old text that were left alone */
+    MW_SIGN_MATCHES,        /* all the lines that have the old text */
+    MW_SIGN_EXPECTED,       /* it was just made twice, nearby, and nothing speaks against it */
+    MW_SIGN_LINES_EXPECTED, /* the same, for lines that come or go where they fit the pattern */
+    MW_SIGN_EXAMPLES_HERE,  /* in the same file */
+    MW_SIGN_ONCE_A_FILE,    /* it was made once in each of several files, this one among them */
+    MW_SIGN_SAME_START,     /* the line's first lexeme is an example's */
+    MW_SIGN_SHARED_WORDS,   /* the share of the line's words that an example's has */
+    MW_SIGN_SAME_EDGE,      /* it is at the start or the end of the line, as an example is */
+    MW_SIGN_OTHER_EDGE,     /* only one of the two is */
+    MW_SIGN_ANY_NEIGHBOUR,  /* the examples have nothing in common beside the change */
+    MW_SIGN_NEXT_LINE,      /* it is the cursor's line or the next */
+    MW_SIGN_NEW_LENGTH,
     MW_SIGN_COUNT
 } mw_sign;
 
 /* What the search for one lesson has found, apart from the place itself. */
 typedef struct {
-    size_t age, newer_lessons, declines, passed_over, matches;
+    size_t age, declines, passed_over, matches;
     bool is_linked;
 } mw_evidence;
 
 /* `lines` is its distance from the cursor, or SIZE_MAX in another file. */
-void mw_note_signs_of_site(const mw_site *site, size_t lines, double signs[MW_SIGN_COUNT]);
+void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t lines,
+                           double signs[MW_SIGN_COUNT]);
 /* Follows the former. */
 void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]);
-/* In place of both, for the use of a name that was changed where it is defined. */
-void mw_note_signs_of_use(mw_evidence evidence, double signs[MW_SIGN_COUNT]);
 double mw_chance_of(const double signs[MW_SIGN_COUNT]);
 /* Enough to be shown. */
 bool mw_is_likely(const double signs[MW_SIGN_COUNT]);

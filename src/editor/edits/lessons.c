@@ -11,6 +11,8 @@ enum {
 
 void mw_fill_from_neighbours(const mw_change *pattern, mw_text left, mw_text right,
                              mw_holes *holes) {
+    if (!holes->count)
+        return;
     mw_fill_holes(mw_trimmed(pattern->left), mw_trimmed(left), true, holes);
     mw_fill_holes(mw_trimmed(pattern->right), mw_trimmed(right), false, holes);
     mw_fill_holes(mw_trimmed(pattern->left), mw_trimmed(left), false, holes);

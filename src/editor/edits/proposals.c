@@ -7,8 +7,12 @@
 /* These keep a search to a few milliseconds. More would hardly change a proposal's chance. */
 enum {
     COUNTED_MATCHES = 32,
-    SEARCHED_BYTES = 1 << 19, /* for each lesson */
+    SEARCHED_BYTES = 1 << 18, /* for each lesson */
     SPARE_LINES = 3 /* by which a linked change may lie further away than in the examples */
+};
+
+enum {
+    DECLINES_OF_A_RENAME = 2 /* after which it is taken to have been no rename */
 };
 
 /* The search for one lesson. */
@@ -123,7 +127,7 @@ static bool follow_link(mw_link link, const mw_site *lead, mw_proposal *p) {
 /* ---- A change that was made before ---- */
 
 static void propose(search *s, mw_buffer *file, const mw_site *site, size_t lines) {
-    mw_proposal p = {.buffer = file};
+    mw_proposal p = {.buffer = file, .lines = file == s->given.current ? lines : SIZE_MAX};
     bool is_whole = may_write_in(s->lesson, file) && add_edit(&p, site);
     for (size_t i = 0; is_whole && i < s->link_count; i++)
         is_whole = follow_link(s->links[i], site, &p);
@@ -131,7 +135,7 @@ static void propose(search *s, mw_buffer *file, const mw_site *site, size_t line
         release_proposal(&p);
         return;
     }
-    mw_note_signs_of_site(site, file == s->given.current ? lines : SIZE_MAX, p.signs);
+    mw_note_signs_of_site(site, file, p.lines, p.signs);
     keep(s, &p);
 }
 
@@ -141,26 +145,28 @@ static bool find_site(search *s, const mw_buffer *file, size_t line, mw_site *si
     return !is_example(s->lesson, file, line) && mw_find_site(s->lesson, text, line, NULL, site);
 }
 
-/* A line between the first example and the cursor that still has the old text was passed over. */
-static void count_passed_over(search *s, size_t cursor_line) {
-    const mw_buffer *file = s->given.current;
-    size_t first = cursor_line;
+/* From the first example in the file to the last. It is empty, at the top, if there is none. */
+static mw_range span_of_examples(const mw_lesson *lesson, const mw_buffer *file) {
+    mw_range span = {SIZE_MAX, 0};
+    for (size_t i = 0; i < lesson->count; i++)
+        if (lesson->examples[i]->file == file) {
+            span.begin = MW_MIN(span.begin, lesson->examples[i]->begin);
+            span.end = MW_MAX(span.end, lesson->examples[i]->begin);
+        }
+    span.begin = MW_MIN(span.begin, span.end);
+    return span;
+}
+
+/* A place that is left between two examples was passed over, and so was one before the cursor. */
+static void count_passed_over(search *s, const mw_buffer *file, size_t cursor_line) {
+    mw_range span = span_of_examples(s->lesson, file);
     mw_site site;
-    for (size_t i = 0; i < s->lesson->count; i++)
-        if (s->lesson->examples[i]->file == file)
-            first = MW_MIN(first, s->lesson->examples[i]->begin);
-    for (size_t at = first; at < cursor_line && s->searched < SEARCHED_BYTES;
+    if (file == s->given.current && span.end)
+        span.end = MW_MAX(span.end, cursor_line);
+    for (size_t at = span.begin; at < span.end && s->searched < SEARCHED_BYTES / 2;
          at = mw_next_line(mw_buffer_text(file), at))
         if (find_site(s, file, at, &site))
             s->evidence.passed_over++;
-}
-
-static size_t last_example_in(const mw_lesson *lesson, const mw_buffer *file) {
-    size_t last = 0;
-    for (size_t i = 0; i < lesson->count; i++)
-        if (lesson->examples[i]->file == file)
-            last = MW_MAX(last, lesson->examples[i]->begin);
-    return last;
 }
 
 /* Lines can also be added after the last one. */
@@ -186,12 +192,18 @@ static void search_for_sites(search *s, const mw_lessons *lessons) {
     s->link_count = mw_find_links(lessons, s->lesson, s->links);
     if (s->link_count > MW_MOST_LINKS)
         return;
+    /* Most lines that are added are new code, so one example is looked for only while it is fresh.
+     */
+    if (s->lesson->count == 1 && s->lesson->age &&
+        s->lesson->examples[0]->change.kind == MW_ADDS_LINES)
+        return;
     s->evidence.is_linked = s->link_count > 0;
-    count_passed_over(s, cursor_line);
+    for (size_t i = 0; i < given.open.count; i++)
+        count_passed_over(s, given.open.at[i], cursor_line);
     search_file(s, given.current, cursor_line);
     for (size_t i = 0; given.closed && i < given.open.count; i++)
         if (given.open.at[i] != given.current)
-            search_file(s, given.open.at[i], last_example_in(s->lesson, given.open.at[i]));
+            search_file(s, given.open.at[i], span_of_examples(s->lesson, given.open.at[i]).end);
     for (size_t i = 0; i < s->found_count; i++)
         mw_note_signs_of_search(s->evidence, s->found[i].signs);
 }
@@ -207,8 +219,7 @@ static void propose_use(search *s, const mw_rename *rename, mw_buffer *file, siz
     while (first < uses.count && uses.at[first] < cursor)
         first++;
     for (size_t i = 0; i < uses.count && !s->found_count; i++) {
-        mw_proposal p = {file, .count = 1};
-        mw_note_signs_of_use(s->evidence, p.signs);
+        mw_proposal p = {file, .count = 1, .is_use = true};
         if (mw_rename_in_line(rename, mw_buffer_text(file), uses, uses.at[(first + i) % uses.count],
                               p.edits))
             keep(s, &p);
@@ -220,6 +231,8 @@ static void propose_use(search *s, const mw_rename *rename, mw_buffer *file, siz
 
 static void search_for_uses(search *s, const mw_rename *rename) {
     mw_edit_search given = s->given;
+    if (s->evidence.declines >= DECLINES_OF_A_RENAME)
+        return;
     propose_use(s, rename, given.current,
                 mw_line_start(mw_buffer_text(given.current), given.cursor));
     if (!given.closed)
@@ -282,8 +295,7 @@ void mw_find_proposals(mw_edit_search given, mw_proposals *found) {
     mw_learn_lessons(given.open, &lessons);
     for (size_t i = 0; i < MW_MIN(lessons.all.count, MW_LESSONS_SEARCHED); i++) {
         search s = {given, &lessons.all.at[i], .found = found->at + found->count};
-        s.evidence = (mw_evidence){.newer_lessons = i,
-                                   .age = s.lesson->age,
+        s.evidence = (mw_evidence){.age = s.lesson->age,
                                    .declines = mw_count_declines(given.verdicts, s.lesson->key)};
         if (!search_from_definitions(&s))
             search_for_sites(&s, &lessons);
@@ -293,19 +305,11 @@ void mw_find_proposals(mw_edit_search given, mw_proposals *found) {
     free(given.open.at);
 }
 
-/* Of one lesson's places, the first that is likely enough goes, so that none is left behind. */
-static bool is_next_of_its_lesson(const mw_proposals *found, const mw_proposal *p) {
-    for (const mw_proposal *earlier = found->at; earlier < p; earlier++)
-        if (earlier->key.lesson == p->key.lesson && mw_is_likely(earlier->signs))
-            return false;
-    return mw_is_likely(p->signs);
-}
-
+/* So none is left behind. Of those in other files, it is the first of the newest lesson. */
 const mw_proposal *mw_best_proposal(const mw_proposals *found) {
     const mw_proposal *best = NULL;
     for (const mw_proposal *p = found->at; p < found->at + found->count; p++)
-        if (is_next_of_its_lesson(found, p) &&
-            (!best || mw_chance_of(p->signs) > mw_chance_of(best->signs)))
+        if ((p->is_use || mw_is_likely(p->signs)) && (!best || p->lines < best->lines))
             best = p;
     return best;
 }

@@ -9,13 +9,16 @@
 
 enum {
     MW_LESSONS_SEARCHED = 6, /* the newest */
-    MW_PROPOSALS_OF_EACH = 2
+    MW_PROPOSALS_OF_EACH = 8 /* the nearest */
 };
 
 typedef struct {
     mw_buffer *buffer; /* it and the offsets hold only until some buffer changes */
     mw_line_edit edits[1 + MW_MOST_LINKS]; /* in the order of their lines */
     size_t count;
+    size_t
+        lines; /* from the cursor; SIZE_MAX in another file, and 0 for the use of a renamed name */
+    bool is_use; /* of a name that was changed where it is defined; it needs no signs */
     mw_proposal_key key;
     double signs[MW_SIGN_COUNT];
 } mw_proposal;
@@ -35,7 +38,7 @@ typedef struct {
 
 /* Short of memory, it finds fewer. */
 void mw_find_proposals(mw_edit_search given, mw_proposals *found);
-/* NULL if none is likely enough. */
+/* The nearest that is likely enough, or NULL. */
 const mw_proposal *mw_best_proposal(const mw_proposals *found);
 void mw_proposals_release(mw_proposals *found);
 

@@ -19,7 +19,7 @@ static size_t agreeing_lines(mw_text a, mw_text b, size_t *letters) {
 }
 
 static bool is_same_line(mw_text a, mw_text b) {
-    return mw_letters_in(a) && mw_same_text(mw_trimmed(a), mw_trimmed(b));
+    return mw_same_text(mw_trimmed(a), mw_trimmed(b)) && mw_letters_in(a);
 }
 
 /* Adds the letters that agree on each side to `letters`. */
@@ -30,9 +30,8 @@ static mw_agreement agreement(const mw_change *c, mw_text left, mw_text right, s
                               is_same_line(left, c->left) || is_same_line(right, c->right)};
     mw_agreement own = {.left = mw_count_agreeing(left, c->left, true, &letters[0]),
                         .right = mw_count_agreeing(right, c->right, false, &letters[1])};
-    size_t all = letters[0] + letters[1];
-    own.is_whole = all == mw_letters_in(left) + mw_letters_in(right) &&
-                   all == mw_letters_in(c->left) + mw_letters_in(c->right);
+    own.is_whole =
+        mw_same_text(mw_trimmed(left), mw_trimmed(c->left)) && mw_same_text(right, c->right);
     return own;
 }
 
@@ -96,12 +95,26 @@ static void weigh_in_line(mw_site own, mw_text text, mw_site *best) {
     }
 }
 
+/* Text is inserted only beside a byte that an example has there too. This spares most places. */
+static bool may_insert_at(const mw_lesson *lesson, mw_text line, size_t at) {
+    for (size_t i = 0; i < MW_MIN(lesson->count, COMPARED_EXAMPLES); i++) {
+        mw_text left = lesson->examples[i]->change.left, right = lesson->examples[i]->change.right;
+        if (left.length && at > 0 && left.bytes[left.length - 1] == line.bytes[at - 1])
+            return true;
+        if (right.length && at < line.length && *right.bytes == line.bytes[at])
+            return true;
+    }
+    return false;
+}
+
 static void find_in_line(mw_site start, mw_text text, mw_site *best) {
     const mw_change *pattern = pattern_of(start.lesson);
     mw_text line = mw_line_at(text, start.line), old = pattern->old;
     if (old.length && !start.holes.count && !memmem(line.bytes, line.length, old.bytes, old.length))
         return;
     for (size_t at = 0; at <= line.length && !(pattern->is_rename && best->example); at++) {
+        if (!old.length && !may_insert_at(start.lesson, line, at))
+            continue;
         mw_site own = start;
         size_t end = mw_match_pattern(old, line, at, &own.holes);
         if (end == SIZE_MAX)
@@ -158,6 +171,8 @@ static void find_lines(mw_site own, mw_text text, mw_site *best) {
     if (own.end == SIZE_MAX)
         return;
     mw_text above = line_above(text, own.line), below = mw_line_at(text, own.end);
+    if (above.length > MW_LONGEST_LINE)
+        return;
     mw_fill_from_neighbours(pattern, above, below, &own.holes);
     for (size_t i = 0; i < MW_MIN(lesson->count, COMPARED_EXAMPLES); i++) {
         size_t letters[2] = {0};
@@ -182,8 +197,7 @@ bool mw_find_site(const mw_lesson *lesson, mw_text text, size_t line, const mw_h
             start.holes.at[i].filling = same->filling;
     }
     *site = start;
-    if (mw_line_at(text, line).length > MW_LONGEST_LINE ||
-        line_above(text, line).length > MW_LONGEST_LINE)
+    if (mw_line_at(text, line).length > MW_LONGEST_LINE)
         return false;
     if (pattern_of(lesson)->kind == MW_CHANGES_LINE)
         find_in_line(start, text, site);
