@@ -37,7 +37,7 @@ static const double WEIGHTS[MW_SIGN_COUNT] = {
     [MW_SIGN_ANY_NEIGHBOUR] = -0.48,
     [MW_SIGN_NEXT_LINE] = -0.48,
 
-    [MW_SIGN_NEW_LENGTH] = -0.11,
+    [MW_SIGN_NEW_LENGTH] = -0.11, [MW_SIGN_NEWER_LESSONS] = 0, [MW_SIGN_EDITED_LINE] = 0,
 
 };
 
@@ -94,6 +94,13 @@ static void note_signs_of_line(const mw_site *site, mw_text text, double signs[M
     signs[MW_SIGN_OTHER_EDGE] = starts != they_start || ends != they_end;
 }
 
+static bool is_in_hunk(const mw_buffer *file, size_t line) {
+    for (size_t i = 0; i < file->recent.hunks.count; i++)
+        if (line >= file->recent.hunks.at[i].begin && line < file->recent.hunks.at[i].end)
+            return true;
+    return false;
+}
+
 /* In which files the examples are. */
 static void note_signs_of_files(const mw_lesson *lesson, const mw_buffer *file,
                                 double signs[MW_SIGN_COUNT]) {
@@ -137,6 +144,7 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
     signs[MW_SIGN_NEW_LENGTH] = log_count(mw_trimmed(c->new).length, COUNTED_LETTERS);
     signs[MW_SIGN_ANY_NEIGHBOUR] = is_repeated && !shared.left && !shared.right;
     signs[MW_SIGN_NEXT_LINE] = lines <= 1;
+    signs[MW_SIGN_EDITED_LINE] = is_in_hunk(file, site->line);
     note_signs_of_files(lesson, file, signs);
     if (c->kind == MW_CHANGES_LINE)
         note_signs_of_line(site, mw_buffer_text(file), signs);
@@ -147,6 +155,7 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
 void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]) {
     signs[MW_SIGN_LINKED] = evidence.is_linked;
     signs[MW_SIGN_AGE] = log1p((double)evidence.age);
+    signs[MW_SIGN_NEWER_LESSONS] = log1p((double)evidence.newer_lessons);
     signs[MW_SIGN_DECLINES] = log1p((double)evidence.declines);
     signs[MW_SIGN_PASSED_OVER] = log1p((double)evidence.passed_over);
     signs[MW_SIGN_MATCHES] = log((double)evidence.matches);

@@ -41,12 +41,14 @@ typedef enum {
     MW_SIGN_ANY_NEIGHBOUR,  /* the examples have nothing in common beside the change */
     MW_SIGN_NEXT_LINE,      /* it is the cursor's line or the next */
     MW_SIGN_NEW_LENGTH,
+    MW_SIGN_NEWER_LESSONS,
+    MW_SIGN_EDITED_LINE, /* the person has just been there, and has left it so */
     MW_SIGN_COUNT
 } mw_sign;
 
 /* What the search for one lesson has found, apart from the place itself. */
 typedef struct {
-    size_t age, declines, passed_over, matches;
+    size_t age, newer_lessons, declines, passed_over, matches;
     bool is_linked;
 } mw_evidence;
 

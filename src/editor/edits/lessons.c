@@ -68,7 +68,10 @@ static void add_example(mw_lessons *lessons, const mw_example *example) {
     while (own < end && !takes_in(own, &example->change))
         own++;
     if (own == end) {
-        *own = (mw_lesson){.age = (size_t)(example - lessons->examples.at)};
+        *own = (mw_lesson){0};
+        for (const mw_example *newer = lessons->examples.at; newer < example; newer++)
+            if (newer->change.kind == example->change.kind)
+                own->age++;
         lessons->all.count++;
     }
     if (own->count < MW_MOST_EXAMPLES)

@@ -194,7 +194,7 @@ static void search_for_sites(search *s, const mw_lessons *lessons) {
         return;
     /* Most lines that are added are new code, so one example is looked for only while it is fresh.
      */
-    if (s->lesson->count == 1 && s->lesson->age &&
+    if (s->lesson->count == 1 && s->evidence.newer_lessons &&
         s->lesson->examples[0]->change.kind == MW_ADDS_LINES)
         return;
     s->evidence.is_linked = s->link_count > 0;
@@ -295,7 +295,7 @@ void mw_find_proposals(mw_edit_search given, mw_proposals *found) {
     mw_learn_lessons(given.open, &lessons);
     for (size_t i = 0; i < MW_MIN(lessons.all.count, MW_LESSONS_SEARCHED); i++) {
         search s = {given, &lessons.all.at[i], .found = found->at + found->count};
-        s.evidence = (mw_evidence){.age = s.lesson->age,
+        s.evidence = (mw_evidence){.age = s.lesson->age, .newer_lessons = i,
                                    .declines = mw_count_declines(given.verdicts, s.lesson->key)};
         if (!search_from_definitions(&s))
             search_for_sites(&s, &lessons);
