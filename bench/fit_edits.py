@@ -15,7 +15,7 @@ COMMITS, RIDGE = 700, 3
 NAMES = names_in("src/editor/edits/chance.c")
 # A diff shows the order of the lines, and not that in which someone worked. So it has few of the plain
 # cases, where a change was just made twice and the third place is near. These start from a belief.
-PRIOR = {"MW_SIGN_EXPECTED": 1, "MW_SIGN_LINES_EXPECTED": 3}
+PRIOR = {"MW_SIGN_EXPECTED_FIT": 3, "MW_SIGN_LINKED_AGAIN": 2}
 
 
 def chances(signs: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
@@ -44,12 +44,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+")
     signs, right = proposals(parser.parse_args().repositories)
-    weights = fit(signs, right)
-    for name, weight in zip(NAMES, weights, strict=True):
-        print(f"[{name}] = {weight:.2f},")
-    for least in 0.5, 0.6, 0.7, 0.8:
-        shown = right[chances(signs, weights) >= least]
-        print(f"from a chance of {least}: {len(shown)} of {len(right)}, {shown.mean():.0%} right")
+    of_lines = signs[:, NAMES.index("MW_SIGN_IS_OF_LINES")] > 0
+    columns = [fit(signs[rows], right[rows]) for rows in (~of_lines, of_lines)]
+    for name, in_line, lines in zip(NAMES, *columns, strict=True):
+        print(f"[{name}] = {{{in_line:.2f}, {lines:.2f}}},")
 
 
 if __name__ == "__main__":

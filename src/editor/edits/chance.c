@@ -1,48 +1,45 @@
 #include "editor/edits/chance.h"
 
-/* `bench/fit_edits.py` fits these on real commits. */
-static const double WEIGHTS[MW_SIGN_COUNT] = {
-    [MW_SIGN_ALWAYS] = -1.82,
-    [MW_SIGN_EXAMPLES] = 0.50,
-    [MW_SIGN_REPEATED] = -0.27,
-    [MW_SIGN_LEFT_AGREES] = 0.77,
-    [MW_SIGN_RIGHT_AGREES] = 0.58,
-    [MW_SIGN_LINE_AGREES] = 1.21,
-    [MW_SIGN_BREAKS_PATTERN] = -0.04,
-    [MW_SIGN_FITS_PATTERN] = 0.97,
-    [MW_SIGN_RENAMES] = 0.23,
-    [MW_SIGN_INSERTS] = -0.65,
-    [MW_SIGN_ADDS_ARGUMENT] = 0.39,
-    [MW_SIGN_ADDS_LINES] = -2.15,
-    [MW_SIGN_DELETES_LINES] = -0.56,
-    [MW_SIGN_LINES_AGAIN] = 0.92,
-    [MW_SIGN_HAS_HOLES] = -0.25,
-    [MW_SIGN_HAS_FREE_HOLE] = -0.94,
-    [MW_SIGN_OLD_LENGTH] = 0.31,
-    [MW_SIGN_OTHER_FILE] = -0.70,
-    [MW_SIGN_DISTANCE] = -0.14,
-    [MW_SIGN_LINKED] = -0.55,
-    [MW_SIGN_AGE] = -1.00,
-    [MW_SIGN_DECLINES] = -1.44,
-    [MW_SIGN_PASSED_OVER] = -0.34,
-    [MW_SIGN_MATCHES] = -0.36,
-    [MW_SIGN_EXPECTED] = 0.85,
-    [MW_SIGN_LINES_EXPECTED] = 1.51,
-    [MW_SIGN_EXAMPLES_HERE] = 0.34,
-    [MW_SIGN_ONCE_A_FILE] = -1.15,
-    [MW_SIGN_SAME_START] = -0.11,
-    [MW_SIGN_SHARED_WORDS] = 0.53,
-    [MW_SIGN_SAME_EDGE] = 0.40,
-    [MW_SIGN_OTHER_EDGE] = -0.13,
-    [MW_SIGN_ANY_NEIGHBOUR] = -0.48,
-    [MW_SIGN_NEXT_LINE] = -0.48,
-
-    [MW_SIGN_NEW_LENGTH] = -0.11, [MW_SIGN_NEWER_LESSONS] = 0, [MW_SIGN_EDITED_LINE] = 0,
-
+/* For a change within a line, and for lines that come or go. `bench/fit_edits.py` fits these on
+ * real commits. */
+static const double WEIGHTS[MW_SIGN_COUNT][2] = {
+    [MW_SIGN_ALWAYS] = {-1.74, -1.05},
+    [MW_SIGN_EXAMPLES] = {0.42, 0.52},
+    [MW_SIGN_REPEATED] = {-0.33, 0.87},
+    [MW_SIGN_LEFT_AGREES] = {0.79, 0.85},
+    [MW_SIGN_RIGHT_AGREES] = {0.78, 0.39},
+    [MW_SIGN_LINE_AGREES] = {0.67, 1.90},
+    [MW_SIGN_FITS_PATTERN] = {0.81, 0.87},
+    [MW_SIGN_RENAMES] = {0.22, 0.00},
+    [MW_SIGN_INSERTS] = {-0.77, 0.00},
+    [MW_SIGN_ADDS_ARGUMENT] = {0.66, 0.00},
+    [MW_SIGN_ADDS_LINES] = {0.00, -0.94},
+    [MW_SIGN_HAS_HOLES] = {0.01, -1.31},
+    [MW_SIGN_HAS_FREE_HOLE] = {-0.39, -1.33},
+    [MW_SIGN_OLD_LENGTH] = {0.27, 0.17},
+    [MW_SIGN_OTHER_FILE] = {-0.93, -0.45},
+    [MW_SIGN_DISTANCE] = {-0.20, -0.03},
+    [MW_SIGN_LINKED_ONCE] = {-1.16, -0.11},
+    [MW_SIGN_LINKED_AGAIN] = {-0.29, 0.13},
+    [MW_SIGN_DECLINES] = {-1.27, -0.66},
+    [MW_SIGN_PASSED_OVER] = {-0.28, -0.25},
+    [MW_SIGN_MATCHES] = {-0.40, -0.28},
+    [MW_SIGN_EXPECTED] = {0.37, -0.21},
+    [MW_SIGN_EXPECTED_FIT] = {0.89, 2.18},
+    [MW_SIGN_EXAMPLES_HERE] = {0.35, -0.33},
+    [MW_SIGN_ONCE_A_FILE] = {-0.83, -1.58},
+    [MW_SIGN_SHARED_WORDS] = {0.70, 0.00},
+    [MW_SIGN_SAME_EDGE] = {0.63, 0.00},
+    [MW_SIGN_ANY_NEIGHBOUR] = {-0.26, 0.24},
+    [MW_SIGN_NEXT_LINE] = {0.28, -1.29},
+    [MW_SIGN_NEW_LENGTH] = {-0.05, -0.56},
+    [MW_SIGN_NEWER_LESSONS] = {-0.99, -1.29},
+    [MW_SIGN_EDITED_LINE] = {-2.88, -0.94},
+    [MW_SIGN_IS_OF_LINES] = {0.00, -1.05},
 };
 
 /* A wrong proposal costs more attention than a right one saves, so it must be likely. */
-#define LEAST_CHANCE 0.65
+#define LEAST_CHANCE 0.7
 
 /* More than these say nothing new. */
 enum {
@@ -86,12 +83,8 @@ static void note_signs_of_line(const mw_site *site, mw_text text, double signs[M
     bool starts = mw_is_blank_line(mw_part(text, site->line, site->begin)),
          ends = site->end == site->line + line.length;
     bool they_start = mw_is_blank_line(c->left), they_end = !c->right.length;
-    size_t letters = 0;
-    signs[MW_SIGN_SAME_START] =
-        mw_count_agreeing(mw_trimmed(line), mw_trimmed(theirs), false, &letters) > 0;
     signs[MW_SIGN_SHARED_WORDS] = share_of_words(line, theirs);
     signs[MW_SIGN_SAME_EDGE] = (starts && they_start) || (ends && they_end);
-    signs[MW_SIGN_OTHER_EDGE] = starts != they_start || ends != they_end;
 }
 
 static bool is_in_hunk(const mw_buffer *file, size_t line) {
@@ -123,20 +116,18 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
     mw_agreement with = site->with, shared = mw_agreement_of_examples(lesson);
     bool is_repeated = lesson->count > 1;
     signs[MW_SIGN_ALWAYS] = 1;
+    signs[MW_SIGN_IS_OF_LINES] = c->kind != MW_CHANGES_LINE;
     signs[MW_SIGN_EXAMPLES] = log((double)lesson->count);
     signs[MW_SIGN_REPEATED] = is_repeated;
     signs[MW_SIGN_LEFT_AGREES] = log_count(with.left, COUNTED_NEIGHBOURS);
     signs[MW_SIGN_RIGHT_AGREES] = log_count(with.right, COUNTED_NEIGHBOURS);
     signs[MW_SIGN_LINE_AGREES] = with.is_whole;
-    signs[MW_SIGN_BREAKS_PATTERN] = (shared.left && !with.left) || (shared.right && !with.right);
     signs[MW_SIGN_FITS_PATTERN] =
         is_repeated && with.left >= shared.left && with.right >= shared.right;
     signs[MW_SIGN_RENAMES] = c->is_rename;
     signs[MW_SIGN_INSERTS] = c->kind == MW_CHANGES_LINE && !c->old.length;
     signs[MW_SIGN_ADDS_ARGUMENT] = c->call.length > 0;
     signs[MW_SIGN_ADDS_LINES] = c->kind == MW_ADDS_LINES;
-    signs[MW_SIGN_DELETES_LINES] = c->kind == MW_DELETES_LINES;
-    signs[MW_SIGN_LINES_AGAIN] = c->kind != MW_CHANGES_LINE && is_repeated;
     signs[MW_SIGN_HAS_HOLES] = lesson->holes.count > 0;
     signs[MW_SIGN_HAS_FREE_HOLE] = has_free_hole(lesson);
     signs[MW_SIGN_OLD_LENGTH] =
@@ -153,25 +144,26 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
 }
 
 void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]) {
-    signs[MW_SIGN_LINKED] = evidence.is_linked;
-    signs[MW_SIGN_AGE] = log1p((double)evidence.age);
+    bool is_repeated = signs[MW_SIGN_REPEATED],
+         is_near = !signs[MW_SIGN_OTHER_FILE] && signs[MW_SIGN_DISTANCE] <= log1p(NEARBY_LINES);
+    bool has_doubt = evidence.newer_lessons || evidence.declines || evidence.passed_over ||
+                     signs[MW_SIGN_ONCE_A_FILE];
+    signs[MW_SIGN_LINKED_ONCE] = evidence.is_linked && !is_repeated;
+    signs[MW_SIGN_LINKED_AGAIN] = evidence.is_linked && is_repeated;
     signs[MW_SIGN_NEWER_LESSONS] = log1p((double)evidence.newer_lessons);
     signs[MW_SIGN_DECLINES] = log1p((double)evidence.declines);
     signs[MW_SIGN_PASSED_OVER] = log1p((double)evidence.passed_over);
     signs[MW_SIGN_MATCHES] = log((double)evidence.matches);
-    bool has_doubt = evidence.age || evidence.declines || evidence.passed_over ||
-                     signs[MW_SIGN_OTHER_FILE] || signs[MW_SIGN_BREAKS_PATTERN] ||
-                     signs[MW_SIGN_ONCE_A_FILE];
-    signs[MW_SIGN_EXPECTED] =
-        signs[MW_SIGN_REPEATED] && !has_doubt && signs[MW_SIGN_DISTANCE] <= log1p(NEARBY_LINES);
-    signs[MW_SIGN_LINES_EXPECTED] = signs[MW_SIGN_EXPECTED] && signs[MW_SIGN_LINES_AGAIN] &&
-                                    signs[MW_SIGN_FITS_PATTERN] && !signs[MW_SIGN_ANY_NEIGHBOUR];
+    signs[MW_SIGN_EXPECTED] = is_repeated && is_near && !has_doubt;
+    signs[MW_SIGN_EXPECTED_FIT] =
+        signs[MW_SIGN_EXPECTED] && signs[MW_SIGN_FITS_PATTERN] && !signs[MW_SIGN_ANY_NEIGHBOUR];
 }
 
 double mw_chance_of(const double signs[MW_SIGN_COUNT]) {
+    size_t column = signs[MW_SIGN_IS_OF_LINES] ? 1 : 0;
     double sum = 0;
     for (size_t i = 0; i < MW_SIGN_COUNT; i++)
-        sum += WEIGHTS[i] * signs[i];
+        sum += WEIGHTS[i][column] * signs[i];
     return 1 / (1 + exp(-sum));
 }
 

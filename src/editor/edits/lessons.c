@@ -69,9 +69,6 @@ static void add_example(mw_lessons *lessons, const mw_example *example) {
         own++;
     if (own == end) {
         *own = (mw_lesson){0};
-        for (const mw_example *newer = lessons->examples.at; newer < example; newer++)
-            if (newer->change.kind == example->change.kind)
-                own->age++;
         lessons->all.count++;
     }
     if (own->count < MW_MOST_EXAMPLES)

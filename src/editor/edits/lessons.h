@@ -13,7 +13,6 @@ enum {
 typedef struct mw_lesson {
     const mw_example *examples[MW_MOST_EXAMPLES]; /* the newest first, which is the pattern */
     size_t count;
-    size_t age;   /* how many examples of its kind came after its newest */
     uint64_t key; /* stays the same as examples are added */
     mw_holes holes;
 } mw_lesson;

@@ -295,7 +295,7 @@ void mw_find_proposals(mw_edit_search given, mw_proposals *found) {
     mw_learn_lessons(given.open, &lessons);
     for (size_t i = 0; i < MW_MIN(lessons.all.count, MW_LESSONS_SEARCHED); i++) {
         search s = {given, &lessons.all.at[i], .found = found->at + found->count};
-        s.evidence = (mw_evidence){.age = s.lesson->age, .newer_lessons = i,
+        s.evidence = (mw_evidence){.newer_lessons = i,
                                    .declines = mw_count_declines(given.verdicts, s.lesson->key)};
         if (!search_from_definitions(&s))
             search_for_sites(&s, &lessons);
