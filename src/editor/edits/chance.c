@@ -35,6 +35,7 @@ static const double WEIGHTS[MW_SIGN_COUNT][2] = {
     [MW_SIGN_NEW_LENGTH] = {-0.05, -0.56},
     [MW_SIGN_NEWER_LESSONS] = {-0.99, -1.29},
     [MW_SIGN_EDITED_LINE] = {-2.88, -0.94},
+    [MW_SIGN_NEARER_PLACES] = {0, 0},
     [MW_SIGN_IS_OF_LINES] = {0.00, -1.05},
 };
 

@@ -61,10 +61,13 @@ static bool writes_a_secret(const mw_example *e) {
     return !is_whole;
 }
 
-/* A value that is a secret at any of its places stays in that file. */
+/* A value that is a secret at any of its places stays in the files that it was written in. */
 static bool may_write_in(const mw_lesson *lesson, const mw_buffer *file) {
     for (size_t i = 0; i < lesson->count; i++)
-        if (lesson->examples[i]->file != file && writes_a_secret(lesson->examples[i]))
+        if (lesson->examples[i]->file == file && mw_same_text(lesson->examples[i]->change.new, lesson->examples[0]->change.new))
+            return true;
+    for (size_t i = 0; i < lesson->count; i++)
+        if (writes_a_secret(lesson->examples[i]))
             return false;
     return true;
 }
@@ -136,6 +139,7 @@ static void propose(search *s, mw_buffer *file, const mw_site *site, size_t line
         return;
     }
     mw_note_signs_of_site(site, file, p.lines, p.signs);
+    p.signs[MW_SIGN_NEARER_PLACES] = log((double)s->evidence.matches);
     keep(s, &p);
 }
 
