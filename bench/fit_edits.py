@@ -11,7 +11,7 @@ import numpy as np
 from common import MIDWORD, names_in, output
 from numpy.typing import NDArray
 
-COMMITS, RIDGE = 700, 3
+COMMITS, RIDGE = 1500, 3
 NAMES = names_in("src/editor/edits/chance.c")
 # A diff shows the order of the lines, and not that in which someone worked. So it has few of the plain
 # cases, where a change was just made twice and the third place is near. These start from a belief.

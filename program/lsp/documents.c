@@ -57,7 +57,7 @@ static mw_buffer *buffer_of(const lsp *l, const json_t *uri) {
     return json_is_string(uri) ? mw_buffers_find(&l->editor.buffers, text_of(uri)) : NULL;
 }
 
-static mw_buffer *buffer_named(const lsp *l, const json_t *parameters) {
+mw_buffer *lsp_document(const lsp *l, const json_t *parameters) {
     return buffer_of(l, api_get(api_get(parameters, "textDocument"), "uri"));
 }
 
@@ -75,7 +75,7 @@ static void say_if_lost(lsp *l, const mw_buffer *buffer) {
 }
 
 void lsp_close_document(lsp *l, const json_t *parameters) {
-    mw_buffer *buffer = buffer_named(l, parameters);
+    mw_buffer *buffer = lsp_document(l, parameters);
     if (buffer)
         mw_editor_close(&l->editor, buffer);
 }
@@ -111,7 +111,7 @@ static void apply_change(lsp *l, mw_buffer *buffer, const json_t *change, bool i
 
 void lsp_change_document(lsp *l, const json_t *parameters) {
     const json_t *changes = api_get(parameters, "contentChanges");
-    mw_buffer *buffer = buffer_named(l, parameters);
+    mw_buffer *buffer = lsp_document(l, parameters);
     if (!buffer)
         return;
     bool was_lost = buffer->is_lost;
@@ -159,7 +159,7 @@ static bool is_in_step(const mw_buffer *buffer, const json_t *version) {
 bool lsp_find_cursor(lsp *l, json_t *id, const json_t *parameters, const json_t *position,
                      lsp_cursor *cursor) {
     const json_t *document = api_get(parameters, "textDocument");
-    cursor->buffer = buffer_named(l, parameters);
+    cursor->buffer = lsp_document(l, parameters);
     if (cursor->buffer && !is_in_step(cursor->buffer, api_get(document, "version")))
         cursor->buffer = NULL;
     mw_text text = cursor->buffer ? mw_buffer_text(cursor->buffer) : (mw_text){"", 0};

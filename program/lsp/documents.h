@@ -7,6 +7,8 @@
 /* The path of a `file:` URI, with no links in its folders; or NULL. The caller frees it. */
 char *lsp_path_of(const char *uri);
 json_t *lsp_uri_of(const char *path);
+/* The one that the parameters name, or NULL if it is not open. */
+mw_buffer *lsp_document(const lsp *l, const json_t *parameters);
 
 void lsp_open_document(lsp *l, const json_t *parameters);
 void lsp_change_document(lsp *l, const json_t *parameters);

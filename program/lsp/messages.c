@@ -136,6 +136,7 @@ static const struct {
     {"textDocument/completion", lsp_complete},
     {"textDocument/copilotInlineEdit", lsp_propose_edit},
     {"textDocument/codeAction", lsp_list_actions},
+    {"midword/describeDocument", lsp_describe_document},
     {"workspace/executeCommand", run_command},
 };
 

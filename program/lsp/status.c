@@ -1,5 +1,8 @@
 #include "status.h"
 
+#include "documents.h"
+#include "text/secrets.h"
+
 enum {
     MANY_FILES = 50 /* that take long enough to read for a bar to be worth showing */
 };
@@ -30,6 +33,25 @@ json_t *lsp_status(lsp *l) {
     api_set(all, "busy", json_boolean(mw_editor_is_busy(&l->editor)));
     api_set_count(all, "files", project ? project->files.count : 0);
     return all;
+}
+
+static const char *why_silent(const mw_buffer *buffer) {
+    if (!buffer)
+        return "it is not open";
+    if (buffer->is_lost)
+        return "it is over 16 MiB, all open files are over 1 GiB, or an edit of it was lost";
+    return mw_gets_no_suggestions(mw_string_text(buffer->name)) ? "it is a file of secrets" : NULL;
+}
+
+/* Git's rules come and go with the model, so without one nothing is said of them. */
+void lsp_describe_document(lsp *l, json_t *id, const json_t *parameters) {
+    const mw_buffer *buffer = lsp_document(l, parameters);
+    const mw_workspace *workspace = &l->editor.workspace;
+    bool is_known = buffer && workspace->project && !workspace->is_off;
+    json_t *all = json_object();
+    api_set_text(all, "noSuggestions", why_silent(buffer));
+    api_set_text(all, "leftOut", is_known ? mw_workspace_why_private(workspace, buffer) : NULL);
+    lsp_reply(&l->writer, id, all);
 }
 
 /* Only the first reading is shown, and a later one that is long, as after a change of branch. */

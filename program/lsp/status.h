@@ -6,6 +6,8 @@
 
 /* The result of the command `midword.status`. */
 json_t *lsp_status(lsp *l);
+/* Says why a file gets no suggestions, or is left out of the project. */
+void lsp_describe_document(lsp *l, json_t *id, const json_t *parameters);
 /* The editor's `on_indexing`. */
 void lsp_show_indexing(void *server, mw_index_progress progress);
 /* Call when the project is dropped. */

@@ -94,12 +94,29 @@ mw_project *mw_workspace_project(const mw_workspace *workspace) {
     return files_help_each_other(workspace) ? workspace->project : NULL;
 }
 
-static bool is_left_out(const mw_workspace *workspace, const mw_buffer *buffer) {
+static const char *why_left_out(const mw_workspace *workspace, const mw_buffer *buffer) {
+    const mw_folders *folders = workspace->folders;
+    const char *by_name = "its name is that of a file of secrets, or of one that tools make";
     if (!buffer->path)
-        return true;
+        return "it has not been saved as a file";
     if (workspace->is_in_memory)
-        return mw_is_left_out_by_name(buffer->path);
-    return !workspace->folders || mw_folders_leave_out(workspace->folders, buffer->path);
+        return mw_is_left_out_by_name(buffer->path) ? by_name : NULL;
+    if (!folders)
+        return "the workspace's folders have not been read";
+    if (!mw_folders_leave_out(folders, buffer->path))
+        return NULL;
+    if (mw_folders_root_of(folders, buffer->path) == folders->roots.count)
+        return "it lies outside the workspace's folders";
+    return mw_is_left_out_by_name(buffer->name) ? by_name : "git ignores it, or it is excluded";
+}
+
+const char *mw_workspace_why_private(const mw_workspace *workspace, const mw_buffer *buffer) {
+    const char *cause = why_left_out(workspace, buffer);
+    if (cause)
+        return cause;
+    if (mw_is_secret_text(mw_buffer_text(buffer)))
+        return "it holds a private key";
+    return mw_is_generated(mw_buffer_text(buffer)) ? "it seems to be generated" : NULL;
 }
 
 mw_buffer_list mw_workspace_neighbours(const mw_workspace *workspace, const mw_buffers *buffers,
@@ -110,9 +127,7 @@ mw_buffer_list mw_workspace_neighbours(const mw_workspace *workspace, const mw_b
         bool is_wanted = files_help_each_other(workspace) && (all || buffer->recent.written.count);
         if (buffer != current && !is_wanted)
             continue;
-        mw_text text = mw_buffer_text(buffer);
-        buffer->is_private =
-            is_left_out(workspace, buffer) || mw_is_secret_text(text) || mw_is_generated(text);
+        buffer->is_private = mw_workspace_why_private(workspace, buffer) != NULL;
         if (!MW_PUSH(&found, buffer))
             break;
     }
@@ -125,7 +140,7 @@ static void index_buffer(mw_workspace *workspace, const mw_buffer *buffer) {
     mw_text text = mw_buffer_text(buffer);
     if (workspace->indexer)
         mw_indexer_open(workspace->indexer, buffer->name, text);
-    else if (!is_left_out(workspace, buffer)) /* a file that it refuses is simply not there */
+    else if (!why_left_out(workspace, buffer)) /* a file that it refuses is simply not there */
         mw_project_set_file(workspace->project, buffer->name, text.bytes, text.length, NULL);
 }
 

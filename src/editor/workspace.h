@@ -34,6 +34,8 @@ void mw_workspace_close(mw_workspace *workspace, const mw_buffer *buffer);
 /* The person is at work in this buffer, which may be NULL. The project gets all others that have
  * changed. */
 void mw_workspace_update(mw_workspace *workspace, mw_buffers *buffers, const mw_buffer *current);
+/* Why it serves only itself, in words for the user; or NULL if it does not. */
+const char *mw_workspace_why_private(const mw_workspace *workspace, const mw_buffer *buffer);
 /* The buffers that may speak in this one, which is among them. Each one's `is_private` is up to
  * date. Without `all`, only those in which something was written. The caller frees the list. */
 mw_buffer_list mw_workspace_neighbours(const mw_workspace *workspace, const mw_buffers *buffers,

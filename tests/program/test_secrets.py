@@ -217,7 +217,9 @@ def test_no_value_is_proposed_as_a_next_edit(tmp_path):
                 start = line.index("changeme")
                 editor.change({"range": span(row, start, start + 8), "text": value}, uri=own)
             place = {"textDocument": {"uri": own}, "position": span(2, 0, 0)["start"]}
-            return editor.call("textDocument/copilotInlineEdit", place)["edits"]
+            return editor.call("textDocument/copilotInlineEdit", place | {"otherFiles": True})[
+                "edits"
+            ]
 
         assert proposals("greeting", "hello")
         for name, around, secret in (make_secret(chance) for _ in range(24)):

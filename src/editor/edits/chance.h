@@ -37,9 +37,9 @@ typedef enum {
     MW_SIGN_NEXT_LINE,     /* it is the cursor's line or the next */
     MW_SIGN_NEW_LENGTH,
     MW_SIGN_NEWER_LESSONS,
-    MW_SIGN_EDITED_LINE, /* the person has just been there, and has left it so */
+    MW_SIGN_EDITED_LINE,   /* the person has just been there, and has left it so */
     MW_SIGN_NEARER_PLACES, /* that the lesson also matches */
-    MW_SIGN_IS_OF_LINES, /* that come or go; it chooses the column of weights */
+    MW_SIGN_IS_OF_LINES,   /* that come or go; it chooses the column of weights */
     MW_SIGN_COUNT
 } mw_sign;
 

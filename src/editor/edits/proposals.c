@@ -64,7 +64,8 @@ static bool writes_a_secret(const mw_example *e) {
 /* A value that is a secret at any of its places stays in the files that it was written in. */
 static bool may_write_in(const mw_lesson *lesson, const mw_buffer *file) {
     for (size_t i = 0; i < lesson->count; i++)
-        if (lesson->examples[i]->file == file && mw_same_text(lesson->examples[i]->change.new, lesson->examples[0]->change.new))
+        if (lesson->examples[i]->file == file &&
+            mw_same_text(lesson->examples[i]->change.new, lesson->examples[0]->change.new))
             return true;
     for (size_t i = 0; i < lesson->count; i++)
         if (writes_a_secret(lesson->examples[i]))

@@ -168,6 +168,11 @@ static bool is_use(const mw_rename *rename, mw_text text, size_t at) {
     bool is_after_dot = (ends_with(left, ".") && !ends_with(left, "..")) || ends_with(left, "->");
     if (left.length + right.length > MW_LONGEST_LINE)
         return false;
+    /* The old name's own definition, if it still has one, is something else's. */
+    mw_definition own = mw_definition_in(mw_line_at(text, at - left.length));
+    if (own.name.bytes == text.bytes + at &&
+        (own.kind == MW_DEFINES_FUNCTION || own.kind == MW_DEFINES_TYPE))
+        return false;
     if (rename->reach == MW_MEMBER_NAME)
         return is_after_dot || ends_with(left, "::");
     if (!is_after_dot)
