@@ -13,23 +13,25 @@ from numpy.typing import NDArray
 
 COMMITS, RIDGE = 1500, 3
 NAMES = names_in("src/editor/edits/chance.c")
-# A diff shows the order of the lines, and not that in which someone worked. So it has few of the plain
-# cases, where a change was just made twice and the third place is near. These start from a belief.
-PRIOR = {"MW_SIGN_EXPECTED_FIT": 3, "MW_SIGN_LINKED_AGAIN": 2}
+# Someone who has just made a change twice expects it at a like place just below. Commits have few such
+# cases, and their diffs hide the order of the work. So this one weight is held near values that show
+# those: for a change within a line, and for lines that come or go.
+HELD_NAME, HELD_WEIGHTS, HOLD = "MW_SIGN_EXPECTED_FIT", (1.5, 4.5), 300
 
 
 def chances(signs: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(1 / (1 + np.exp(-signs @ weights)))
 
 
-def fit(signs: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+def fit(signs: NDArray[Any], right: NDArray[Any], held_weight: float) -> NDArray[Any]:
     """Newton's method."""
-    prior = np.array([PRIOR.get(name, 0) for name in NAMES], float)
-    weights = prior.copy()
+    held = np.array([name == HELD_NAME for name in NAMES])
+    centre, ridge = held_weight * held, np.where(held, HOLD, RIDGE)
+    weights = np.zeros(len(NAMES))
     for _ in range(20):
         chance = chances(signs, weights)
-        curve = (signs.T * chance * (1 - chance)) @ signs + RIDGE * np.eye(len(weights))
-        weights += np.linalg.solve(curve, signs.T @ (right - chance) - RIDGE * (weights - prior))
+        curve = (signs.T * chance * (1 - chance)) @ signs + np.diag(ridge)
+        weights += np.linalg.solve(curve, signs.T @ (right - chance) - ridge * (weights - centre))
     return weights
 
 
@@ -45,7 +47,10 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+")
     signs, right = proposals(parser.parse_args().repositories)
     of_lines = signs[:, NAMES.index("MW_SIGN_IS_OF_LINES")] > 0
-    columns = [fit(signs[rows], right[rows]) for rows in (~of_lines, of_lines)]
+    columns = [
+        fit(signs[rows], right[rows], held)
+        for rows, held in zip((~of_lines, of_lines), HELD_WEIGHTS, strict=True)
+    ]
     for name, in_line, lines in zip(NAMES, *columns, strict=True):
         print(f"[{name}] = {{{in_line:.2f}, {lines:.2f}}},")
 

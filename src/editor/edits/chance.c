@@ -3,23 +3,24 @@
 /* For a change within a line, and for lines that come or go. `bench/fit_edits.py` fits these on
  * real commits. */
 static const double WEIGHTS[MW_SIGN_COUNT][2] = {
-    [MW_SIGN_ALWAYS] = {-2.04, 527.67},       [MW_SIGN_EXAMPLES] = {0.61, 354.93},
-    [MW_SIGN_REPEATED] = {-0.56, 304.00},     [MW_SIGN_LEFT_AGREES] = {0.81, 690.94},
-    [MW_SIGN_RIGHT_AGREES] = {0.79, 538.15},  [MW_SIGN_LINE_AGREES] = {0.42, 330.33},
-    [MW_SIGN_FITS_PATTERN] = {1.05, 249.67},  [MW_SIGN_RENAMES] = {0.25, 0.00},
-    [MW_SIGN_INSERTS] = {-0.56, 0.00},        [MW_SIGN_ADDS_ARGUMENT] = {0.66, 0.00},
-    [MW_SIGN_ADDS_LINES] = {0.00, 260.00},    [MW_SIGN_HAS_HOLES] = {-0.06, 53.00},
-    [MW_SIGN_HAS_FREE_HOLE] = {-0.56, 50.00}, [MW_SIGN_OLD_LENGTH] = {0.39, 797.35},
-    [MW_SIGN_OTHER_FILE] = {-1.14, 143.00},   [MW_SIGN_DISTANCE] = {-0.20, 1563.47},
-    [MW_SIGN_LINKED_ONCE] = {-0.92, 40.33},   [MW_SIGN_LINKED_AGAIN] = {-0.06, 59.00},
-    [MW_SIGN_DECLINES] = {-1.39, 13.44},      [MW_SIGN_PASSED_OVER] = {-0.38, 179.29},
-    [MW_SIGN_MATCHES] = {-0.42, 1127.99},     [MW_SIGN_EXPECTED] = {0.30, 17.33},
-    [MW_SIGN_EXPECTED_FIT] = {0.67, 14.33},   [MW_SIGN_EXAMPLES_HERE] = {0.24, 419.34},
-    [MW_SIGN_ONCE_A_FILE] = {-0.89, 10.00},   [MW_SIGN_SHARED_WORDS] = {1.03, 0.00},
-    [MW_SIGN_SAME_EDGE] = {0.62, 0.00},       [MW_SIGN_ANY_NEIGHBOUR] = {-0.28, 32.33},
-    [MW_SIGN_NEXT_LINE] = {0.40, 4.67},       [MW_SIGN_NEW_LENGTH] = {-0.14, 764.83},
-    [MW_SIGN_NEWER_LESSONS] = {-1.12, 39.29}, [MW_SIGN_EDITED_LINE] = {-3.31, 0.00},
-    [MW_SIGN_NEARER_PLACES] = {0.14, 531.58}, [MW_SIGN_IS_OF_LINES] = {0.00, 527.67},
+    [MW_SIGN_ALWAYS] = {-2.30, -1.14},        [MW_SIGN_EXAMPLES] = {0.58, 0.90},
+    [MW_SIGN_REPEATED] = {-0.58, 0.56},       [MW_SIGN_LEFT_AGREES] = {0.80, 0.67},
+    [MW_SIGN_RIGHT_AGREES] = {0.78, 0.23},    [MW_SIGN_LINE_AGREES] = {0.39, 1.73},
+    [MW_SIGN_FITS_PATTERN] = {0.98, 0.61},    [MW_SIGN_RENAMES] = {0.25, 0.00},
+    [MW_SIGN_INSERTS] = {-0.50, 0.00},        [MW_SIGN_ADDS_ARGUMENT] = {0.59, 0.00},
+    [MW_SIGN_ADDS_LINES] = {0.00, -0.68},     [MW_SIGN_HAS_HOLES] = {-0.12, -0.68},
+    [MW_SIGN_HAS_FREE_HOLE] = {-0.61, -0.42}, [MW_SIGN_OLD_LENGTH] = {0.39, 0.15},
+    [MW_SIGN_OTHER_FILE] = {-0.63, -0.03},    [MW_SIGN_DISTANCE] = {-0.20, 0.02},
+    [MW_SIGN_LINKED_ONCE] = {-0.89, 0.28},    [MW_SIGN_LINKED_AGAIN] = {-0.25, 0.14},
+    [MW_SIGN_DECLINES] = {-1.30, -2.03},      [MW_SIGN_PASSED_OVER] = {-0.42, -0.30},
+    [MW_SIGN_MATCHES] = {-0.42, -0.28},       [MW_SIGN_EXPECTED] = {-0.04, -1.83},
+    [MW_SIGN_EXPECTED_FIT] = {1.39, 4.44},    [MW_SIGN_EXAMPLES_HERE] = {0.59, 0.17},
+    [MW_SIGN_ONCE_A_FILE] = {-0.44, -1.43},   [MW_SIGN_SHARED_WORDS] = {1.08, 0.00},
+    [MW_SIGN_SAME_EDGE] = {0.62, 0.00},       [MW_SIGN_ANY_NEIGHBOUR] = {-0.21, 0.30},
+    [MW_SIGN_NEXT_LINE] = {0.37, -1.60},      [MW_SIGN_NEW_LENGTH] = {-0.16, -0.53},
+    [MW_SIGN_NEWER_LESSONS] = {-0.85, -1.04}, [MW_SIGN_EDITED_LINE] = {-3.35, -1.51},
+    [MW_SIGN_NEARER_PLACES] = {0.11, -0.26},  [MW_SIGN_IS_OF_LINES] = {0.00, -1.14},
+    [MW_SIGN_FILE_WAS_LEFT] = {-3.59, -2.00},
 };
 
 /* A wrong proposal costs more attention than a right one saves, so it must be likely. */
@@ -93,7 +94,7 @@ static void note_signs_of_files(const mw_lesson *lesson, const mw_buffer *file,
     signs[MW_SIGN_ONCE_A_FILE] = lesson->count > 1 && here && !has_two_in_one;
 }
 
-void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t lines,
+void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t lines, size_t nearer,
                            double signs[MW_SIGN_COUNT]) {
     const mw_lesson *lesson = site->lesson;
     const mw_change *c = &site->example->change;
@@ -118,9 +119,11 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
         log_count(mw_trimmed(c->old).length + c->call.length, COUNTED_LETTERS);
     signs[MW_SIGN_NEW_LENGTH] = log_count(mw_trimmed(c->new).length, COUNTED_LETTERS);
     signs[MW_SIGN_ANY_NEIGHBOUR] = is_repeated && !shared.left && !shared.right;
+    signs[MW_SIGN_NEARER_PLACES] = log1p((double)nearer);
     signs[MW_SIGN_NEXT_LINE] = lines <= 1;
     signs[MW_SIGN_EDITED_LINE] = is_in_hunk(file, site->line);
     note_signs_of_files(lesson, file, signs);
+    signs[MW_SIGN_FILE_WAS_LEFT] = lines == SIZE_MAX && signs[MW_SIGN_EXAMPLES_HERE];
     if (c->kind == MW_CHANGES_LINE)
         note_signs_of_line(site, mw_buffer_text(file), signs);
     signs[MW_SIGN_OTHER_FILE] = lines == SIZE_MAX;

@@ -40,6 +40,7 @@ typedef enum {
     MW_SIGN_EDITED_LINE,   /* the person has just been there, and has left it so */
     MW_SIGN_NEARER_PLACES, /* that the lesson also matches */
     MW_SIGN_IS_OF_LINES,   /* that come or go; it chooses the column of weights */
+    MW_SIGN_FILE_WAS_LEFT, /* it is another file, in which the change has been made already */
     MW_SIGN_COUNT
 } mw_sign;
 
@@ -49,8 +50,9 @@ typedef struct {
     bool is_linked;
 } mw_evidence;
 
-/* `lines` is its distance from the cursor, or SIZE_MAX in another file. */
-void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t lines,
+/* `lines` is its distance from the cursor, or SIZE_MAX in another file. So many places that the
+ * lesson also matches are `nearer`. */
+void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t lines, size_t nearer,
                            double signs[MW_SIGN_COUNT]);
 /* Follows the former. */
 void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]);

@@ -139,8 +139,7 @@ static void propose(search *s, mw_buffer *file, const mw_site *site, size_t line
         release_proposal(&p);
         return;
     }
-    mw_note_signs_of_site(site, file, p.lines, p.signs);
-    p.signs[MW_SIGN_NEARER_PLACES] = log((double)s->evidence.matches);
+    mw_note_signs_of_site(site, file, p.lines, s->evidence.matches - 1, p.signs);
     keep(s, &p);
 }
 
