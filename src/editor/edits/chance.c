@@ -3,24 +3,23 @@
 /* For a change within a line, and for lines that come or go. `bench/fit_edits.py` fits these on
  * real commits. */
 static const double WEIGHTS[MW_SIGN_COUNT][2] = {
-    [MW_SIGN_ALWAYS] = {-2.30, -1.14},        [MW_SIGN_EXAMPLES] = {0.58, 0.90},
-    [MW_SIGN_REPEATED] = {-0.58, 0.56},       [MW_SIGN_LEFT_AGREES] = {0.80, 0.67},
-    [MW_SIGN_RIGHT_AGREES] = {0.78, 0.23},    [MW_SIGN_LINE_AGREES] = {0.39, 1.73},
-    [MW_SIGN_FITS_PATTERN] = {0.98, 0.61},    [MW_SIGN_RENAMES] = {0.25, 0.00},
-    [MW_SIGN_INSERTS] = {-0.50, 0.00},        [MW_SIGN_ADDS_ARGUMENT] = {0.59, 0.00},
-    [MW_SIGN_ADDS_LINES] = {0.00, -0.68},     [MW_SIGN_HAS_HOLES] = {-0.12, -0.68},
-    [MW_SIGN_HAS_FREE_HOLE] = {-0.61, -0.42}, [MW_SIGN_OLD_LENGTH] = {0.39, 0.15},
-    [MW_SIGN_OTHER_FILE] = {-0.63, -0.03},    [MW_SIGN_DISTANCE] = {-0.20, 0.02},
-    [MW_SIGN_LINKED_ONCE] = {-0.89, 0.28},    [MW_SIGN_LINKED_AGAIN] = {-0.25, 0.14},
-    [MW_SIGN_DECLINES] = {-1.30, -2.03},      [MW_SIGN_PASSED_OVER] = {-0.42, -0.30},
-    [MW_SIGN_MATCHES] = {-0.42, -0.28},       [MW_SIGN_EXPECTED] = {-0.04, -1.83},
-    [MW_SIGN_EXPECTED_FIT] = {1.39, 4.44},    [MW_SIGN_EXAMPLES_HERE] = {0.59, 0.17},
-    [MW_SIGN_ONCE_A_FILE] = {-0.44, -1.43},   [MW_SIGN_SHARED_WORDS] = {1.08, 0.00},
-    [MW_SIGN_SAME_EDGE] = {0.62, 0.00},       [MW_SIGN_ANY_NEIGHBOUR] = {-0.21, 0.30},
-    [MW_SIGN_NEXT_LINE] = {0.37, -1.60},      [MW_SIGN_NEW_LENGTH] = {-0.16, -0.53},
-    [MW_SIGN_NEWER_LESSONS] = {-0.85, -1.04}, [MW_SIGN_EDITED_LINE] = {-3.35, -1.51},
-    [MW_SIGN_NEARER_PLACES] = {0.11, -0.26},  [MW_SIGN_IS_OF_LINES] = {0.00, -1.14},
-    [MW_SIGN_FILE_WAS_LEFT] = {-3.59, -2.00},
+    [MW_SIGN_ALWAYS] = {-2.41, -1.21},        [MW_SIGN_EXAMPLES] = {0.63, 0.87},
+    [MW_SIGN_REPEATED] = {-0.70, 0.39},       [MW_SIGN_LEFT_AGREES] = {0.79, 0.67},
+    [MW_SIGN_RIGHT_AGREES] = {0.78, 0.20},    [MW_SIGN_LINE_AGREES] = {0.42, 1.76},
+    [MW_SIGN_FITS_PATTERN] = {0.94, 0.56},    [MW_SIGN_RENAMES] = {0.24, 0.00},
+    [MW_SIGN_INSERTS] = {-0.54, 0.00},        [MW_SIGN_ADDS_ARGUMENT] = {0.64, 0.00},
+    [MW_SIGN_ADDS_LINES] = {0.00, -0.64},     [MW_SIGN_HAS_HOLES] = {-0.09, -0.84},
+    [MW_SIGN_HAS_FREE_HOLE] = {-0.65, -0.15}, [MW_SIGN_OLD_LENGTH] = {0.37, 0.11},
+    [MW_SIGN_OTHER_FILE] = {-0.48, 0.19},     [MW_SIGN_DISTANCE] = {-0.17, 0.04},
+    [MW_SIGN_LINKED_ONCE] = {-1.06, 0.13},    [MW_SIGN_LINKED_AGAIN] = {-0.52, -0.08},
+    [MW_SIGN_DECLINES] = {-1.25, -1.15},      [MW_SIGN_PASSED_OVER] = {-0.36, -0.28},
+    [MW_SIGN_MATCHES] = {-0.42, -0.26},       [MW_SIGN_EXPECTED] = {1.70, 3.97},
+    [MW_SIGN_EXAMPLES_HERE] = {0.58, 0.28},   [MW_SIGN_ONCE_A_FILE] = {-0.32, -1.34},
+    [MW_SIGN_SHARED_WORDS] = {1.08, 0.00},    [MW_SIGN_SAME_EDGE] = {0.63, 0.00},
+    [MW_SIGN_ANY_NEIGHBOUR] = {-0.32, 0.23},  [MW_SIGN_NEXT_LINE] = {0.39, -1.53},
+    [MW_SIGN_NEW_LENGTH] = {-0.15, -0.57},    [MW_SIGN_NEWER_LESSONS] = {-0.84, -0.76},
+    [MW_SIGN_EDITED_LINE] = {-3.36, -1.49},   [MW_SIGN_NEARER_PLACES] = {0.12, -0.24},
+    [MW_SIGN_IS_OF_LINES] = {0.00, -1.21},    [MW_SIGN_FILE_WAS_LEFT] = {-3.60, -2.16},
 };
 
 /* A wrong proposal costs more attention than a right one saves, so it must be likely. */
@@ -30,6 +29,7 @@ static const double WEIGHTS[MW_SIGN_COUNT][2] = {
 enum {
     COUNTED_NEIGHBOURS = 6,
     COUNTED_LETTERS = 24,
+    FITTING_NEIGHBOURS = 3,
     NEARBY_LINES = 20
 };
 
@@ -107,8 +107,9 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
     signs[MW_SIGN_LEFT_AGREES] = log_count(with.left, COUNTED_NEIGHBOURS);
     signs[MW_SIGN_RIGHT_AGREES] = log_count(with.right, COUNTED_NEIGHBOURS);
     signs[MW_SIGN_LINE_AGREES] = with.is_whole;
-    signs[MW_SIGN_FITS_PATTERN] =
-        is_repeated && with.left >= shared.left && with.right >= shared.right;
+    signs[MW_SIGN_FITS_PATTERN] = is_repeated &&
+                                  with.left >= MW_MIN(shared.left, FITTING_NEIGHBOURS) &&
+                                  with.right >= MW_MIN(shared.right, FITTING_NEIGHBOURS);
     signs[MW_SIGN_RENAMES] = c->is_rename;
     signs[MW_SIGN_INSERTS] = c->kind == MW_CHANGES_LINE && !c->old.length;
     signs[MW_SIGN_ADDS_ARGUMENT] = c->call.length > 0;
@@ -131,8 +132,14 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
 }
 
 void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]) {
-    bool is_repeated = signs[MW_SIGN_REPEATED],
-         is_near = !signs[MW_SIGN_OTHER_FILE] && signs[MW_SIGN_DISTANCE] <= log1p(NEARBY_LINES);
+    bool is_repeated = signs[MW_SIGN_REPEATED];
+    /* After a few examples, the first place in a fresh file is as good as near. */
+    bool is_near = signs[MW_SIGN_DISTANCE] <= log1p(NEARBY_LINES);
+    if (signs[MW_SIGN_OTHER_FILE])
+        is_near = signs[MW_SIGN_EXAMPLES] > log(2) && !signs[MW_SIGN_FILE_WAS_LEFT] &&
+                  evidence.matches == 1;
+    bool is_specific = !signs[MW_SIGN_ANY_NEIGHBOUR] ||
+                       (signs[MW_SIGN_OLD_LENGTH] && !signs[MW_SIGN_HAS_FREE_HOLE]);
     bool has_doubt = evidence.newer_lessons || evidence.declines || evidence.passed_over ||
                      signs[MW_SIGN_ONCE_A_FILE];
     signs[MW_SIGN_LINKED_ONCE] = evidence.is_linked && !is_repeated;
@@ -141,9 +148,7 @@ void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]) 
     signs[MW_SIGN_DECLINES] = log1p((double)evidence.declines);
     signs[MW_SIGN_PASSED_OVER] = log1p((double)evidence.passed_over);
     signs[MW_SIGN_MATCHES] = log((double)evidence.matches);
-    signs[MW_SIGN_EXPECTED] = is_repeated && is_near && !has_doubt;
-    signs[MW_SIGN_EXPECTED_FIT] =
-        signs[MW_SIGN_EXPECTED] && signs[MW_SIGN_FITS_PATTERN] && !signs[MW_SIGN_ANY_NEIGHBOUR];
+    signs[MW_SIGN_EXPECTED] = signs[MW_SIGN_FITS_PATTERN] && is_specific && is_near && !has_doubt;
 }
 
 double mw_chance_of(const double signs[MW_SIGN_COUNT]) {

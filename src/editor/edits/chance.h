@@ -27,8 +27,7 @@ typedef enum {
     MW_SIGN_DECLINES,      /* of the same change */
     MW_SIGN_PASSED_OVER,   /* lines with the old text that were left alone */
     MW_SIGN_MATCHES,       /* all the lines that have the old text */
-    MW_SIGN_EXPECTED,      /* it was just made twice, nearby, and nothing speaks against it */
-    MW_SIGN_EXPECTED_FIT,  /* and it fits a pattern that has neighbours */
+    MW_SIGN_EXPECTED,      /* it was just made twice, nearby, and the place fits without doubt */
     MW_SIGN_EXAMPLES_HERE, /* in the same file */
     MW_SIGN_ONCE_A_FILE,   /* it was made once in each of several files, this one among them */
     MW_SIGN_SHARED_WORDS,  /* the share of the line's words that an example's has */

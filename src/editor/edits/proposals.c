@@ -201,6 +201,9 @@ static void search_for_sites(search *s, const mw_lessons *lessons) {
     if (s->lesson->count == 1 && s->evidence.newer_lessons &&
         s->lesson->examples[0]->change.kind == MW_ADDS_LINES)
         return;
+    for (size_t i = 0; i < s->link_count; i++)
+        if (s->links[i].lesson < s->lesson) /* it is newer, but a part of the same work */
+            s->evidence.newer_lessons--;
     s->evidence.is_linked = s->link_count > 0;
     for (size_t i = 0; i < given.open.count; i++)
         count_passed_over(s, given.open.at[i], cursor_line);
