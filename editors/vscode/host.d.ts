@@ -29,8 +29,10 @@ declare module "vscode" {
   type Event<T> = (listener: (event: T) => void) => Disposable;
   interface CancellationToken { onCancellationRequested: Event<void> }
   interface ExtensionContext { subscriptions: Disposable[] }
-  interface Uri { scheme: string; path: string }
-  interface Position { line: number; character: number }
+  class Uri { static parse(text: string): Uri; scheme: string; path: string }
+  interface Position { line: number; character: number; isEqual(other: Position): boolean }
+  enum CompletionItemKind { Text = 0, Snippet = 14, File = 16, Folder = 18 }
+  interface CompletionList { items: { label: string | { label: string }; kind: CompletionItemKind }[] }
   interface WorkspaceFolder { uri: Uri; name: string }
   interface ConfigurationChangeEvent { affectsConfiguration(section: string): boolean }
   class ThemeColor { constructor(id: string) }
@@ -48,7 +50,8 @@ declare module "vscode" {
     version: number;
     languageId: string;
     getText(): string;
-    lineAt(line: number): { range: Range };
+    lineCount: number;
+    lineAt(line: number): { range: Range; text: string };
   }
 
   enum NotebookCellKind { Code = 2 }
@@ -59,10 +62,22 @@ declare module "vscode" {
     contentChanges: { range: Range; text: string }[];
   }
 
+  interface EditBuilder {
+    insert(position: Position, text: string): void;
+    replace(range: Range, text: string): void;
+  }
+
+  interface InlineCompletionContext {
+    triggerKind: number;
+    selectedCompletionInfo?: { range: Range; text: string };
+  }
+
   interface TextEditor {
     document: TextDocument;
     selection: { active: Position };
-    edit(make: (builder: { replace(range: Range, text: string): void }) => void): Promise<boolean>;
+    visibleRanges: Range[];
+    edit(make: (builder: EditBuilder) => void): Promise<boolean>;
+    revealRange(range: Range): void;
     setDecorations(type: Disposable, places: { range: Range; renderOptions: object }[]): void;
   }
 
@@ -70,13 +85,13 @@ declare module "vscode" {
     provideInlineCompletionItems(
       document: TextDocument,
       position: Position,
-      context: { triggerKind: number; selectedCompletionInfo?: { range: Range; text: string } },
+      context: InlineCompletionContext,
       token: CancellationToken
     ): Promise<{ insertText: string; range: Range }[]>;
   }
 
   namespace commands {
-    function executeCommand(command: string, ...rest: unknown[]): Promise<unknown>;
+    function executeCommand(command: string, ...rest: unknown[]): Promise<any>;
     function registerCommand(command: string, run: () => unknown): Disposable;
   }
 
@@ -96,13 +111,15 @@ declare module "vscode" {
     const visibleTextEditors: TextEditor[];
     const onDidChangeActiveTextEditor: Event<void>;
     const onDidChangeTextEditorSelection: Event<void>;
-    function createOutputChannel(name: string): Disposable & { appendLine(text: string): void };
+    const onDidChangeTextEditorVisibleRanges: Event<void>;
+    function createOutputChannel(name: string): Disposable & { appendLine(text: string): void; show(): void };
     function createStatusBarItem(id: string, side: StatusBarAlignment): Disposable & { show(): void };
     function createTextEditorDecorationType(look: object): Disposable;
-    function showErrorMessage(message: string): void;
+    function showErrorMessage<T>(message: string, ...buttons: T[]): Promise<T | undefined>;
     function showInformationMessage(message: string): void;
-    function showWarningMessage(message: string): void;
-    function showTextDocument(document: TextDocument, options: { selection: Range }): Promise<TextEditor>;
+    function showWarningMessage<T>(message: string, ...buttons: T[]): Promise<T | undefined>;
+    function showQuickPick<T>(items: T[], options: object): Promise<T | undefined>;
+    function showTextDocument(document: TextDocument, options: { selection: Range; preview: boolean }): Promise<TextEditor>;
   }
 
   namespace workspace {
@@ -117,6 +134,7 @@ declare module "vscode" {
     const onDidCloseTextDocument: Event<TextDocument>;
     const onDidOpenTextDocument: Event<TextDocument>;
     const onDidSaveTextDocument: Event<TextDocument>;
+    function openTextDocument(uri: Uri): Promise<TextDocument>;
     function getConfiguration<T>(section: string): T;
   }
 }

@@ -2,7 +2,14 @@
 export interface Position { line: number; character: number }
 export interface Range { start: Position; end: Position }
 export interface InlineItem { insertText: string; range: Range }
-export interface Edit { text: string; range: Range; textDocument: { uri: string; version: number } }
+export interface InlineParams {
+  textDocument: { uri: string; version: number };
+  position: import("vscode").Position;
+  context: { triggerKind: number; selectedCompletionInfo?: Part };
+}
+export interface Part { text: string; range: Range }
+export interface Edit extends Part { parts: Part[]; textDocument: { uri: string; version: number | null } }
+export interface DocumentStatus { noSuggestions: string | null; leftOut: string | null }
 export type Usage = Record<
   "shown" | "taken" | "edits_shown" | "edits_taken" | "median_wait_ms" | "p95_wait_ms",
   number

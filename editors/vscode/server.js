@@ -27,6 +27,17 @@ function isWanted(document) {
   return SCHEMES.includes(document.uri.scheme) && !settings().offFor.includes(document.languageId);
 }
 
+let pauseEnd = 0;
+
+function isPaused() {
+  return Date.now() < pauseEnd;
+}
+
+/** @param {number} time */
+function pauseUntil(time) {
+  pauseEnd = time;
+}
+
 /** @param {vscode.TextDocument} document */
 function identify(document) {
   return { uri: document.uri.toString(), version: document.version };
@@ -110,9 +121,10 @@ class Server {
    */
   recover(cause, isMissing) {
     this.deaths = [...this.deaths.filter((time) => time > Date.now() - CALM_MS), Date.now()];
-    if (isMissing) this.status.fail(`The program "${settings().program}" ${MISSING}`);
+    const { program } = settings();
+    if (isMissing) this.status.fail(`The program "${program}" ${MISSING}`, ["program"]);
     else if (this.deaths.length <= MOST_RESTARTS) this.start();
-    else this.status.fail(`midword keeps stopping: ${this.lastWords || cause}`);
+    else this.status.fail(`midword keeps stopping: ${this.lastWords || cause}`, ["log", "restart"]);
   }
 
   /** @param {vscode.ConfigurationChangeEvent} event */
@@ -123,6 +135,14 @@ class Server {
       this.notify("workspace/didChangeConfiguration", { settings: { midword: serverSettings() } });
       this.syncFiles();
     }
+  }
+
+  /**
+   * @param {vscode.TextDocument} document
+   * @returns {Promise<import("./protocol").DocumentStatus | null>}
+   */
+  describe(document) {
+    return this.request("midword/describeDocument", { textDocument: identify(document) });
   }
 
   syncFiles() {
@@ -198,4 +218,4 @@ function fromRange({ start, end }) {
   return new vscode.Range(start.line, start.character, end.line, end.character);
 }
 
-module.exports = { Server, fromRange, identify, isWanted, settings, toRange };
+module.exports = { Server, fromRange, identify, isPaused, isWanted, pauseUntil, settings, toRange };

@@ -1,7 +1,16 @@
 // The status bar's item, the log, and messages to the user.
 "use strict";
 const vscode = require("vscode");
-const { isWanted } = require("./server");
+const { isPaused, isWanted, settings } = require("./server");
+
+/** The buttons of an error, each with a command and its arguments. */
+const CURES = {
+  program: { title: "Set the Program", command: ["midword.openSettings", "midword.program"] },
+  settings: { title: "Open the Settings", command: ["midword.openSettings"] },
+  model: { title: "Choose a Model", command: ["midword.chooseModel"] },
+  log: { title: "Show the Log", command: ["midword.showLog"] },
+  restart: { title: "Restart", command: ["midword.restart"] },
+};
 
 class Status {
   constructor() {
@@ -10,18 +19,38 @@ class Status {
     /** @type {Map<string, string>} what each of the server's tasks is doing */
     this.tasks = new Map();
     this.failure = "";
-    this.lastComplaint = "";
+    this.explanation = "";
+    /** @type {import("./protocol").DocumentStatus | null} of the active file */
+    this.file = null;
+    /** @type {import("./server").Server | undefined} */
+    this.server = undefined;
   }
 
-  /** @returns {vscode.Disposable[]} */
-  watch() {
+  /**
+   * @param {import("./server").Server} server
+   * @returns {vscode.Disposable[]}
+   */
+  watch(server) {
+    this.server = server;
     return [
       this.item,
       this.output,
-      vscode.window.onDidChangeActiveTextEditor(() => this.show()),
-      vscode.workspace.onDidOpenTextDocument(() => this.show()),
-      vscode.workspace.onDidChangeConfiguration(() => this.show()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.lookAtFile()),
+      vscode.workspace.onDidOpenTextDocument(() => this.lookAtFile()),
+      vscode.workspace.onDidSaveTextDocument(() => this.lookAtFile()),
+      vscode.workspace.onDidChangeConfiguration(() => this.lookAtFile()),
     ];
+  }
+
+  async lookAtFile() {
+    const editor = vscode.window.activeTextEditor;
+    this.file = null;
+    this.show();
+    if (!this.server || !editor || !isWanted(editor.document)) return;
+    const file = await this.server.describe(editor.document);
+    if (editor !== vscode.window.activeTextEditor) return;
+    this.file = file;
+    this.show();
   }
 
   begin() {
@@ -35,12 +64,15 @@ class Status {
     this.output.appendLine(text);
   }
 
-  /** @param {string} message */
-  fail(message) {
+  /**
+   * @param {string} message
+   * @param {(keyof CURES)[]} cures
+   */
+  fail(message, cures) {
     this.failure = message;
     this.tasks.clear();
     this.show();
-    vscode.window.showErrorMessage(asText(message));
+    offerCures(vscode.window.showErrorMessage, message, cures);
   }
 
   /**
@@ -52,8 +84,8 @@ class Status {
     if (method === "$/progress") this.follow(params.token, params.value);
     else if (method === "window/logMessage") this.log(params.message);
     else if (method !== "window/showMessage") return;
-    else if (params.type === error && this.failure) this.fail(params.message);
-    else vscode.window.showWarningMessage(asText(params.message));
+    else if (params.type === error && this.failure) this.fail(params.message, ["model", "log"]);
+    else offerCures(vscode.window.showWarningMessage, params.message, ["settings"]);
   }
 
   /**
@@ -66,28 +98,45 @@ class Status {
     else this.tasks.set(token, percentage ? `${message}, ${percentage}%` : message);
     if (kind === "begin" && token === "load") this.failure = "";
     if (kind === "end" && message === "failed") this.failure = "the model did not load";
-    this.show();
+    if (kind === "end") this.lookAtFile();
+    else this.show();
   }
 
   show() {
-    const editor = vscode.window.activeTextEditor;
-    const [task] = this.tasks.values();
-    if (this.failure) this.set("$(error) midword: error", this.failure, "restart");
-    else if (editor && !isWanted(editor.document))
-      this.set("$(circle-slash) midword: off", "Off for this language", "toggleLanguage");
-    else if (task) this.set("$(loading~spin) midword: loading", task, "showUsage");
-    else this.set("$(check) midword", "Ready", "showUsage");
-  }
-
-  /**
-   * @param {string} text
-   * @param {string} tooltip
-   * @param {string} command
-   */
-  set(text, tooltip, command) {
-    Object.assign(this.item, { text, tooltip, command: `midword.${command}` });
+    const [icon, state, explanation] = this.describe();
+    const text = `$(${icon}) midword${state && ": "}${state}`;
+    this.explanation = explanation;
+    Object.assign(this.item, { text, tooltip: explanation, command: "midword.showMenu" });
     this.item.show();
   }
+
+  /** @returns {[string, string, string]} an icon, a word or two, and why */
+  describe() {
+    const editor = vscode.window.activeTextEditor;
+    const [task] = this.tasks.values();
+    const { noSuggestions, leftOut } = this.file || { noSuggestions: null, leftOut: null };
+    if (this.failure) return ["error", "error", this.failure];
+    if (isPaused()) return ["debug-pause", "paused", "Paused for a while"];
+    if (editor && settings().offFor.includes(editor.document.languageId))
+      return ["circle-slash", "off", "Off for this language"];
+    if (editor && !isWanted(editor.document))
+      return ["circle-slash", "off", "Off, since this is no file, notebook or commit message"];
+    if (task) return ["loading~spin", "loading", task];
+    if (noSuggestions)
+      return ["circle-slash", "no suggestions", `This file gets none, since ${noSuggestions}`];
+    if (leftOut) return ["check", "file left out", `It helps in no other file, since ${leftOut}`];
+    return ["check", "", "Ready"];
+  }
+}
+
+/**
+ * @param {typeof vscode.window.showErrorMessage} show
+ * @param {string} message
+ * @param {(keyof CURES)[]} cures
+ */
+async function offerCures(show, message, cures) {
+  const chosen = await show(asText(message), ...cures.map((name) => CURES[name]));
+  if (chosen) await vscode.commands.executeCommand(chosen.command[0], ...chosen.command.slice(1));
 }
 
 /**

@@ -4,7 +4,7 @@ import json
 import os
 
 from flow import END, START
-from harness import eventually
+from harness import SMOL, answer, eventually
 from real_vscode import GHOST, Keys, vscode
 from repositories import commit, write
 
@@ -69,6 +69,8 @@ def test_an_untrusted_workspace_cannot_choose_the_program(tmp_path):
     file, ours = main_file(tmp_path, theirs), {"midword.program": "no-such-program"}
     with vscode(tmp_path, file, ours, is_trusted=False) as window:
         window.wait_for_error('"no-such-program" was not found. Install')
+        window.click(".notifications-center .monaco-button", "Set the Program")
+        window.wait_for(".settings-editor", "The midword program")
 
 
 def test_a_server_that_dies_is_restarted_a_few_times_and_by_hand(tmp_path):
@@ -118,3 +120,135 @@ def test_a_cell_sees_the_cells_before_it(tmp_path):
         window.browser.find_elements("css selector", ".notebook-editor .view-lines")[-1].click()
         window.type("x = quokka_l")
         suggests(window, "edger")
+
+
+CART = """export class Cart {
+  quoteWithTariff(region: string): number {
+    return region.length;
+  }
+}
+"""
+SHOP = """import { Cart } from "./cart";
+
+const cart = new Cart();
+const price = cart
+
+class Point {
+  constructor(x: number, y: number, z: number, w: number) {
+    this.x = x
+  }
+}
+
+export function sumItems(a: number) {
+  return a;
+}
+
+sumItems(1);
+sumItems(2);
+"""
+TILL = 'import * as shop from "./shop";\n\nshop.sumItems(3);\n'
+
+
+def saved(window, file, text):
+    window.command("File: Save All Files")
+    eventually(lambda: text in file.read_text())
+
+
+def test_a_programmers_day_in_typescript(tmp_path):
+    """With the default settings, so the suggestion list opens by itself."""
+    root = write(tmp_path / "work", {"cart.ts": CART, "shop.ts": SHOP, "till.ts": TILL})
+    alone = answer(
+        "inline", "-m", SMOL, "--min-confidence", 0, SHOP[: SHOP.index("cart\n")] + "cart.q"
+    )
+    assert alone["text"] and not alone["text"].startswith("uoteWithTariff")
+    with vscode(tmp_path, shop := root / "shop.ts") as window:
+        eventually(lambda: "loading" not in window.text(".statusbar"), 120)
+        window.go_to(4, 19)
+        window.type(".")
+        window.wait_for(".suggest-widget.visible", "quoteWithTariff")  # so the service has started
+        window.type(Keys.ESCAPE, Keys.BACKSPACE)
+        window.wait_for(".statusbar", "Ln 4, Col 19")
+        window.type(".")
+        window.wait_for(".suggest-widget.visible", "quoteWithTariff")
+        window.type("q")
+        window.wait_for(".statusbar", "Ln 4, Col 21")
+        window.type(Keys.ESCAPE)
+        window.wait_for(GHOST, "uoteWithTariff")
+        window.type(Keys.TAB)
+        saved(window, shop, "cart.quoteWithTariff")
+
+        window.go_to(8, 15)
+        window.type(";", Keys.ENTER)
+        window.wait_for(GHOST, "this.w = w")
+        window.type(Keys.TAB)
+        saved(window, shop, "    this.y = y;\n    this.z = z;\n    this.w = w;\n")
+
+        window.go_to(15, 20)
+        window.type("All")
+        for place in "line 19", "line 20", "till.ts":
+            eventually(lambda place=place: f"Tab: go to {place}" in window.decorations(), 120)
+            window.type(Keys.TAB)
+            eventually(lambda: "Tab: take it" in window.decorations())
+            window.type(Keys.TAB)
+        saved(window, root / "till.ts", "shop.sumAllItems(3)")
+        assert shop.read_text().count("sumAllItems") == 3
+
+        window.choose("Choose a model")
+        window.wait_for(".quick-input-list", "3.4 GB to download")
+        window.type(Keys.ESCAPE)
+        window.choose("Pause")
+        window.wait_for(".statusbar", "midword: paused")
+        window.choose("Resume")
+        window.choose("Turn off for typescript")
+        window.wait_for(".statusbar", "midword: off")
+        window.choose("Show the log")
+        window.wait_for(".part.panel", "Output")
+
+
+def test_one_key_takes_the_lists_entry_and_the_ghost_text_after_it(tmp_path):
+    lines = "".join(f"const {name} = Math.hypot({name}X, {name}Y);\n" for name in "abc")
+    file = write(tmp_path / "work", {"a.ts": lines + "const d = Math"}) / "a.ts"
+    with vscode(tmp_path, file) as window:
+        window.go_to(4, 15)
+        window.type(".hy")
+        window.wait_for(".suggest-widget.visible .focused", "hypot")
+        window.wait_for(GHOST, "(dX, dY)")
+        window.type(Keys.TAB)
+        saved(window, file, "const d = Math.hypot(dX, dY)")
+
+
+def test_tab_indents_once_the_cursor_has_moved_on(tmp_path):
+    with vscode(tmp_path, file := main_file(tmp_path), {"midword.confidence": 1}) as window:
+        rename(window, 3)
+        rename(window, 4)
+        eventually(lambda: "Tab: go to line 5" in window.decorations(), 120)
+        window.go_to(1, 1)
+        eventually(lambda: "Alt+Enter: go to line 5" in window.decorations())
+        window.type(Keys.TAB, Keys.TAB)
+        saved(window, file, "        import json")
+        assert "admin = fetch_user" in file.read_text()
+
+
+def test_escape_that_ends_further_cursors_declines_nothing(tmp_path):
+    with vscode(tmp_path, main_file(tmp_path), {"midword.confidence": 1}) as window:
+        rename(window, 3)
+        rename(window, 4)
+        eventually(lambda: "go to line 5" in window.decorations(), 120)
+        window.command("Add Cursor Above")
+        window.wait_for(".statusbar", "2 selections")
+        window.type(Keys.ESCAPE)
+        window.wait_for(".statusbar", "Ln 4")
+        assert "go to line 5" in window.decorations()
+
+
+def test_the_status_item_says_why_a_file_is_left_out(tmp_path):
+    file = main_file(tmp_path, {".env": "A=1\n", "notes.txt": "a\n"})
+    with vscode(tmp_path, file, {"midword.exclude": ["*.txt"]}) as window:
+        for name, state, cause in (
+            (".env", "no suggestions", "a file of secrets"),
+            ("notes.txt", "file left out", "it is excluded"),
+        ):
+            window.pick(name, name)
+            window.wait_for(".statusbar", f"midword: {state}")
+            item = window.browser.find_element("css selector", "[id='midword.midword.midword']")
+            assert cause in item.get_attribute("aria-label")

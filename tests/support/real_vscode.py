@@ -21,7 +21,6 @@ SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "chat.disableAIFeatures": True,
-    "editor.quickSuggestions": {"other": "off"},
     "editor.minimap.enabled": False,
     "editor.fontSize": 16,
     "files.autoSave": "off",
@@ -48,6 +47,16 @@ class Window:
 
     def type(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
+
+    def click(self, selector, text):
+        self.wait_for(selector, text)
+        found = self.browser.find_elements("css selector", selector)
+        next(each for each in found if text in each.get_attribute("textContent")).click()
+
+    def choose(self, label):
+        """From the menu of the status item."""
+        self.click(".statusbar-item", "midword")
+        self.click(".quick-input-list .monaco-list-row", label)
 
     def control(self, key):
         ActionChains(self.browser).key_down(Keys.CONTROL).send_keys(key).key_up(

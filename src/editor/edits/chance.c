@@ -3,27 +3,44 @@
 /* For a change within a line, and for lines that come or go. `bench/fit_edits.py` fits these on
  * real commits. */
 static const double WEIGHTS[MW_SIGN_COUNT][2] = {
-    [MW_SIGN_ALWAYS] = {-2.41, -1.21},        [MW_SIGN_EXAMPLES] = {0.63, 0.87},
-    [MW_SIGN_REPEATED] = {-0.70, 0.39},       [MW_SIGN_LEFT_AGREES] = {0.79, 0.67},
-    [MW_SIGN_RIGHT_AGREES] = {0.78, 0.20},    [MW_SIGN_LINE_AGREES] = {0.42, 1.76},
-    [MW_SIGN_FITS_PATTERN] = {0.94, 0.56},    [MW_SIGN_RENAMES] = {0.24, 0.00},
-    [MW_SIGN_INSERTS] = {-0.54, 0.00},        [MW_SIGN_ADDS_ARGUMENT] = {0.64, 0.00},
-    [MW_SIGN_ADDS_LINES] = {0.00, -0.64},     [MW_SIGN_HAS_HOLES] = {-0.09, -0.84},
-    [MW_SIGN_HAS_FREE_HOLE] = {-0.65, -0.15}, [MW_SIGN_OLD_LENGTH] = {0.37, 0.11},
-    [MW_SIGN_OTHER_FILE] = {-0.48, 0.19},     [MW_SIGN_DISTANCE] = {-0.17, 0.04},
-    [MW_SIGN_LINKED_ONCE] = {-1.06, 0.13},    [MW_SIGN_LINKED_AGAIN] = {-0.52, -0.08},
-    [MW_SIGN_DECLINES] = {-1.25, -1.15},      [MW_SIGN_PASSED_OVER] = {-0.36, -0.28},
-    [MW_SIGN_MATCHES] = {-0.42, -0.26},       [MW_SIGN_EXPECTED] = {1.70, 3.97},
-    [MW_SIGN_EXAMPLES_HERE] = {0.58, 0.28},   [MW_SIGN_ONCE_A_FILE] = {-0.32, -1.34},
-    [MW_SIGN_SHARED_WORDS] = {1.08, 0.00},    [MW_SIGN_SAME_EDGE] = {0.63, 0.00},
-    [MW_SIGN_ANY_NEIGHBOUR] = {-0.32, 0.23},  [MW_SIGN_NEXT_LINE] = {0.39, -1.53},
-    [MW_SIGN_NEW_LENGTH] = {-0.15, -0.57},    [MW_SIGN_NEWER_LESSONS] = {-0.84, -0.76},
-    [MW_SIGN_EDITED_LINE] = {-3.36, -1.49},   [MW_SIGN_NEARER_PLACES] = {0.12, -0.24},
-    [MW_SIGN_IS_OF_LINES] = {0.00, -1.21},    [MW_SIGN_FILE_WAS_LEFT] = {-3.60, -2.16},
+    [MW_SIGN_ALWAYS] = {-2.43, -1.22},
+    [MW_SIGN_EXAMPLES] = {0.64, 0.88},
+    [MW_SIGN_REPEATED] = {-0.71, 0.39},
+    [MW_SIGN_LEFT_AGREES] = {0.79, 0.67},
+    [MW_SIGN_RIGHT_AGREES] = {0.78, 0.20},
+    [MW_SIGN_LINE_AGREES] = {0.42, 1.77},
+    [MW_SIGN_FITS_PATTERN] = {0.93, 0.56},
+    [MW_SIGN_RENAMES] = {0.24, 0.00},
+    [MW_SIGN_INSERTS] = {-0.54, 0.00},
+    [MW_SIGN_ADDS_ARGUMENT] = {0.64, 0.00},
+    [MW_SIGN_ADDS_LINES] = {0.00, -0.64},
+    [MW_SIGN_HAS_HOLES] = {-0.10, -0.85},
+    [MW_SIGN_HAS_FREE_HOLE] = {-0.64, -0.13},
+    [MW_SIGN_OLD_LENGTH] = {0.37, 0.11},
+    [MW_SIGN_OTHER_FILE] = {-0.46, 0.19},
+    [MW_SIGN_DISTANCE] = {-0.17, 0.04},
+    [MW_SIGN_LINKED_ONCE] = {-1.06, 0.12},
+    [MW_SIGN_LINKED_AGAIN] = {-0.51, -0.08},
+    [MW_SIGN_DECLINES] = {-1.24, -1.15},
+    [MW_SIGN_PASSED_OVER] = {-0.36, -0.28},
+    [MW_SIGN_MATCHES] = {-0.43, -0.26},
+    [MW_SIGN_EXPECTED] = {1.89, 4.27},
+    [MW_SIGN_EXAMPLES_HERE] = {0.57, 0.27},
+    [MW_SIGN_ONCE_A_FILE] = {-0.31, -1.33},
+    [MW_SIGN_SHARED_WORDS] = {1.08, 0.00},
+    [MW_SIGN_SAME_EDGE] = {0.64, 0.00},
+    [MW_SIGN_ANY_NEIGHBOUR] = {-0.32, 0.24},
+    [MW_SIGN_NEXT_LINE] = {0.40, -1.53},
+    [MW_SIGN_NEW_LENGTH] = {-0.15, -0.57},
+    [MW_SIGN_NEWER_LESSONS] = {-0.84, -0.76},
+    [MW_SIGN_EDITED_LINE] = {-3.36, -1.49},
+    [MW_SIGN_NEARER_PLACES] = {0.13, -0.24},
+    [MW_SIGN_IS_OF_LINES] = {0.00, -1.22},
+    [MW_SIGN_FILE_WAS_LEFT] = {-3.60, -2.16},
 };
 
 /* A wrong proposal costs more attention than a right one saves, so it must be likely. */
-#define LEAST_CHANCE 0.7
+#define LEAST_CHANCE 0.75
 
 /* More than these say nothing new. */
 enum {
