@@ -1,7 +1,11 @@
 """Ghost text in real projects: on their commits, on their names, and the cost of the index."""
 
+import ast
 import collections
+import contextlib
 import functools
+import http.client
+import json
 import os
 import random
 import re
@@ -13,7 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from commits import Block, blocks, scratch_clone
-from common import BUILD, Record, ask, gguf, given_paths, output
+from common import BUILD, MIDWORD, Record, ask, gguf, given_paths, output
 from servers import post, serving
 from typist import rest_of_line
 
@@ -21,6 +25,7 @@ from editor import Editor, editing
 
 BLOCKS = int(os.environ.get("BENCH_BLOCKS", 28))  # from each repository
 NAMES, TYPED, SHORT_WINDOW, WINDOW = 200, 4, 192, 1536
+SECONDS_A_KEY = 0.2
 Tally = collections.Counter[str]
 
 
@@ -84,11 +89,33 @@ def through_lsp(folder: Path, block: Block) -> Tally:
         return type_block(block, suggest)
 
 
-def through_llama_server(port: int, _: Path, block: Block) -> Tally:
+def window_of(port: int, block: Block) -> str:
     ids = post(port, {"content": block.before[-16 * WINDOW :]}, "/tokenize")["tokens"]
-    before = post(port, {"tokens": ids[-WINDOW:]}, "/detokenize")["content"]
-    truth = block.text + block.rest
+    return str(post(port, {"tokens": ids[-WINDOW:]}, "/detokenize")["content"])
+
+
+def through_llama_server(port: int, _: Path, block: Block) -> Tally:
+    before, truth = window_of(port, block), block.text + block.rest
     return type_block(block, lambda typed: rest_of_line(port, before + typed, truth[len(typed) :]))
+
+
+def through_llama_server_in_time(port: int, _: Path, block: Block) -> Tally:
+    """It may read the window before the clock starts. A late request is dropped."""
+    before = window_of(port, block)
+    post(port, {"prompt": before, "n_predict": 1})
+
+    def suggest(typed: str) -> str:
+        body = {"prompt": before + typed, "temperature": 0, "stop": ["\n"], "n_predict": 64}
+        next_key, text = time.perf_counter() + SECONDS_A_KEY, ""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("POST", "/completion", json.dumps(body | {"stream": True}))
+            for line in connection.getresponse():
+                if time.perf_counter() > next_key:
+                    return ""
+                text += json.loads(line[6:])["content"] if line.startswith(b"data: ") else ""
+        return text.rstrip()
+
+    return type_block(block, suggest)
 
 
 def report(name: str, typist: Callable[[Path, Block], Tally]) -> None:
@@ -115,6 +142,38 @@ def commits_llama_server() -> None:
     repositories()
     with serving(False, 1) as port:
         report("llama-server", functools.partial(through_llama_server, port))
+
+
+def commits_llama_server_in_time() -> None:
+    repositories()
+    with serving(False, 1) as port:
+        report("llama-server", functools.partial(through_llama_server_in_time, port))
+
+
+# ---- Next edits ----
+
+
+def parses(source: str) -> bool:
+    try:
+        ast.parse(source)
+    except SyntaxError:
+        return False
+    return True
+
+
+def edit_syntax() -> None:
+    """Of the proposals that were shown in Python files that parsed."""
+    tally = Tally()
+    for repository in repositories():
+        for line in output(MIDWORD, "eval", "--list", "--edits", repository).splitlines():
+            row = json.loads(line)
+            if row.get("shown_in", "").endswith(".py") and parses(
+                row["before"] + row["replaced"] + row["after"]
+            ):
+                tally.update(
+                    shown=1, broken=int(not parses(row["before"] + row["with"] + row["after"]))
+                )
+    print(f"{tally['broken']} of {tally['shown']} proposals break the syntax (target 1%)")
 
 
 # ---- Names ----

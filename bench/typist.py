@@ -22,7 +22,7 @@ def line_start(text: bytes, at: int) -> int:
 
 
 def passage(text: bytes, number: int, count: int) -> tuple[int, int, int]:
-    """Where its context starts, and where it begins and ends: as in program/cli/typing.c."""
+    """Where its context starts, and where it begins and ends: as in program/eval/typing.c."""
     begin = line_start(text, int((number + 0.5) / count * len(text)))
     end = text.find(b"\n", begin + PASSAGE_BYTES) + 1 or len(text)
     return line_start(text, begin - CONTEXT_BYTES), begin, min(end, begin + 4 * PASSAGE_BYTES)

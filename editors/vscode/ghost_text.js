@@ -17,8 +17,6 @@ class GhostText {
     this.asked = 0;
     /** @type {{question: string, items: Item[]} | undefined} for the request that we set off */
     this.better = undefined;
-    /** @type {{entry: string, rest: string} | undefined} the list's entry, and what we add to it */
-    this.extension = undefined;
   }
 
   /** @returns {vscode.Disposable[]} */
@@ -26,7 +24,6 @@ class GhostText {
     const { registerCommand, executeCommand } = vscode.commands;
     return [
       vscode.languages.registerInlineCompletionItemProvider({ pattern: "**" }, this),
-      registerCommand("midword.takeWithEntry", () => this.takeWithEntry()),
       registerCommand("midword.showAlternatives", () =>
         executeCommand("editor.action.inlineSuggest.trigger")
       ),
@@ -47,7 +44,6 @@ class GhostText {
     const { better } = this;
     const asked = ++this.asked;
     this.better = undefined;
-    this.noteExtension(undefined, []);
     if (!isWanted(document) || isPaused()) return [];
     let items = better && better.question === questionOf(params) ? better.items : undefined;
     if (!items) {
@@ -55,7 +51,6 @@ class GhostText {
       items = await this.ask({ ...params, names }, token);
       if (context.triggerKind === AUTOMATIC) this.improve(document, params, names, items, asked);
     }
-    if (asked === this.asked) this.noteExtension(entry, items);
     return items.map((item) => ({ ...item, range: fromRange(item.range) }));
   }
 
@@ -83,6 +78,8 @@ class GhostText {
       const isBetter = items.length > 0 && JSON.stringify(items) !== JSON.stringify(shown);
       if (!isBetter || !isCurrent()) return false;
       this.better = { question: questionOf(params), items };
+      // VS Code would keep what it shows in front, and put the new text among the alternatives.
+      await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
       await vscode.commands.executeCommand("editor.action.inlineSuggest.trigger");
       return true;
     };
@@ -93,28 +90,6 @@ class GhostText {
     if (!isCurrent() || params.context.selectedCompletionInfo) return;
     const known = this.names.at(document, params.position);
     if (known.length !== names.length) await hasReplaced(known);
-  }
-
-  /**
-   * @param {{text: string} | undefined} entry
-   * @param {Item[]} items
-   */
-  noteExtension(entry, items) {
-    const rest = entry && items.length ? items[0].insertText.slice(entry.text.length) : "";
-    this.extension = entry && rest ? { entry: entry.text, rest } : undefined;
-    vscode.commands.executeCommand("setContext", "midword.extendsEntry", !!this.extension);
-  }
-
-  /** The list takes its entry itself, since that may also add an import. */
-  async takeWithEntry() {
-    const editor = vscode.window.activeTextEditor;
-    const { extension } = this;
-    await vscode.commands.executeCommand("acceptSelectedSuggestion");
-    if (!editor || !extension) return;
-    const cursor = editor.selection.active;
-    const before = editor.document.lineAt(cursor.line).text.slice(0, cursor.character);
-    if (before.endsWith(extension.entry))
-      await editor.edit((builder) => builder.insert(cursor, extension.rest));
   }
 }
 

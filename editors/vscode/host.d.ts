@@ -62,10 +62,7 @@ declare module "vscode" {
     contentChanges: { range: Range; text: string }[];
   }
 
-  interface EditBuilder {
-    insert(position: Position, text: string): void;
-    replace(range: Range, text: string): void;
-  }
+  interface EditBuilder { replace(range: Range, text: string): void }
 
   interface InlineCompletionContext {
     triggerKind: number;

@@ -43,7 +43,8 @@ async function chooseModel() {
     return { ...each, label: mark + each.label };
   });
   const other = { label: "Another model", model: null, detail: "Opens the setting midword.model." };
-  const chosen = await vscode.window.showQuickPick([...choices, other], { title: "Choose a model" });
+  const title = "Choose a model";
+  const chosen = await vscode.window.showQuickPick([...choices, other], { title });
   if (!chosen) return;
   if (chosen.model === null) await openSettings("midword.model");
   else await settings().update("model", chosen.model || undefined, true);

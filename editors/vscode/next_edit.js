@@ -161,7 +161,8 @@ class NextEdit {
    * @param {import("./protocol").Edit} edit
    */
   async goTo(edit) {
-    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(edit.textDocument.uri));
+    const uri = vscode.Uri.parse(edit.textDocument.uri);
+    const document = await vscode.workspace.openTextDocument(uri);
     const [first, last] = linesOf(edit);
     const { end } = document.lineAt(Math.min(first, document.lineCount - 1)).range;
     const selection = new vscode.Range(end, end);
