@@ -13,7 +13,6 @@ from typing import NamedTuple
 from common import MIDWORD, Record, gguf, output
 
 BLOCKS = 28  # from each repository
-SHARE_PAST_LINE_END = 0.5
 
 
 class Costs(NamedTuple):
@@ -35,8 +34,10 @@ def best_end(ends: list[Record], costs: Costs) -> Record | None:
         first, best = places[start], None
         for index in range(start + 1, len(places)):
             end = places[index]
+            if start and end["is_in_later_line"]:
+                break
             gain = end["chance"] * (end["keys"] - first["keys"] - 1)
-            gain += later[index] * (SHARE_PAST_LINE_END if end["ends_line"] else 1)
+            gain += later[index]
             gain -= first["chance"] * costs.look + (first["chance"] - end["chance"]) * costs.wrong
             if gain > later[start]:
                 later[start], best = gain, end

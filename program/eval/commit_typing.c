@@ -188,8 +188,8 @@ static mw_status list_ends_at(trial *t, desk_passage passage, size_t cursor) {
     for (size_t i = 0; i < t->desk.ends.count; i++) {
         mw_possible_end end = t->desk.ends.at[i];
         json_array_append_new(ends, json_pack("{sIsfsbsb}", "keys", (json_int_t)end.keys, "chance",
-                                              end.chance, "ends_line", end.ends_line, "right",
-                                              mw_starts_with(truth, end.text)));
+                                              end.chance, "is_in_later_line", end.is_in_later_line,
+                                              "right", mw_starts_with(truth, end.text)));
     }
     api_set(row, "is_first", json_boolean(cursor == passage.begin));
     api_set(row, "ends", ends);

@@ -115,15 +115,15 @@ TEST(it_fits_the_text_after_the_cursor) {
         {"the sto", " today.", "re| to| buy|\n", .shown = "re"},
         {"the sto", " today.", "re| early| today", .shown = "re early"},
         {"f(", ")", "g|(|x|)|)", .shown = "g(x)"},
-        {"f(", ")", "g|(|~x|)|)", .shown = "g"},
-        {"f(", ")", "a|, \"|~b", .shown = "a"},
+        {"f(", ")", "go|(|~x|)|)", .shown = "go"},
+        {"f(", ")", "ab|, \"|~b", .shown = "ab"},
         {"f(", ")", "a|]|\n", .shown = "a"},
         {"f([", ")", "a|]|)", .shown = "a]"},
         {"f(", ", b)", "a|, |b", .shown = "a"},
         {"f(\n  a", "\n)\n", "bc|)|\n", .shown = "bc"},
         {"{\n  f(a", "\n}\n", "bc|);|\n", .shown = "bc);"},
         {"/* a", "\n */\n", " b| */", .shown = " b"},
-        {"total = ", "\nfor x in xs:\n", "0|\n|for", .shown = "0", MW_FINISH_LINE},
+        {"total = ", "\nfor x in xs:\n", "10|\n|for| x in xs:\n", .shown = "10", MW_FINISH_SUFFIX},
         {"  ret", "\n  return x\n", "urn|~ x|\n", .shown = "", MW_FINISH_SUFFIX},
         {"  ret", "\n  return x\n", "urn|~ y|\n", .shown = "urn"},
         {"  ret", "\n  # why\n  return x\n", "urn| x|\n", .shown = ""},
@@ -141,7 +141,18 @@ TEST(it_shows_what_is_worth_its_risk) {
         {"a", "", "?b|\n", .shown = ""},
         {"a", "", "?b", .shown = ""},
         {"a", "", "?bcd|\n", .shown = "bcd"},
-        {"a", "", "b|\n", .shown = "b"},
+        {"a", "", "b|\n", .shown = ""},
+        {"a", "", "bc|\n|  second line|\n|  third|\n|~x", .shown = "bc\n  second line\n  third"},
+        {"a", "", " = first_argument_of_many|\n|?b|\n", .shown = " = first_argument_of_many"},
+        {"a", "", "bc|\n|second|\n", .shown = "bc", MW_FINISH_LINE, "block=0"},
+        {"a\n  ", "", "if| n|~ <", .shown = ""},
+        {"a\n  ", "", "pass|\n", .shown = "pass"},
+        {"a\n  ", "", "if| n| <=| 1|~0", .shown = ""},
+        {"a\n  ", "", "if| count|~ <", .shown = "if count"},
+        {"a\n\tb\nc", "", "de|\n|  f|\n", .shown = "de", MW_FINISH_INDENT},
+        {"def one():\n  pass\ndef o", "", "ne|():|\n", .shown = "", MW_FINISH_REPEAT},
+        {"def one():\n  pass\ndef o", "", "nes|():|\n", .shown = "nes():"},
+        {"def one():\n  p", "", "ass|\n|def one():|\n", .shown = "ass", MW_FINISH_REPEAT},
     };
     check_examples(examples, MW_COUNT(examples));
 }
@@ -155,11 +166,11 @@ TEST(it_ends_in_neither_blanks_nor_half_a_word) {
         {"so", "", " I|~'m", .shown = ""},
         {"so", "", " I|'|~m", .shown = ""},
         {"so", "", " I|’m|~ here", .shown = " I’m"},
-        {"x['", "", "a|~']", .shown = "a"},
+        {"x['", "", "ab|~']", .shown = "ab"},
         {"pi", "", " is| 3|~.14", .shown = " is"},
         {"你", "", "好|，|~世界", .shown = "好，"},
-        {"你", "", "好|~。", .shown = "好"},
-        {"caf\xC3", "", "\xA9| au|~x", .shown = "\xA9"},
+        {"你", "", "好好|~。", .shown = "好好"},
+        {"caf\xC3", "", "\xA9s| au|~x", .shown = "\xA9s"},
         {"a", "", " b|\xFF", .shown = ""},
         {"a", "", " b| c|d", .shown = " b", MW_FINISH_LENGTH, "max_tokens=2"},
         {"a", "", " b|;| c", .shown = " b", MW_FINISH_STOP, "stop=;"},
@@ -238,8 +249,8 @@ TEST(the_confidence_is_a_true_lower_bound_and_alternatives_differ) {
         table_random_text(~seed, 2 + seed % 3, prompt);
         open_table(&t);
         outcomes truth = enumerate(&t, &(mw_token){TABLE_BOS}, 1, prompt);
-        mw_job *alone = ask(&t, MW_INLINE, prompt, WHOLE_TAIL "min_confidence=0.05");
-        mw_job *job = ask(&t, MW_INLINE, prompt, WHOLE_TAIL "min_confidence=0.05 count=3");
+        mw_job *alone = ask(&t, MW_INLINE, prompt, WHOLE_TAIL "min_confidence=0.05 block=1");
+        mw_job *job = ask(&t, MW_INLINE, prompt, WHOLE_TAIL "min_confidence=0.05 block=1 count=3");
         const mw_result *result = mw_job_result(job);
         assert_string_equal(result->text, mw_job_result(alone)->text);
         assert_true(result->text_length ? result->confidence >= 0.05 : result->confidence == 0);

@@ -249,7 +249,7 @@ REAL = [
     (OPEN, ")", "f"),
     ('int main() {\n    printf("Hello, wor', '");', "ld!?(\\\\n)?"),
     ("Thanks for getting back to me so qui", "ckly.", ""),
-    ("def sum_of(items):\n    total = ", LOOP, "0"),
+    ("def sum_of(items):\n    total", LOOP, " = 0"),
     ("def sum_of(items):\n    total = 0\n    for item in items:\n        total += it", "", "em"),
     ("import os\r\nimport js", "", "on"),
 ]

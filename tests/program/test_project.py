@@ -148,7 +148,7 @@ def test_memory_follows_the_names_that_the_project_holds_now(model, tmp_path):
 @pytest.mark.real
 def test_a_rule_that_looks_ahead_gives_the_same_answer_cold_and_warm():
     line = {"prompt": "qux_frob_zed = 1\nimport os\nimport", "phrase_bias": {"qux_frob_zed": 9}}
-    cold, warm = batch("inline", [line] * 2, "-m", SMOL, "--parallel", 1, "--min-confidence", 0.01)
+    cold, warm = batch("inline", [line] * 2, "-m", SMOL, "--parallel", 1, "--min-confidence", 0)
     assert cold["text"] and (cold["text"], cold["confidence"]) == (warm["text"], warm["confidence"])
 
 
@@ -229,8 +229,8 @@ def test_the_typist_gets_what_the_language_server_gives(tmp_path):
         while len(typed) < len(BLOCK) - 1:
             editor.change({"text": above + typed + "\n"}, uri=uri)
             shown = "".join(editor.ghost(*end_of(above + typed), uri=uri))
-            is_right = BLOCK.startswith(typed + shown)
-            typed += shown if shown and is_right else BLOCK[len(typed)]
+            is_right = BLOCK[:-1].startswith(typed + shown)
+            typed += shown if shown and is_right else re.match(r"\n *|.", BLOCK[len(typed) :])[0]
             keys, wrong = keys + 1, wrong + (not is_right)
     (row,) = (row for row in rows if row.get("min_confidence") == 0.5)
     assert (row["keys"], row["wrong"]) == (keys, wrong) and keys < len(BLOCK) - 10
@@ -241,7 +241,7 @@ def test_the_typist_sees_the_parent_commit_and_never_the_answer(model, tmp_path)
         for files in commits:
             commit(tmp_path / name, files)
         rows = answers("eval", "--typing", *model, "--commits", tmp_path / name, "--cuts", 1)
-        assert rows[0]["characters"] == len(BLOCK) - 1
+        assert rows[0]["characters"] == len(BLOCK.replace("    ", "")) - 1  # the editor indents
         return rows[0]["keys_saved"]
 
     alone = saved("alone", {"zoo.py": "\n"}, {"a.py": BLOCK})

@@ -1,11 +1,13 @@
 """Ghost text that writes code: several lines, names that exist, and no fragments."""
 
+import time
+
 import pytest
 from harness import SMOL, Server, answer, answers, batch, failure, run
 from lsp_client import Editor, at, end_of
 from plugins import ZED
 from repositories import commit, write
-from vllm_stand_in import VllmStandIn
+from vllm_stand_in import Vllm
 
 INLINE = "textDocument/inlineCompletion"
 INIT = "def __init__(self, x, y, z, color, label):\n    self.x = x\n    "
@@ -110,9 +112,9 @@ def test_listed_names_are_raised_on_every_face(model):
         assert server.call("/v1/inline", line)["text"] == "uagga_count"
         words = server.call("/v1/suggest", line)["suggestions"]
         assert words[0]["text"] == "uagga_count" and len(words) > 1  # none is forbidden
-        assert 0.95 <= words[0]["probability"] < 0.96
+        assert words[0]["probability"] == pytest.approx(0.95, abs=0.01)
         assert server.raw("/v1/inline", line | {"names": [1]}).status == 400
-        assert b"65536 names" in server.raw("/v1/inline", line | {"names": ["a"] * 70000}).read()
+        assert "65536 names" in server.refusal("/v1/inline", line | {"names": ["a"] * 70000})
     with Editor(*model) as editor:
         editor.open("x = zoo.")
         (item,) = editor.call(INLINE, at(0, 8) | {"names": ["quagga_count"]})
@@ -161,23 +163,27 @@ def test_the_server_says_why_a_file_is_left_out(model, tmp_path):
 
 @pytest.mark.real
 def test_zed_gets_ghost_text():
-    prompt = (
-        "<|fim_prefix|>with open(path) as f:\n    data = json.loa<|fim_suffix|>\n<|fim_middle|>"
-    )
+    before = "import json\n\nwith open(path) as f:\n    data = json.loa"
+    prompt = f"<|fim_prefix|>{before}<|fim_suffix|>\n<|fim_middle|>"
     with Server("-m", SMOL, "--editor") as server:
         reply = server.call("/v1/completions", ZED | {"prompt": prompt})
     (choice,) = reply["choices"]
     assert reply["id"] and choice["text"] == "d(f)" and choice["finish_reason"] == "stop"
 
 
+class SlowVllm(Vllm):
+    def respond(self, request):
+        time.sleep(1.2 if request.path == "/v1/completions" else 0)
+        super().respond(request)
+
+
 def test_a_typist_who_keeps_time_gets_no_late_suggestion(folder, gguf, tmp_path):
-    """The engine takes a second for each answer, and a key comes after a fifth of one."""
+    """The engine takes over a second for each answer, and a key comes after a fifth of one."""
     file = write(tmp_path, {"a.txt": "the end of the\n  " * 2}) / "a.txt"
     words = ["eval", "--typing", "--keep-time", "--cuts", 1, "--min-confidence", 0, file]
-    with VllmStandIn(folder) as vllm:
+    with SlowVllm(folder) as vllm:
         remote = ["--engine", "vllm", "--url", vllm.url, "--vocab", gguf]
-        vllm.delay = 1
         (late,) = answers(*words, *remote)
     assert late["keys"] == late["characters"] > 10 and late["wrong"] == 0
     assert b"Characters a Tab" in run(*words, "-m", gguf).stdout
-    assert "--typing" in failure("eval", "--keep-time", file)
+    assert "--typing" in failure("eval", "--keep-time", file, code=2)

@@ -111,12 +111,12 @@ static bool says_nothing(const walk *w, size_t end) {
     return starts_line && end < first + shortest_phrase && !w->written->takes_all;
 }
 
-static void note_end(walk *w, size_t end, bool ends_line) {
+static void note_end(walk *w, size_t end, bool meets_suffix) {
     mw_text text = mw_part(w->text, w->cursor, end);
     if (!w->ends || !text.length)
         return;
     mw_possible_end own = {text, mw_keys_to_type(text), chance_up_to(w, end),
-                           .ends_line = ends_line};
+                           mw_line_end(text, 0) < text.length, .meets_suffix = meets_suffix};
     if (!MW_PUSH(w->ends, own))
         w->is_short_of_memory = true;
 }
@@ -209,7 +209,7 @@ static void consider(walk *w, bool joined) {
     if (!ends_line && says_nothing(w, end))
         return;
     if (joined || !w->around->rest_has_words || !w->left_word)
-        note_end(w, end, ends_line);
+        note_end(w, end, joined && rest.length);
 }
 
 static mw_finish judge_position(walk *w) {
@@ -319,7 +319,7 @@ static mw_finish judge_line(walk *w, bool *was_deeper) {
             return MW_FINISH_INDENT;
     }
     if (line.length && mw_is_balanced(&w->nesting) && !breaks_json(w, start + line.length))
-        note_end(w, start + line.length, true);
+        note_end(w, start + line.length, false);
     return GO_ON;
 }
 

@@ -9,8 +9,9 @@ typedef struct {
     mw_text text;  /* the new bytes before it */
     size_t keys;   /* that would type them */
     double chance; /* that they are right */
-    bool ends_line;
-    double later_gain; /* of the suggestions that could follow it */
+    bool is_in_later_line;
+    bool meets_suffix; /* the model itself went on with the text after the cursor */
+    double later_gain; /* of the suggestions that could follow it in its line */
 } mw_possible_end;
 
 typedef MW_ARRAY(mw_possible_end) mw_possible_ends;

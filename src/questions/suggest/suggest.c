@@ -203,9 +203,12 @@ static mw_status read_file(const mw_work *work, const mw_request *request, mw_te
     own->last_length = MW_MIN(before.length, sizeof own->last);
     mw_copy(own->last, before.bytes + before.length - own->last_length, own->last_length);
     setup->prompt.notes |= mw_gets_no_suggestions(request->filename) ? MW_NOTE_SECRET_FILE : 0;
-    return request->project
-               ? mw_sources_read(&setup->sources, work, request, before, &setup->prompt.notes)
-               : MW_OK;
+    if (!request->project && !request->name_count)
+        return MW_OK;
+    MW_TRY(mw_sources_read(&setup->sources, work, request, before, &setup->prompt.notes));
+    if (!request->project) /* the file's own repeats come only with one */
+        setup->sources.has_repeats = false;
+    return MW_OK;
 }
 
 static mw_status set_up(const mw_work *work, const mw_request *request, mw_setup *setup) {
