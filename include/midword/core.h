@@ -356,7 +356,8 @@ typedef enum mw_finish {
     MW_FINISH_SUFFIX = 8, /* it ran into the text after the cursor */
     MW_FINISH_INDENT = 9,
     MW_FINISH_REPEAT = 10,
-    MW_FINISH_RULE = 11 /* the text is one that its rule allows, and has ended */
+    MW_FINISH_RULE = 11,      /* the text is one that its rule allows, and has ended */
+    MW_FINISH_FIRST_LINE = 12 /* MW_INLINE did not wait for later lines, which may yet follow */
 } mw_finish;
 
 /* One token of a completion, and its share of the text. */

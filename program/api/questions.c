@@ -21,8 +21,8 @@ const char *api_finish_reason(const mw_result *result) {
 
 const char *api_finish_cause(mw_finish finish) {
     static const char *const causes[] = {
-        "",       "end_token", "stop_string", "length", "min_confidence", "timeout",
-        "caller", "line_end",  "suffix",      "indent", "repeat",         "rule"};
+        "",         "end_token", "stop_string", "length", "min_confidence", "timeout",   "caller",
+        "line_end", "suffix",    "indent",      "repeat", "rule",           "first_line"};
     return causes[finish];
 }
 

@@ -5,8 +5,9 @@
 #include "views.h"
 
 /* clang-format off */
-static const mw_setting_set EVAL_SETTINGS = {.min_confidence = 1, 
-    .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .repeats = 1, .window = 1};
+static const mw_setting_set EVAL_SETTINGS = {
+    .seed = 1, .tolerance = 1, .budget = 1, .tail_bytes = 1, .bos = 1, .repeats = 1, .window = 1,
+    .min_confidence = 1};
 static const mw_setting_set SAMPLE_SETTINGS = {
     .temperature = 1, .top_k = 1, .top_p = 1, .min_p = 1, .typical_p = 1, .epsilon_cutoff = 1,
     .eta_cutoff = 1, .temperature_last = 1, .float64 = 1, .seed = 1, .ban = 1, .logit_bias = 1,

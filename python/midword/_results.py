@@ -17,7 +17,7 @@ NOTES = ["unspellable", "normalized", "truncated", "approximate", "windowed", "r
 NOTES += ["cut", "gave_up", "handed", "unknown_format", "secret_file", "snippet_dropped"]
 NOTES += ["no_project", "all_ignored"]
 CAUSES = ["", "end_token", "stop_string", "length", "min_confidence", "timeout", "caller"]
-CAUSES += ["line_end", "suffix", "indent", "repeat", "rule"]
+CAUSES += ["line_end", "suffix", "indent", "repeat", "rule", "first_line"]
 
 SHORT = reprlib.Repr()
 SHORT.maxstring = SHORT.maxother = 80

@@ -146,7 +146,7 @@ static void answer_with_text(mw_pending_ghost *ghost, mw_ghost_answer answer) {
         answer.items = line->suggestions;
         answer.count = line->suggestion_count;
     }
-    answer.may_grow = line->finish == MW_FINISH_CALLER;
+    answer.may_grow = line->finish == MW_FINISH_FIRST_LINE;
     answer.ends = mw_inline_possible_ends(ghost->task.samples.at[LINE].job->state);
     tell_client(ghost->editor, &answer);
     if (!ghost->request.waits_for_lines)

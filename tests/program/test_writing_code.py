@@ -51,6 +51,7 @@ def test_the_first_line_does_not_wait_for_the_later_ones():
         first = server.call("/v1/inline", {"prompt": INIT})
         alone = server.call("/v1/inline", {"prompt": INIT, "block": False, "cache_salt": "a"})
         assert first["text"] == alone["text"] == "self.y = y"
+        assert (first["finish_cause"], alone["finish_cause"]) == ("first_line", "line_end")
         assert first["cost"]["passes"] == alone["cost"]["passes"]
         assert server.call("/v1/inline", {"prompt": INIT, "ahead": False})["text"] == BODY
     with Editor("-m", SMOL) as editor:

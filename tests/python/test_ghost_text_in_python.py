@@ -50,3 +50,10 @@ def test_a_project_of_names_and_texts(small, tmp_path):
     assert completer.inline("x = zebr").text == ""
     with pytest.raises(ImportError, match="full package"):
         midword.Completer(small.model, small.tokenizer, project=tmp_path)
+
+
+def test_names_that_are_valid_at_the_cursor(small):
+    names = ["quagga_count", "okapi_count"]
+    assert "uagga" not in small.inline("x = zoo.q").text
+    assert small.inline("x = zoo.q", names=names).text.startswith("uagga_count")
+    assert small.suggest("x = zoo.q", names=names).suggestions[0].text == "uagga_count"

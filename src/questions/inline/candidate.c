@@ -125,9 +125,11 @@ bool mw_candidate_show(const mw_candidate *c, bool lenient, mw_shown *shown) {
     bool own_cause = ending.cause == MW_FINISH_NONE ||
                      (ending.cause == MW_FINISH_END && c->result.finish == MW_FINISH_STOP);
     shown->cause = own_cause ? c->result.finish : ending.cause;
+    if (shown->cause == MW_FINISH_CALLER)
+        shown->cause = MW_FINISH_FIRST_LINE;
     /* It could have gone further, and was not sure enough. */
     if (shown->ends.count && length < shown->ends.at[shown->ends.count - 1].text.length &&
-        shown->cause != MW_FINISH_CALLER && shown->cause != MW_FINISH_DEADLINE)
+        shown->cause != MW_FINISH_FIRST_LINE && shown->cause != MW_FINISH_DEADLINE)
         shown->cause = MW_FINISH_CONFIDENCE;
     if (ending.is_short_of_memory || !MW_RESERVE(&shown->text, shown->text.count + 1))
         return false;
