@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 COMMITS, RIDGE = 1500, 3
 NAMES = names_in("src/editor/edits/chance.c")
-# Someone who has just made a change twice expects it at a like place just below. Commits have few such
-# cases, and their diffs hide the order of the work. So this one weight is held near values that show
-# those: for a change within a line, and for lines that come or go.
+# Someone who has just made a change twice expects it at a like place just below. Commits have few
+# such cases, and their diffs hide the order of the work. So this one weight is held near values
+# that show those: for a change within a line, and for lines that come or go.
 HELD_NAME, HELD_WEIGHTS, HOLD = "MW_SIGN_EXPECTED", (2, 4.3), 1000
 
 

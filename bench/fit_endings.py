@@ -1,8 +1,8 @@
 """Fits the costs in src/questions/inline/gain.c, on the given repositories.
 
-`eval --endings` lists where each suggestion could end, at every key. A typist then goes through those
-lists under each set of costs, without the model. Costs only trade one figure for another, so the set
-that is printed is the one that saves most keys within the given limits on the other two.
+`eval --endings` lists where each suggestion could end, at every key. A typist then goes through
+those lists under each set of costs, without the model. Costs only trade one figure for another, so
+the set that is printed is the one that saves most keys within the given limits on the other two.
 """
 
 import argparse

@@ -35,7 +35,7 @@ static void encode(const json_t *line, const char *name, mw_tokens *ids) {
 
 static void put_followers(const mw_repeats *r, const double *probabilities, mw_token truth) {
     put((double)r->followers.count);
-    put((double)r->places[truth] - 1);
+    put((double)r->positions[truth] - 1);
     for (const mw_follower *each = r->followers.at; each < r->followers.at + r->followers.count;
          each++) {
         double features[MW_SOURCE_KINDS][MW_REPEAT_FEATURES];

@@ -39,8 +39,10 @@ endif()
 # sets.c calls each of these only on a CPU that has its instructions. They are optimized in any
 # kind of build, as the pinned llama.cpp is.
 function(mw_compile_kernels set)
-  set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_OPTIONS "-O2;${ARGN}"
-    COMPILE_DEFINITIONS $<$<OR:$<BOOL:${MW_FUZZ}>,$<BOOL:${MW_SANITIZE}>>:MW_KEEP_LOOPS>)
+  set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_OPTIONS "-O2;${ARGN}")
+  if(MW_FUZZ OR MW_SANITIZE)
+    set_source_files_properties(src/kernels/${set}.c PROPERTIES COMPILE_DEFINITIONS MW_KEEP_LOOPS)
+  endif()
 endfunction()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
   mw_compile_kernels(avx2 -mavx2 -mfma -mf16c)

@@ -44,7 +44,7 @@ class Options(TypedDict, total=False):
     truncate               Drop the prompt's start, to fit it and the answer
     cache_rows             Off, each row is dropped once it is used
     fim_placement          Where the typed line goes; llama-server uses prefix
-    block                  Suggest a block of lines, not just the rest of one
+    block                  On, suggest a whole block; off, only the rest of the line
     draft                  Guess at most N tokens a pass, where it pays; 0 is off
     ahead                  Off, the next keys' answers are not computed meanwhile
     match                  How bans and phrases match; words ignores letter case

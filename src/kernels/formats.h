@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     int gguf_type;
-    size_t weights;          /* in a block */
+    unsigned weights;        /* in a block */
     mw_fields words, halves; /* of 32 and of 16 bits, which make up the block */
     mw_input_kind inputs;
     unsigned bits, bias;

@@ -38,7 +38,7 @@ typedef struct {
 } rounded_block;
 
 _Static_assert(sizeof(rounded_run) <= MW_INPUT_RUN_BYTES &&
-                   sizeof(rounded_block) <= MW_K_BLOCK / MW_RUN * MW_INPUT_RUN_BYTES,
+                   sizeof(rounded_block) <= (size_t)MW_K_BLOCK / MW_RUN * MW_INPUT_RUN_BYTES,
                "scratch memory is too small");
 
 /* Of one token. */

@@ -52,7 +52,7 @@ mw_status mw_sources_read(mw_sources *s, const mw_work *work, const mw_request *
     if (mw_project_is_all_ignored(request->project))
         *notes |= MW_NOTE_ALL_IGNORED;
     s->are_mixed = true;
-    s->has_repeats = work->settings->repeats;
+    s->has_repeats = work->settings->repeats != 0;
     s->cursor = kept_of(before.length);
     MW_ALLOCATED(MW_RESERVE(&s->text, 1) &&
                      MW_APPEND(&s->text, before.bytes + before.length - s->cursor, s->cursor) &&

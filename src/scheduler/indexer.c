@@ -105,10 +105,9 @@ static void follow_editor(mw_indexer *indexer, mw_file_change change) {
 }
 
 /* An open file may have come to be ignored meanwhile. */
-static void scan(mw_indexer *indexer, char *near) {
+static void scan(mw_indexer *indexer, const char *near) {
     double began = mw_now();
     mw_folders_scan(indexer->folders, near, NULL);
-    free(near);
     for (size_t i = 0; i < indexer->open.count; i++)
         if (mw_folders_leave_out(indexer->folders, indexer->open.at[i]))
             finish(indexer, (mw_file_change){.name = strdup(indexer->open.at[i]), .is_gone = true});
@@ -145,6 +144,7 @@ static void do_one_thing(mw_indexer *indexer) {
         scan(indexer, near);
     else
         read_next(indexer);
+    free(near);
     pthread_mutex_lock(&indexer->lock);
     indexer->is_busy = false;
     indexer->waiting = indexer->folders->changed.count;

@@ -195,6 +195,13 @@ static void read_members(reading *r, const mw_json *keyword, mw_keyword kind) {
     }
 }
 
+static void read_reference(reading *r, const mw_json *keyword, mw_meaning *meaning) {
+    meaning->target = mw_follow_reference(r->s, keyword);
+    if (!meaning->target)
+        mw_refuse_keyword(r->s, keyword, "must point into this schema, as #/$defs/NAME does");
+    reach(r, meaning->target);
+}
+
 static void read_keyword(reading *r, const mw_json *keyword, mw_meaning *meaning) {
     mw_schema *s = r->s;
     switch (meaning->keyword) {
@@ -202,9 +209,7 @@ static void read_keyword(reading *r, const mw_json *keyword, mw_meaning *meaning
         meaning->types = read_types(s, keyword);
         break;
     case MW_REF:
-        if (!(meaning->target = mw_follow_reference(s, keyword)))
-            mw_refuse_keyword(s, keyword, "must point into this schema, as #/$defs/NAME does");
-        reach(r, meaning->target);
+        read_reference(r, keyword, meaning);
         break;
     case MW_MINIMUM:
     case MW_MAXIMUM:

@@ -159,7 +159,7 @@ void check_attentions(checker *c) {
         const size_t *size = sizes[i / 2];
         mw_attention shape = {.heads = size[0], .key_heads = size[1], .head_size = size[2]};
         /* The first would overflow a float's exponent. */
-        shape.scale = (i % 2 ? 96 : 1) / sqrtf((float)shape.head_size);
+        shape.scale = (i % 2 ? 96.0F : 1.0F) / sqrtf((float)shape.head_size);
         check_attention(c, shape, (forest){.old = size[3], .fresh = size[4]});
     }
 }

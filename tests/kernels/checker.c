@@ -89,6 +89,8 @@ static void *work(void *user) {
 
 void run(checker *c, const mw_cpu_kernels *set, task what, size_t threads) {
     runner runners[MOST_THREADS] = {0};
+    if (!threads)
+        abort();
     for (size_t i = 0; i < threads; i++) {
         runners[i] = (runner){set, what, .worker = {i, threads, allocate(c, what.scratch_bytes)}};
         if (i && pthread_create(&runners[i].thread, NULL, work, &runners[i]) != 0)

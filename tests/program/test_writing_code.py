@@ -15,7 +15,7 @@ BODY = "self.y = y\n    self.z = z\n    self.color = color\n    self.label = lab
 FIBONACCI = 'def fibonacci(n):\n    """Return the nth Fibonacci number."""\n    '
 MODULES = {
     "webkit/util.py": "import shutil\n\n\ndef shift_path_info(environ):\n    shown = 1\n",
-    "webkit/conditional.py": '"""Conditional requests."""\nclass ConditionalMiddleware:\n    pass\n',
+    "webkit/conditional.py": '"""Conditional gets."""\nclass ConditionalMiddleware:\n    pass\n',
     "other/util.py": "def shout():\n    pass\n",
     "src/geometry/index.ts": "export function quadrantOf(x) {\n  const quick = 1\n}\n",
     "src/lexer.rs": "pub(crate) struct Zipcode {\n    zone: u8,\n}\n",

@@ -28,7 +28,7 @@ def test_markers_are_found_by_name_even_if_they_are_text():
 
     tokens, seen = [*tiny.PIECES, b"<|fim_prefix|>", b"<|fim_suffix|>", b"<|fim_middle|>"], []
     completer = midword.Completer(model, midword.Vocabulary(tokens, tiny.tokenize, bos=0))
-    assert completer.inline("f(", ")", "g").text == "x"
+    assert completer.inline("f(", ")", "g", min_confidence=0).text == "x"
     assert seen[-1].endswith(b"---\n\ng<|fim_prefix|><|fim_suffix|>)<|fim_middle|>f(x")
 
 

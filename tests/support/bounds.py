@@ -37,8 +37,8 @@ BF16 = 0.1
 # for f16, 0.02 for q8_0 and 0.16 for q4_0, on every CPU. Another path's row is 0.4 to 0.7 away.
 WIDE_HEADS = {"f16": 0.002, "q8_0": 0.08, "q4_0": 0.3, "q4_k_m": 0.3}
 
-# The same measure, between our kernels and ggml's on one file whose weights are floats. It is 0.0002
-# at most, since both keep attention's cache in half precision.
+# The same measure, between our kernels and ggml's on one file whose weights are floats. It is
+# 0.0002 at most, since both keep attention's cache in half precision.
 HALF_ATTENTION = 0.01
 
 # On 3 kB of a real model's text that moves the score by about 0.1%. Q4_0 moves it by 7%.

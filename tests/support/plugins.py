@@ -28,8 +28,8 @@ VIM = EDITOR | {
     "response_fields": ["content", "truncated", "tokens_cached", *TIMINGS],
 }
 VSCODE = EDITOR | {"input_extra": [{"text": "y\n", "time": 5}], "top_p": 0.99, "n_cmpl": 3}
-ZED_STOPS = """<|endoftext|> <|file_separator|> <|fim_pad|> <|fim_prefix|> <|fim_middle|> <|fim_suffix|>
-<fim_prefix> <fim_middle> <fim_suffix> <PRE> <SUF> <MID> [PREFIX] [SUFFIX]""".split()
+ZED_STOPS = """<|endoftext|> <|file_separator|> <|fim_pad|> <|fim_prefix|> <|fim_middle|>
+<|fim_suffix|> <fim_prefix> <fim_middle> <fim_suffix> <PRE> <SUF> <MID> [PREFIX] [SUFFIX]""".split()
 ZED = {"model": "midword", "max_tokens": 64, "stop": ZED_STOPS}
 QWEN_MARKERS = [
     "<|fim_prefix|>",

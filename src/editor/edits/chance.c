@@ -132,7 +132,7 @@ void mw_note_signs_of_site(const mw_site *site, const mw_buffer *file, size_t li
 }
 
 void mw_note_signs_of_search(mw_evidence evidence, double signs[MW_SIGN_COUNT]) {
-    bool is_repeated = signs[MW_SIGN_REPEATED];
+    bool is_repeated = signs[MW_SIGN_REPEATED] > 0;
     /* After a few examples, the first place in a fresh file is as good as near. */
     bool is_near = signs[MW_SIGN_DISTANCE] <= log1p(NEARBY_LINES);
     if (signs[MW_SIGN_OTHER_FILE])

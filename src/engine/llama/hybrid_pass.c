@@ -184,7 +184,7 @@ static mw_status run_next(hybrid_pass *h, branch **ready, bool *is_over) {
         else if (!b->is_done && !unread)
             unread = b;
     }
-    if (!count)
+    if (!count && unread)
         return read_up_to(h, unread, end_of_reading(h, unread));
     qsort(ready, count, sizeof(branch *), by_length);
     size_t taken = count_batch(h, ready, count);

@@ -81,7 +81,7 @@ static mw_status begin(void *state, const mw_start *start) {
     bool takes_all = !settings->min_confidence || settings->block;
     bool has_lines = !takes_all || around->is_empty_body;
     if (MW_WAS_SET(settings, block))
-        has_lines = settings->block;
+        has_lines = settings->block != 0;
     while (!(start->result->notes & MW_NOTE_SECRET_FILE) &&
            s->count < (wanted > 1 ? wanted + 2 : 1)) {
         mw_candidate *c = &s->candidates[s->count];
