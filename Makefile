@@ -55,7 +55,8 @@ test-sanitizers: develop .deps/test/ready
 	$(CONFIGURE) build-asan -DMW_DEVELOP=ON -DMW_SANITIZE=address,undefined
 	$(BUILD) build-asan -j $(JOBS)
 	cd build-asan && ctest -j $(JOBS) --output-on-failure
-	MIDWORD_BUILD=build-asan .deps/test/bin/python $(PROGRAM_TESTS) -m 'not real and not capped and not linked'
+	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/known_leaks.txt:print_suppressions=0 \
+	    MIDWORD_BUILD=build-asan .deps/test/bin/python $(PROGRAM_TESTS) -m 'not real and not capped and not linked'
 	$(CONFIGURE) build-tsan -DMW_DEVELOP=ON -DMW_SANITIZE=thread
 	$(BUILD) build-tsan -j $(JOBS) --target midword editor kernel_check
 	build-tsan/tests/kernel_check

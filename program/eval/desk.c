@@ -48,7 +48,8 @@ mw_editor_client desk_client(desk *d) {
 mw_status desk_load_model(desk *d) {
     cli *c = d->c;
     mw_settings *settings = &d->editor->settings;
-    MW_TRY(cli_open_model(c));
+    if (!c->model)
+        MW_TRY(cli_open_model(c));
     MW_TRY(api_read_settings(c->fields, mw_model_vocab(c->model), settings, &c->error));
     if (!cli_is_on(c, "keep_time"))
         MW_TRY(mw_settings_set(settings, "ahead", false, &c->error));
