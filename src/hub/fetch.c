@@ -70,12 +70,22 @@ static const char *first_gguf(json_t *files, const char *quant) {
     return first;
 }
 
+const char *mw_usual_gguf(json_t *files) {
+    const char *file = first_gguf(files, "Q4_K_M");
+    if (!file)
+        file = first_gguf(files, "Q8_0");
+    return file ? file : first_gguf(files, NULL);
+}
+
+void mw_name_first_part(mw_path *path) {
+    if (split_parts(path->text) < 0)
+        memcpy(path->text + strlen(path->text) - strlen("00001-of-00002.gguf"), "00001", 5);
+}
+
 static mw_status obtain_gguf(choosing *c, mw_path *path) {
     mw_repo *repo = c->repo;
-    const char *file = first_gguf(c->files, repo->quant ? repo->quant : "Q4_K_M");
-    c->second_best = !file;
-    if (!file && !repo->quant && !(file = first_gguf(c->files, "Q8_0")))
-        file = first_gguf(c->files, NULL);
+    const char *file = repo->quant ? first_gguf(c->files, repo->quant) : mw_usual_gguf(c->files);
+    c->second_best = !first_gguf(c->files, repo->quant ? repo->quant : "Q4_K_M");
     if (!file)
         return mw_fail(repo->error, MW_ERROR_FORMAT, "%s has no GGUF file for the quantization %s",
                        repo->name, repo->quant);

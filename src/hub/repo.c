@@ -12,6 +12,36 @@ bool mw_is_hex(const char *text) {
     return length > 0 && length <= 64 && strspn(text, "0123456789abcdef") == length;
 }
 
+static bool skip(const char **text, const char *start) {
+    bool is_there = !strncasecmp(*text, start, strlen(start));
+    *text += is_there ? strlen(start) : 0;
+    return is_there;
+}
+
+mw_status mw_repo_name_of(const char *text, mw_path *name, mw_error *error) {
+    const char *at = text;
+    if (!skip(&at, "https://"))
+        skip(&at, "http://");
+    skip(&at, "www.");
+    if (!skip(&at, "hf.co/") && !skip(&at, "huggingface.co/"))
+        return mw_path_format(name, error, "%s", text);
+    size_t owner = strcspn(at, "/");
+    int length = (int)(at[owner] ? owner + 1 + strcspn(at + owner + 1, "/?#") : owner);
+    const char *rest = at + length;
+    if (skip(&rest, "/blob/main/") || skip(&rest, "/resolve/main/")) {
+        int file = (int)strcspn(rest, "?#") - (int)strlen(".gguf");
+        if (file > 0 && !strncmp(rest + file, ".gguf", strlen(".gguf")))
+            return mw_path_format(name, error, "%.*s:%.*s", length, at, file, rest);
+    }
+    skip(&rest, "/tree/main");
+    skip(&rest, "/");
+    if (*rest && !strchr("?#", *rest))
+        return mw_fail(error, MW_ERROR_ARGUMENT,
+                       "%s is no model's main branch or GGUF file; name it as owner/repo[:quant]",
+                       text);
+    return mw_path_format(name, error, "%.*s", length, at);
+}
+
 bool mw_repo_parse(const char *text, mw_repo *repo) {
     size_t owner = strspn(text, NAME_BYTES);
     if (!owner || text[owner] != '/' || text[0] == '.' || text[owner + 1] == '.')

@@ -26,6 +26,9 @@ typedef struct {
 
 /* False unless `text` has the form owner/repo[:quant]. */
 bool mw_repo_parse(const char *text, mw_repo *repo);
+/* Makes such a name of a repository's address on the Hub, or of one of its GGUF files'. Any other
+ * text is copied. */
+mw_status mw_repo_name_of(const char *text, mw_path *name, mw_error *error);
 bool mw_is_hex(const char *text);
 /* Sets the root, and the commit that the cache has for main; false if it has none. */
 bool mw_repo_read_commit(mw_repo *repo);
@@ -41,6 +44,10 @@ mw_status mw_repo_remember(const mw_repo *repo, const json_t *files);
 /* Finds the model in the cache, or else downloads it. `path` is then a GGUF file, or a folder to
  * import. */
 mw_status mw_repo_fetch(mw_repo *repo, mw_path *path);
+/* Of the files that are an object's keys: the model that llama.cpp would choose, or NULL. */
+const char *mw_usual_gguf(json_t *files);
+/* Changes the path of a split file's later part to that of its first. */
+void mw_name_first_part(mw_path *path);
 
 /* ---- client.c and download.c, or without libcurl offline.c ---- */
 

@@ -1,5 +1,7 @@
 #include "model/locate.h"
 
+#include <dirent.h>
+
 #include "hub/repo.h"
 #include "import/gguf_file.h"
 #include "import/import.h"
@@ -49,18 +51,55 @@ static mw_status locate_repo(mw_repo *repo, mw_model_options options, mw_locatio
     return found->stale ? MW_OK : status;
 }
 
+/* Any part of a split file stands for the first, so that a missing first part is named. */
+static json_t *list_folder(const char *name) {
+    json_t *files = json_object();
+    mw_path file;
+    DIR *folder = opendir(name);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (mw_path_format(&file, NULL, "%s", entry->d_name) != MW_OK)
+            continue;
+        mw_name_first_part(&file);
+        json_object_set_new_nocheck(files, file.text, json_null());
+    }
+    if (folder)
+        closedir(folder);
+    return files;
+}
+
+static mw_status locate_among(json_t *files, const char *name, mw_model_options options,
+                              mw_path *path, mw_error *error) {
+    bool has_checkpoint = json_object_get(files, "model.safetensors") ||
+                          json_object_get(files, "model.safetensors.index.json");
+    if (!has_checkpoint && mw_usual_gguf(files))
+        return mw_path_format(path, error, "%s/%s", name, mw_usual_gguf(files));
+    if (!has_checkpoint && json_object_get(files, "adapter_config.json"))
+        return mw_fail(error, MW_ERROR_UNSUPPORTED,
+                       "%s is a LoRA adapter and no model; merge it into its base model first",
+                       name);
+    mw_source source;
+    options.precision = options.precision ? options.precision : "q8_0";
+    MW_TRY(mw_source_of_folder(name, &source, error));
+    return mw_import(name, &source, &options, path, error);
+}
+
 mw_status mw_locate(const char *name, mw_model_options options, mw_location *found,
                     mw_error *error) {
-    if (mw_file_size(name) >= 0)
-        return mw_path_format(&found->path, error, "%s", name);
-    mw_repo repo = {.options = &options, .error = error};
-    if (mw_is_folder(name)) {
-        mw_source source;
-        options.precision = options.precision ? options.precision : "q8_0";
-        MW_TRY(mw_source_of_folder(name, &source, error));
-        return mw_import(name, &source, &options, &found->path, error);
+    if (mw_file_size(name) >= 0) {
+        MW_TRY(mw_path_format(&found->path, error, "%s", name));
+        mw_name_first_part(&found->path);
+        return MW_OK;
     }
-    if (mw_repo_parse(name, &repo))
+    if (mw_is_folder(name)) {
+        json_t *files = list_folder(name);
+        mw_status status = locate_among(files, name, options, &found->path, error);
+        json_decref(files);
+        return status;
+    }
+    mw_repo repo = {.options = &options, .error = error};
+    mw_path plain;
+    MW_TRY(mw_repo_name_of(name, &plain, error));
+    if (mw_repo_parse(plain.text, &repo))
         return locate_repo(&repo, options, found);
     return mw_fail(error, MW_ERROR_IO,
                    "no such model file or folder: %s (a Hub model is named owner/repo)", name);

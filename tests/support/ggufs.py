@@ -9,7 +9,7 @@ import tiny
 from shapes import format_of
 
 VOCABULARIES = Path(__file__).resolve().parents[2] / ".deps/llama.cpp/models"
-U32, I32, F32, BOOL, STRING, ARRAY = 4, 5, 6, 7, 8, 9
+U16, U32, I32, F32, BOOL, STRING, ARRAY = 2, 4, 5, 6, 7, 8, 9
 SIZES = {0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 8, 11: 8, 12: 8}
 CONTROL, USER_DEFINED = 3, 4
 Q8_0, MOSTLY_Q8_0 = 8, 7
@@ -152,13 +152,14 @@ def header(keys, tensors):
     return pad(head)
 
 
-def write(path, architecture="llama", tokenizer=None, width=32, quantized=False):
+def contents(architecture="llama", tokenizer=None, width=32, quantized=False, context=4096):
+    """A tiny model's keys, and each tensor's shape, type and bytes."""
     keys = dict(tokenizer or own_tokenizer())
     size = token_count(keys)
     own, layers = architectures(width)[architecture]
     usual = {
         "block_count": len(layers),
-        "context_length": 4096,
+        "context_length": context,
         "embedding_length": width,
         "feed_forward_length": 2 * width,
         "attention.head_count": 2,
@@ -170,15 +171,39 @@ def write(path, architecture="llama", tokenizer=None, width=32, quantized=False)
     last_norm = "token_embd_norm" if architecture == "lfm2" else "output_norm"
     shapes = {"token_embd.weight": (size, width), f"{last_norm}.weight": (width,)}
     shapes |= {f"blk.{i}.{n}": s for i, layer in enumerate(layers) for n, s in layer.items()}
-    random, data, tensors = np.random.default_rng(2), b"", {}
+    random, tensors = np.random.default_rng(2), {}
     for name, shape in shapes.items():
         kind = Q8_0 if quantized and len(shape) == 2 and shape[1] % 32 == 0 else 0
         values = random.normal(len(shape) == 1, 0.3 * 32 / width, shape).astype("f4")
         values = -abs(values) if name.endswith("ssm_a") else values
-        stored = (q8_0(values) if kind else values).tobytes()
-        data, tensors[name] = data + pad(stored), (shape, kind, len(stored))
-    path.write_bytes(header(keys, tensors) + data)
+        tensors[name] = shape, kind, (q8_0(values) if kind else values).tobytes()
+    return keys, tensors
+
+
+def store(path, keys, tensors):
+    sizes = {name: (shape, kind, len(data)) for name, (shape, kind, data) in tensors.items()}
+    path.write_bytes(header(keys, sizes) + b"".join(pad(data) for *_, data in tensors.values()))
     return path
+
+
+def write(path, *arguments, **options):
+    return store(path, *contents(*arguments, **options))
+
+
+def write_in_parts(stem, count):
+    """As llama-gguf-split does: only the first part has the model's keys."""
+    keys, tensors = contents()
+    paths = []
+    for part in range(count):
+        own = {
+            "split.no": (U16, struct.pack("<H", part)),
+            "split.count": (U16, struct.pack("<H", count)),
+            "split.tensors.count": (I32, struct.pack("<i", len(tensors))),
+        }
+        path = stem.with_name(f"{stem.name}-{part + 1:05}-of-{count:05}.gguf")
+        share = dict(list(tensors.items())[part::count])
+        paths.append(store(path, own if part else keys | own, share))
+    return paths
 
 
 # Each has its type, its block's weights and bytes, and where the block's scales lie. With those

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "engine/llama/gguf_open.h"
 #include "engine/llama/hybrid_pass.h"
 #include "engine/llama/machine.h"
 #include "engine/llama/nothrow.h"
@@ -128,7 +129,13 @@ static mw_status install_kernels(mw_llama_engine *llama, mw_error *error) {
     llama_batch_ext_set_pos(llama->batch, llama_batch_ext_add_token(llama->batch, 0, 0), &start);
     llama_batch_ext_set_output_logits(llama->batch, 0, true);
     llama->rewriter.surveying = true;
+    /* That graph is never run, which the log would call a failure. */
+    ggml_log_callback log;
+    void *log_user;
+    llama_log_get(&log, &log_user);
+    llama_log_set(mw_llama_say_nothing, NULL);
     mw_nothrow_process(llama->context, llama->batch);
+    llama_log_set(log, log_user);
     llama_memory_clear(llama->slots.memory, false);
     if (!mw_rewriter_end_survey(&llama->rewriter))
         return mw_fail(error, MW_ERROR_MEMORY,

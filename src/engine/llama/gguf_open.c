@@ -6,7 +6,7 @@
 #include "import/gguf_file.h"
 #include "import/import.h"
 
-static void say_nothing(enum ggml_log_level level, const char *text, void *user) {
+void mw_llama_say_nothing(enum ggml_log_level level, const char *text, void *user) {
     (void)level, (void)text, (void)user;
 }
 
@@ -32,7 +32,7 @@ static void load_backends(void) {
 
 void mw_llama_set_up(bool keep_log) {
     if (!keep_log)
-        llama_log_set(say_nothing, NULL);
+        llama_log_set(mw_llama_say_nothing, NULL);
     load_backends();
     if (ggml_backend_dev_count())
         llama_backend_init();
@@ -46,7 +46,7 @@ static mw_status explain_failure(const char *path, const struct gguf_context *he
     return mw_fail(
         error, MW_ERROR_FORMAT,
         "llama.cpp cannot load %s: its architecture '%.40s' or its tokenizer is unknown, "
-        "a part is missing, or memory is short (llama.cpp's log, shown by --verbose, "
+        "a tensor is missing, or memory is short (llama.cpp's log, shown by --verbose, "
         "says which)",
         path, mw_gguf_text(header, "general.architecture"));
 }
@@ -78,10 +78,23 @@ static struct llama_model *load(const char *path, const mw_model_options *option
     return llama_model_load_from_file(path, params);
 }
 
+/* Other things come as GGUF files too. */
+static mw_status check_kind(const char *path, const struct gguf_context *header, mw_error *error) {
+    static const char *const kinds[][2] = {
+        {"adapter", "a LoRA adapter and no model; merge it into its base model first"},
+        {"mmproj", "a projector for images and no model; name the model's own file"},
+        {"imatrix", "an importance matrix and no model"}};
+    for (size_t i = 0; i < MW_COUNT(kinds); i++)
+        if (!strcmp(mw_gguf_text(header, "general.type"), kinds[i][0]))
+            return mw_fail(error, MW_ERROR_UNSUPPORTED, "%s is %s", path, kinds[i][1]);
+    return MW_OK;
+}
+
 static mw_status open_with(const char *path, const struct gguf_context *header,
                            const mw_model_options *options, mw_gguf_model *model, mw_error *error) {
     if (!ggml_backend_dev_count())
         return mw_fail(error, MW_ERROR_ENGINE, "llama.cpp found no back end beside its libraries");
+    MW_TRY(check_kind(path, header, error));
     if (options->chat_template)
         MW_ALLOCATED(model->given_template = strdup(options->chat_template), error);
     model->tokenizer.space = space_rule(header);

@@ -11,5 +11,7 @@ void mw_llama_set_up(bool keep_log);
 mw_status mw_gguf_open(const char *path, const mw_model_options *options, mw_gguf_model *model,
                        mw_error *error);
 void mw_gguf_close(mw_gguf_model *model);
+/* For llama_log_set. */
+void mw_llama_say_nothing(enum ggml_log_level level, const char *text, void *user);
 
 #endif
