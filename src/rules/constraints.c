@@ -113,7 +113,12 @@ mw_status mw_constraints_compile(mw_constraints *c, const mw_work *work) {
     c->recognizer = mw_schema_may_repeat_keys(settings->schema)
                         ? mw_unique_keys_recognizer(&c->unique_keys)
                         : c->compiled;
-    return list_if_few(c, work, size.may_be_few);
+    if (settings->json_part.notation == MW_WHOLE_JSON)
+        return list_if_few(c, work, size.may_be_few);
+    MW_TRY(list_if_few(c, work, false));
+    c->part = (mw_part_rule){&settings->json_part, work->vocab, .json = c->recognizer};
+    MW_ALLOCATED(mw_part_recognizer(&c->part, &c->recognizer), work->error);
+    return MW_OK;
 }
 
 mw_status mw_build_phrases(const mw_work *work, const mw_prompt *prompt, mw_phrase_kind kind,
@@ -139,6 +144,7 @@ void mw_constraints_release(mw_constraints *c) {
     if (c->compiled.close)
         c->compiled.close(c->compiled.user);
     free(c->marks.at);
+    free(c->part.special);
     mw_list_release(&c->list);
     mw_spellings_release(&c->spellings);
 }

@@ -3,6 +3,7 @@
 #ifndef MW_CONSTRAINTS_H
 #define MW_CONSTRAINTS_H
 
+#include "recognizers/json_part.h"
 #include "recognizers/phrases.h"
 #include "recognizers/unique_keys.h"
 #include "search/spellings.h"
@@ -13,7 +14,8 @@ typedef struct {
     mw_recognizer compiled;   /* from the settings' grammar */
     mw_json_marks marks;      /* only under a schema */
     mw_unique_keys unique_keys;
-    mw_list list; /* the choices, or all that the recognizer allows if that is little */
+    mw_part_rule part; /* only if the text is not the schema's whole JSON */
+    mw_list list;      /* the choices, or all that the recognizer allows if that is little */
     mw_spellings spellings;
 } mw_constraints;
 

@@ -9,14 +9,16 @@
 #include "text/utf8.h"
 
 enum {
-    MOST_FORCED = 1024,   /* bytes at a time, since a rule may force text without end */
-    MOST_LISTED_KEYS = 64 /* to weigh more would take dozens of passes for each key */
+    MOST_FORCED = 1024,    /* bytes at a time, since a rule may force text without end */
+    MOST_LISTED_KEYS = 64, /* to weigh more would take dozens of passes for each key */
+    MOST_MISSES = 64       /* tokens that one mask lets through wrongly, before it is made anew */
 };
 
 typedef struct {
     mw_reader reader;
     uint32_t *mask;
     bool has_mask, has_forced; /* where the reader stands */
+    size_t misses;
 
     mw_key_trail json; /* of the text; only under a schema */
     mw_value_endings endings;
@@ -52,8 +54,10 @@ static void release(void *state) {
 
 static bool follow_json(grammar *g, const mw_sequence *s) {
     const mw_bytes *seen = &g->json.text;
+    const mw_settings *settings = s->work->settings;
+    bool is_json = settings->json_schema.at && !settings->json_part.quote.count;
     mw_key_trail_back(&g->json, seen->count - MW_MIN(seen->count, s->text.count));
-    while (s->work->settings->json_schema.at && seen->count < s->text.count) {
+    while (is_json && seen->count < s->text.count) {
         if (!mw_key_trail_add(&g->json, s->text.at[seen->count]))
             return false;
         g->has_listed &= mw_last_key_step(&g->json).json.inside;
@@ -86,6 +90,7 @@ static void make_mask(grammar *g, const mw_work *work, bool by_steps) {
     for (size_t i = 0; !work->settings->ignore_eos && i < ends->count; i++)
         mw_mask_remove(g->mask, (size_t)ends->at[i]);
     g->has_mask = true;
+    g->misses = 0;
 }
 
 static const uint32_t *mask_of(grammar *g, const mw_work *work) {
@@ -168,7 +173,9 @@ static mw_status judge(void *state, mw_sequence *s, const mw_addition *addition,
         return MW_OK;
     bool in_mask = mw_mask_has(mask_of(g, s->work), (size_t)choice.token);
     if (in_mask && !is_read) {
-        make_mask(g, s->work, true);
+        mw_mask_remove(g->mask, (size_t)choice.token);
+        if (++g->misses > MOST_MISSES)
+            make_mask(g, s->work, true);
         verdict->redraw = true;
     } else if (!in_mask && !s->progress.may_end) {
         verdict->in_row = -INFINITY;

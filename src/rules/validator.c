@@ -22,8 +22,8 @@ static void release(void *text) {
 static mw_status follow(void *state, mw_sequence *s) {
     mw_validation found;
     (void)state;
-    MW_TRY(mw_schema_validate(s->work->settings->schema, (mw_text){s->text.at, s->text.count},
-                              s->progress.is_valid, &found, s->work->error));
+    MW_TRY(mw_validate_part(s->work->settings, (mw_text){s->text.at, s->text.count},
+                            s->progress.is_valid, &found, s->work->error));
     s->progress.is_undecided |=
         found.is_pending || (s->progress.is_valid && found.is_valid != MW_YES);
     s->progress.is_valid &= found.is_valid == MW_YES;
@@ -38,8 +38,8 @@ static mw_status judge(void *state, mw_sequence *s, const mw_addition *addition,
     MW_ALLOCATED(MW_RESERVE(text, 1) && MW_APPEND(text, s->text.at, s->text.count) &&
                      MW_APPEND(text, addition->text.bytes, addition->text.length),
                  s->work->error);
-    MW_TRY(mw_schema_validate(s->work->settings->schema, (mw_text){text->at, text->count}, false,
-                              &found, s->work->error));
+    MW_TRY(mw_validate_part(s->work->settings, (mw_text){text->at, text->count}, false, &found,
+                            s->work->error));
     verdict->own += found.is_valid == MW_NO ? -INFINITY : 0;
     return MW_OK;
 }

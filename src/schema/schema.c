@@ -204,6 +204,11 @@ bool mw_schema_needs_validator(const mw_schema *schema) {
     return schema && schema->needs_validator;
 }
 
+bool mw_schema_needs_validator_at_root(const mw_schema *schema) {
+    return mw_schema_needs_validator(schema) &&
+           mw_meaning_of(schema, target_of(schema, schema->tree.values))->needs_validator;
+}
+
 /* The first keyword of that schema that a grammar may fail to say; or else the schema itself. */
 static const mw_json *loose_keyword(const mw_json *schema) {
     MW_EACH_MEMBER (keyword, schema)

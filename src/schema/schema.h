@@ -16,7 +16,8 @@ mw_status mw_schema_new(mw_text text, bool remembers_keys, mw_schema **schema, m
 void mw_schema_free(mw_schema *schema);
 /* These take NULL too. */
 bool mw_schema_needs_validator(const mw_schema *schema);
-bool mw_schema_may_repeat_keys(const mw_schema *schema); /* by its grammar alone */
+bool mw_schema_needs_validator_at_root(const mw_schema *schema); /* and not only for its parts */
+bool mw_schema_may_repeat_keys(const mw_schema *schema);         /* by its grammar alone */
 bool mw_schema_has_unknown_format(const mw_schema *schema);
 /* Fails, with the place, if the grammar alone would allow an invalid text. */
 mw_status mw_schema_refuse_validator(const mw_schema *schema, mw_error *error);

@@ -42,7 +42,7 @@ mw_settings *mw_settings_new(void) {
     DO(stops.bytes) DO(stops.ends) DO(bans.bytes) DO(bans.ends) DO(choices.bytes) \
     DO(choices.ends) DO(phrases.bytes) DO(phrases.ends) DO(phrase_biases) \
     DO(dry_breakers.bytes) DO(dry_breakers.ends) DO(regex) DO(json_schema) DO(grammar) \
-    DO(cache_salt) DO(biases) DO(bias_ids) DO(end_tokens)
+    DO(json_part.before) DO(json_part.quote) DO(cache_salt) DO(biases) DO(bias_ids) DO(end_tokens)
 /* clang-format on */
 
 void mw_settings_release(mw_settings *settings) {

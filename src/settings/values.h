@@ -16,6 +16,20 @@ enum {
     MW_FIM_OFF = 2
 };
 
+/* How a model writes the JSON that a schema holds, as in the arguments of a tool call. */
+typedef enum {
+    MW_WHOLE_JSON,
+    MW_JSON_VALUE,  /* one value of an object */
+    MW_BARE_STRING, /* the rest of one string, without escapes, then the quote, and then anything */
+    MW_BARE_KEYS    /* all of it, with bare keys and with bare strings between two quotes */
+} mw_notation;
+
+typedef struct {
+    mw_notation notation;
+    mw_bytes before; /* the JSON so far */
+    mw_bytes quote;  /* such as </parameter> */
+} mw_json_part;
+
 /* Counts and switches are doubles too, so that one table can set and check them all. */
 struct mw_settings {
 #define NUMBER(name, ...) double name;
@@ -30,6 +44,7 @@ struct mw_settings {
     mw_strings stops, bans, choices, phrases, dry_breakers;
     MW_ARRAY(double) phrase_biases;
     mw_bytes regex, json_schema, grammar; /* `at` is NULL unless it is given */
+    mw_json_part json_part; /* which of the schema's JSON the text is; only a chat sets it */
     mw_bytes cache_salt;
     mw_schema *schema; /* only in a plan, once `json_schema` has been made the `grammar` */
     mw_recognizer recognizer;
