@@ -10,7 +10,7 @@ option(MW_ENGINE "Build the library with llama.cpp and models; if off, the core 
 cmake_dependent_option(MW_CURL "Download models and reach vLLM, with libcurl" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_GIT "Read a project's folder and its commits, with libgit2" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_UTF8PROC "Compose accents for Qwen's tokenizer, with utf8proc" ${top_level} MW_ENGINE OFF)
-cmake_dependent_option(MW_JINJA "Run chat templates, if llama.cpp's source is at hand" ON MW_ENGINE OFF)
+cmake_dependent_option(MW_JINJA "Run chat templates and read their replies, if llama.cpp's source is at hand" ON MW_ENGINE OFF)
 cmake_dependent_option(MW_XGRAMMAR "Enforce patterns, schemas and grammars, with the pinned XGrammar" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_PROGRAM "Build the command" ${top_level} MW_ENGINE OFF)
 cmake_dependent_option(MW_SERVER "Give the command its server, with libmicrohttpd" ON MW_PROGRAM OFF)

@@ -53,7 +53,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/hub/*.c src/folder/*.c src/import/*.c src/kernels/*.c
-     src/engine/*.c src/engine/*.cpp src/chat/*.c src/chat/*.cpp src/model/*.c)
+     src/engine/*.c src/engine/*.cpp src/json/*.c src/chat/*.c src/chat/*.cpp src/model/*.c)
 set(system_libraries PkgConfig::MW_JANSSON Threads::Threads ${CMAKE_DL_LIBS})
 set(MW_PC_REQUIRES jansson)
 if(MW_CURL)
@@ -82,21 +82,22 @@ if(MW_UTF8PROC)
   add_compile_definitions(MW_WITH_UTF8PROC)
 endif()
 
-# An installed llama.cpp comes without its Jinja engine, which only its source has.
-if(MW_JINJA AND NOT MW_LLAMA_SOURCE AND EXISTS "${llama.cpp_SOURCE_DIR}/common/jinja")
+# An installed llama.cpp comes without its chat library, which only its source has.
+if(MW_JINJA AND NOT MW_LLAMA_SOURCE AND EXISTS "${llama.cpp_SOURCE_DIR}/common/parsers")
   set(MW_LLAMA_SOURCE ${llama.cpp_SOURCE_DIR})
-  include(cmake/jinja/sources.cmake)
-  mw_add_jinja(midword_jinja ${MW_LLAMA_SOURCE})
-  set(MW_JINJA_LIBRARY midword_jinja)
+  include(cmake/chat/sources.cmake)
+  mw_add_chat_library(midword_chat ${MW_LLAMA_SOURCE})
+  set(MW_CHAT_LIBRARY midword_chat)
 endif()
 if(MW_JINJA AND MW_LLAMA_SOURCE)
   list(FILTER engine_sources EXCLUDE REGEX "/chat/guess\\.c$")
-  list(APPEND system_libraries $<BUILD_INTERFACE:${MW_JINJA_LIBRARY}>)
-  set_source_files_properties(src/chat/jinja.cpp PROPERTIES
+  list(APPEND system_libraries $<BUILD_INTERFACE:${MW_CHAT_LIBRARY}>)
+  file(GLOB shim_sources src/chat/shim/*.cpp)
+  set_source_files_properties(${shim_sources} PROPERTIES
                               COMPILE_OPTIONS "-isystem;${MW_LLAMA_SOURCE}/common;-O1")
 else()
-  set(MW_JINJA_LIBRARY "")
-  list(FILTER engine_sources EXCLUDE REGEX "/chat/jinja\\.cpp$")
+  set(MW_CHAT_LIBRARY "")
+  list(FILTER engine_sources EXCLUDE REGEX "/chat/shim/")
 endif()
 
 if(MW_XGRAMMAR)

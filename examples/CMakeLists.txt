@@ -4,7 +4,7 @@ add_test(NAME own_engine COMMAND own_engine)
 set_tests_properties(own_engine PROPERTIES PASS_REGULAR_EXPRESSION "t 0.909")
 
 if(MW_ENGINE)
-  foreach(name complete editor)
+  foreach(name complete editor tools)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} midword::midword_static Threads::Threads)
   endforeach()

@@ -96,6 +96,25 @@ MW_API mw_status mw_model_chat_with(const mw_model *model, const mw_message *mes
 MW_API mw_status mw_model_chat_json(const mw_model *model, const char *chat, mw_token **ids,
                                     size_t *id_count, mw_error *error);
 
+typedef struct mw_tool_call {
+    const char *name, *arguments; /* the latter is a JSON object */
+} mw_tool_call;
+
+/* A zero follows each text. */
+typedef struct mw_chat_reply {
+    mw_text content, thought;
+    const mw_tool_call *calls;
+    size_t call_count;
+    mw_finish finish;
+} mw_chat_reply;
+
+/* Writes the assistant's reply to such a chat, which may also have `tool_choice`,
+ * `parallel_tool_calls` and `reasoning_format`. A rule in the settings holds the content, and each
+ * tool's schema its arguments. `settings` may be NULL. It steps the model's session until the reply
+ * has ended. Free the reply with mw_free. */
+MW_API mw_status mw_model_chat_reply(mw_model *model, const char *chat, const mw_settings *settings,
+                                     mw_chat_reply **reply, mw_error *error);
+
 typedef struct mw_fim {
     size_t size;
     mw_text prefix, suffix;

@@ -17,7 +17,7 @@ typedef struct {
     mw_settings *settings;
     mw_tokens ids, path;
     mw_bytes text, continuation;
-    mw_bytes chat_text, prefill;
+    mw_chat *chat;   /* NULL unless the prompt is one */
     mw_bytes suffix; /* this and the snippets only for a question that takes them itself */
     MW_ARRAY(mw_snippet) snippets;
     json_t *extra;       /* holds the snippets' text */
@@ -45,6 +45,8 @@ const char *api_note(unsigned notes, size_t index);
 __attribute__((format(printf, 2, 3))) void api_add_note(json_t **notes, const char *format, ...);
 /* Names each field that is neither a setting nor in one of the `known` lists, which NULL ends. */
 void api_note_unknown(json_t **notes, json_t *fields, const char *const *known);
+/* How many letters must be added, dropped or changed to make one the other. */
+size_t api_edit_distance(const char *name, mw_text known);
 /* The result's notes and the call's, as an array. */
 json_t *api_notes(const api_call *call, const mw_result *result);
 
@@ -82,6 +84,16 @@ const char *api_finish_cause(mw_finish finish);
 void api_add_search(json_t *answer, const api_call *call, const mw_result *result);
 json_t *api_answer(const mw_vocab *vocab, const api_call *call, const mw_result *result);
 
+/* ---- chat.c ---- */
+
+/* One of a reply's calls as OpenAI has it. Its id comes from `salt`. */
+json_t *api_tool_call(const mw_reply *reply, size_t index, uint64_t salt);
+const char *api_reply_reason(const mw_reply *reply);
+/* The assistant's message, as a later request may hold it. */
+json_t *api_reply_message(const mw_reply *reply, mw_text content, uint64_t salt);
+/* As api_answer. */
+json_t *api_reply_answer(const mw_vocab *vocab, const api_call *call, const mw_reply *reply);
+
 /* ---- call.c ---- */
 
 /* The caller releases the call either way. `project` may be NULL. */
@@ -89,13 +101,12 @@ mw_status api_read_call(const mw_model *model, mw_project *project, mw_question 
                         const json_t *fields, api_call *call, mw_error *error);
 /* For our own routes and batches, where a field that we do not know is a mistake. */
 void api_check_names(api_call *call, json_t *fields);
-/* Copies the prompt, settings and notes of a completion. The caller releases the copy either way.
- */
-mw_status api_copy_call(const api_call *call, api_call *copy, mw_error *error);
 void api_call_release(api_call *call);
 mw_request api_request(const api_call *call, size_t sample);
 /* Does the call's slow set-up, once for all its samples. Any thread may, beside a running session.
  */
 mw_status api_plan(mw_model *model, api_call *call, mw_asker asker, mw_error *error);
+/* After that, for a chat whose samples are to be mw_replies. */
+mw_status api_prepare_replies(mw_model *model, api_call *call, json_t *fields, mw_error *error);
 
 #endif

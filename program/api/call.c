@@ -25,28 +25,15 @@ void api_check_names(api_call *call, json_t *fields) {
     api_note_unknown(&call->notes, fields, known);
 }
 
-mw_status api_copy_call(const api_call *call, api_call *copy, mw_error *error) {
-    *copy = (api_call){.question = call->question,
-                       .settings = mw_settings_new(),
-                       .samples = call->samples,
-                       .has_negative_seed = call->has_negative_seed,
-                       .notes = json_copy(call->notes)};
-    MW_ALLOCATED(copy->settings && mw_settings_copy(copy->settings, call->settings) &&
-                     MW_APPEND(&copy->ids, call->ids.at, call->ids.count) &&
-                     mw_set_bytes(&copy->text, mw_text_of(call->text)) &&
-                     mw_set_bytes(&copy->prefill, mw_text_of(call->prefill)),
-                 error);
-    return MW_OK;
-}
-
 void api_call_release(api_call *call) {
     mw_settings_free(call->settings);
     free(call->ids.at);
     free(call->path.at);
     free(call->text.at);
     free(call->continuation.at);
-    free(call->chat_text.at);
-    free(call->prefill.at);
+    if (call->chat)
+        mw_chat_release(call->chat);
+    free(call->chat);
     free(call->suffix.at);
     free(call->filename.at);
     free(call->language.at);
@@ -86,4 +73,9 @@ mw_request api_request(const api_call *call, size_t sample) {
 mw_status api_plan(mw_model *model, api_call *call, mw_asker asker, mw_error *error) {
     mw_request request = api_request(call, 0);
     return mw_plan_new(mw_model_session(model), &request, asker, &call->plan, error);
+}
+
+mw_status api_prepare_replies(mw_model *model, api_call *call, json_t *fields, mw_error *error) {
+    return mw_chat_prepare(call->chat, mw_model_session(model), fields, call->settings, call->plan,
+                           error);
 }

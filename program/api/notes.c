@@ -58,7 +58,7 @@ typedef struct {
 } nearest;
 
 /* Levenshtein's distance, a row of its table at a time. */
-static size_t edit_distance(const char *name, mw_text known) {
+size_t api_edit_distance(const char *name, mw_text known) {
     size_t length = MW_MIN(strlen(name), (size_t)LONGEST_NAME), row[LONGEST_NAME + 1];
     for (size_t i = 0; i <= length; i++)
         row[i] = i;
@@ -76,7 +76,7 @@ static size_t edit_distance(const char *name, mw_text known) {
 static void consider(nearest *n, const char *names) {
     for (const char *at = names; *at; at += strspn(at, " ")) {
         mw_text known = {at, strcspn(at, " ")};
-        size_t distance = edit_distance(n->name, known);
+        size_t distance = api_edit_distance(n->name, known);
         if (distance < n->distance)
             *n = (nearest){n->name, known, distance};
         at += known.length;

@@ -44,7 +44,7 @@ static json_t *convert_number(const mw_json *number, bool keeps_digits) {
     }
     double real = strtod(number->text.bytes, NULL);
     if (keeps_digits && (number->type == MW_JSON_INTEGER || isinf(real)))
-        return api_verbatim(number->text);
+        return mw_verbatim(number->text);
     return json_real(fmax(fmin(real, DBL_MAX), -DBL_MAX));
 }
 

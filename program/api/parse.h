@@ -2,7 +2,7 @@
 #ifndef MW_API_PARSE_H
 #define MW_API_PARSE_H
 
-#include "verbatim.h"
+#include "json/verbatim.h"
 
 /* A JSON object. A number that Jansson cannot hold stays verbatim in a seed or a schema, which need
  * all its digits. Anywhere else it becomes the nearest real. */

@@ -1,20 +1,20 @@
 /* JSON fields to a prompt: plain, a chat, or the middle of a file. */
 #include "api.h"
 
+#include "chat/messages.h"
 #include "project/project.h"
 #include "text/encode.h"
 #include "text/window.h"
 
 const char API_PROMPT_FIELDS[] =
     "prompt prompt_base64 prompt_ids messages chat system prefill chat_template_kwargs suffix "
-    "suffix_base64 input_extra typed_bytes";
+    "suffix_base64 input_extra typed_bytes tools tool_choice parallel_tool_calls reasoning_format";
 
 typedef struct {
     const mw_model *model;
     const json_t *fields;
     api_call *call;
     json_t *variables; /* of the chat template */
-    mw_chat_prompt chat;
     mw_error *error;
 } reading;
 
@@ -33,11 +33,15 @@ static mw_status add_messages(reading *r, json_t *messages, json_t *given, mw_te
         return api_wrong_type("messages", "an array", r->error);
     MW_ALLOCATED(json_array_extend(messages, given) == 0, r->error);
     size_t count = json_array_size(given);
-    const json_t *last = json_array_get(given, count - 1);
+    json_t *last = json_array_get(given, count - 1);
     const char *role = json_string_value(api_get(last, "role"));
     if (count < 2 || prefill->bytes || !role || strcmp(role, "assistant") != 0 ||
         json_array_size(api_get(last, "tool_calls")))
         return MW_OK;
+    if (json_string_length(api_get(last, "reasoning_content")))
+        api_add_note(&r->call->notes, "the last message is a prefill, so its reasoning_content "
+                                      "was left out");
+    MW_TRY(mw_join_content(last, r->error));
     MW_TRY(api_get_text(last, "content", prefill, r->error));
     json_array_remove(messages, json_array_size(messages) - 1);
     json_object_del(r->variables, "add_generation_prompt"); /* the turn opens, even if empty */
@@ -51,7 +55,9 @@ static mw_status read_variables(reading *r) {
         return api_wrong_type("chat_template_kwargs", "an object, without messages", r->error);
     r->variables = given ? json_copy(given) : json_object();
     MW_ALLOCATED(r->variables, r->error);
-    json_object_foreach (given, name, value) {
+    if (json_array_size(api_get(r->fields, "tools")))
+        json_object_set(r->variables, "tools", api_get(r->fields, "tools"));
+    json_object_foreach (r->variables, name, value) {
         if (source && !strstr(source, name) && json_array_size(r->call->notes) < 16)
             api_add_note(&r->call->notes, "the chat template makes no use of '%.40s'", name);
     }
@@ -64,7 +70,7 @@ static void note_unwritten_calls(reading *r, const json_t *messages) {
     bool has_calls = false;
     for (size_t i = 0; i < json_array_size(messages); i++)
         has_calls |= json_array_size(api_get(json_array_get(messages, i), "tool_calls")) > 0;
-    if (has_calls && !strstr(source, "tool_calls"))
+    if (has_calls && source && !strstr(source, "tool_calls"))
         api_add_note(&r->call->notes, "the chat template makes no use of 'tool_calls'");
 }
 
@@ -81,16 +87,16 @@ static mw_status wrap_in_chat(reading *r) {
         MW_TRY(add_messages(r, messages, api_get(r->fields, "messages"), &prefill));
     else
         MW_TRY(add_message(r, messages, "user", (mw_text){call->text.at, call->text.count}));
-    MW_TRY(mw_chat_lay_out(r->model, r->variables, prefill, &r->chat, r->error));
+    MW_ALLOCATED(call->chat = calloc(1, sizeof *call->chat), r->error);
+    mw_chat_prompt *prompt = &call->chat->prompt;
+    MW_TRY(mw_chat_lay_out(r->model, r->variables, prefill, prompt, r->error));
     note_unwritten_calls(r, messages);
-    if (r->chat.guessed)
+    if (mw_templates_are_guessed())
         api_add_note(&call->notes, "this build has no Jinja engine, so the chat's layout is a "
                                    "guess, which may differ from the model's template");
     call->text.count = 0;
-    MW_ALLOCATED(MW_APPEND(&call->ids, r->chat.ids.at, r->chat.ids.count) &&
-                     MW_APPEND(&call->text, r->chat.text.at, r->chat.text.count) &&
-                     MW_APPEND(&call->chat_text, r->chat.rendered.at, r->chat.rendered.count) &&
-                     MW_APPEND(&call->prefill, prefill.bytes, prefill.length),
+    MW_ALLOCATED(MW_APPEND(&call->ids, prompt->ids.at, prompt->ids.count) &&
+                     MW_APPEND(&call->text, prompt->text.at, prompt->text.count),
                  r->error);
     return MW_OK;
 }
@@ -242,6 +248,5 @@ mw_status api_read_prompt(const mw_model *model, const json_t *fields, api_call 
     reading r = {.model = model, .fields = fields, .call = call, .error = error};
     mw_status status = read_prompt(&r);
     json_decref(r.variables);
-    mw_chat_prompt_release(&r.chat);
     return status;
 }

@@ -10,7 +10,7 @@ json_t *api_seed(const api_call *call, const mw_result *result) {
     char digits[24];
     snprintf(digits, sizeof digits, "%llu", (unsigned long long)result->seed);
     return call->has_negative_seed ? json_integer((json_int_t)result->seed)
-                                   : api_verbatim(mw_string_text(digits));
+                                   : mw_verbatim(mw_string_text(digits));
 }
 
 const char *api_finish_reason(const mw_result *result) {
@@ -74,7 +74,7 @@ static json_t *steps_json(const mw_vocab *vocab, const mw_step *steps, size_t co
                                            : api_choice_text(vocab, step->choice));
         api_set(entry, "offset", json_integer((json_int_t)step->offset));
         api_set(entry, "top", top);
-        json_array_append_new(array, api_pack(entry));
+        json_array_append_new(array, mw_pack_json(entry));
     }
     return array;
 }

@@ -25,7 +25,7 @@ static mw_status read_number(reading *r, const mw_setting *setting, const json_t
 
 /* Digits in a string carry all 64 bits through JSON libraries that cannot. */
 static mw_status read_seed(reading *r, const json_t *value) {
-    const char *digits = api_verbatim_text(value);
+    const char *digits = mw_verbatim_text(value);
     if (!digits)
         digits = json_string_value(value);
     double real = json_number_value(value);
@@ -120,7 +120,7 @@ static mw_status read_rule(reading *r, const char *name, json_t *value) {
                                     json_string_length(value), r->error);
     if (strcmp(name, "json_schema") != 0)
         return api_wrong_type(name, "a string", r->error);
-    char *text = api_dump_exactly(json_incref(value));
+    char *text = mw_dump_json_exactly(json_incref(value));
     MW_ALLOCATED(text, r->error);
     mw_status status = mw_settings_set_rule(r->settings, name, text, strlen(text), r->error);
     free(text);

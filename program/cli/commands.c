@@ -25,6 +25,7 @@ const command COMMANDS[] = {
      .examples = "midword complete 'Monday, Tuesday, Wednes'\n"
                  "midword complete -f draft.txt --temperature 0.8 -n 3 --stop .\n"
                  "midword complete --chat 'Name a city' --json-schema-file city.json\n"
+                 "midword complete --chat -m HuggingFaceTB/SmolLM2-360M-Instruct\n"
                  "midword complete --batch prompts.jsonl\n"},
     {"inline", "inline asking loading", .run = run_question, .question = MW_INLINE,
      .show = show_inline, .most_arguments = 1, .arguments = "[PROMPT]",
@@ -85,5 +86,9 @@ const command COMMANDS[] = {
      .summary = "Download and import a model, and print its file's path",
      .examples = "midword pull HuggingFaceTB/SmolLM2-135M --precision f32\n"
                  "midword pull --list\n"},
+    {"remove", "remove", .settings = &PULL_SETTINGS, .run = run_remove, .most_arguments = 1, .arguments = "MODEL",
+     .summary = "Delete a model that was downloaded or imported",
+     .examples = "midword remove HuggingFaceTB/SmolLM2-135M\n"
+                 "midword remove HuggingFaceTB/SmolLM2-135M:f32\n"},
     {0}};
 /* clang-format on */

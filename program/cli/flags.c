@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "spelling.h"
+
 /* Text that is no number stays text, for the field's reader to accept or refuse. */
 static json_t *number_or_text(const char *text) {
     char *end;
@@ -114,15 +116,17 @@ static mw_status store_setting(const char *text, json_t *fields, mw_error *error
 
 /* Sets `attached` if the value is part of the same word, as in --seed=1 or -n3. */
 static bool find_flag(const command *chosen, const char *word, flag *f, const char **attached) {
-    bool is_long = word[1] == '-';
-    mw_text name = {word + 2, strcspn(word + 2, "=")};
+    size_t length = strcspn(word, "=");
+    const char *ours = our_name_for((mw_text){word, length});
+    bool is_long = ours || word[1] == '-';
+    mw_text name = ours ? mw_string_text(ours) : (mw_text){word + 2, MW_MAX(length, 2) - 2};
     if (is_long)
-        *attached = name.bytes[name.length] == '=' ? name.bytes + name.length + 1 : NULL;
+        *attached = word[length] == '=' ? word + length + 1 : NULL;
     else
         *attached = word[2] ? word + 2 : NULL;
     for (size_t i = 0; flag_at(i, f); i++) {
         bool matches = is_long ? mw_same_text(mw_string_text(f->name), name) : f->letter == word[1];
-        if (matches && has_flag(chosen, f))
+        if (matches && has_flag(chosen, f) && (is_long || f->argument || !*attached))
             return true;
     }
     return false;
@@ -143,8 +147,7 @@ mw_status parse_flags(const command *chosen, int count, char **words, json_t *fi
         }
         flag found, *f = &found;
         if (!find_flag(chosen, word, f, &value))
-            return mw_fail(error, MW_ERROR_ARGUMENT, "%s has no flag %.60s; see midword %s --help",
-                           chosen->name, word, chosen->name);
+            return refuse_flag(chosen, word, error);
         if (f->argument && !value && i + 1 < count)
             value = words[++i];
         if (f->argument ? !value : value != NULL)

@@ -25,6 +25,34 @@ static void print_overview(void) {
          ".");
 }
 
+static bool is_first_of_group(const command *chosen, size_t index) {
+    flag own, f;
+    flag_at(index, &own);
+    for (size_t i = 0; i < index && flag_at(i, &f); i++)
+        if (has_flag(chosen, &f) && !strcmp(f.group, own.group))
+            return false;
+    return has_flag(chosen, &own);
+}
+
+/* A flag that is too long for its column has its help on the next line. */
+static void print_group(const command *chosen, const char *group) {
+    const int column = 34;
+    printf("\n%s:\n", group);
+    flag f;
+    for (size_t i = 0; flag_at(i, &f); i++) {
+        char letter[5] = {'-', f.letter, ',', ' '};
+        if (!has_flag(chosen, &f) || strcmp(f.group, group) != 0)
+            continue;
+        int width =
+            printf("  %s--%s %s", f.letter ? letter : "    ", f.name, f.argument ? f.argument : "");
+        if (width + 2 > column) {
+            putchar('\n');
+            width = 0;
+        }
+        printf("%*s%s%s\n", column - width, "", f.help, f.kind >= FLAG_TEXTS ? "; repeatable" : "");
+    }
+}
+
 void print_help(const command *chosen) {
     if (!chosen) {
         print_overview();
@@ -34,15 +62,10 @@ void print_help(const command *chosen) {
            chosen->arguments);
     puts(is_kind(chosen, "asking") ? PROMPT_NOTE "\n\nExamples:" : "\nExamples:");
     print_lines("  ", chosen->examples, false);
-    puts("\nFlags:");
     flag f;
-    for (size_t i = 0; flag_at(i, &f); i++) {
-        char letter[5] = {'-', f.letter, ',', ' '}, usage[64];
-        snprintf(usage, sizeof usage, "%s--%s %s", f.letter ? letter : "    ", f.name,
-                 f.argument ? f.argument : "");
-        if (has_flag(chosen, &f))
-            printf("  %-36s%s%s\n", usage, f.help, f.kind >= FLAG_TEXTS ? "; repeatable" : "");
-    }
+    for (size_t i = 0; flag_at(i, &f); i++)
+        if (is_first_of_group(chosen, i))
+            print_group(chosen, f.group);
 }
 
 /* Those that have the flag, or with NULL all. */

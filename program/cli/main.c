@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "flags.h"
 #include "help.h"
+#include "spelling.h"
 
 static mw_status run_command(cli *c) {
     size_t most = c->command->most_arguments;
@@ -23,16 +24,27 @@ static const command *find_command(const char *name) {
     return NULL;
 }
 
+static mw_status refuse_command(const char *word, mw_error *error) {
+    const char *nearest = NULL;
+    size_t distance = SIZE_MAX;
+    for (const command *known = COMMANDS; known->name; known++)
+        if (is_nearer(word, known->name, &distance))
+            nearest = known->name;
+    if (nearest)
+        return mw_fail(error, MW_ERROR_ARGUMENT, "unknown command '%.60s'; did you mean %s?", word,
+                       nearest);
+    return mw_fail(error, MW_ERROR_ARGUMENT, "unknown command '%.60s'; see midword --help", word);
+}
+
 static mw_status run_without_command(cli *c, const char *word, const char *next) {
     if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
         print_help(find_command(next));
     else if (!strcmp(word, "--version"))
-        printf("midword %s (%s kernels)\n", mw_version(), mw_kernels_name());
+        printf("midword %s (%s kernels)\n", mw_version(), mw_usual_kernels());
     else if (!strcmp(word, "--manual"))
         print_manual();
     else if (strcmp(word, "--completions") != 0 || !next || !print_completions(next))
-        return mw_fail(&c->error, MW_ERROR_ARGUMENT, "unknown command '%.60s'; see midword --help",
-                       word);
+        return refuse_command(word, &c->error);
     return MW_OK;
 }
 

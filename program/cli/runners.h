@@ -9,5 +9,6 @@ mw_status run_sample(cli *c);
 mw_status run_serve(cli *c);
 mw_status run_lsp(cli *c);
 mw_status run_pull(cli *c);
+mw_status run_remove(cli *c);
 
 #endif

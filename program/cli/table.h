@@ -27,6 +27,7 @@ typedef struct {
     const char *kinds; /* of the commands that have it; NULL for a setting */
     const char *argument, *help;
     const char *field; /* if it is not the name with underscores */
+    const char *group; /* its heading in the help */
 } flag;
 
 /* False past the last. */

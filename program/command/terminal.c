@@ -13,7 +13,7 @@ mw_status flush_output(mw_error *error) {
 }
 
 mw_status print_json(json_t *object, mw_error *error) {
-    char *text = api_dump(object);
+    char *text = mw_dump_json(object);
     MW_ALLOCATED(text, error);
     puts(text);
     free(text);
@@ -24,16 +24,27 @@ static bool is_control(unsigned char byte) {
     return byte < ' ' || byte == 0x7F;
 }
 
-void print_text(const char *bytes, size_t length) {
-    bool terminal = isatty(STDOUT_FILENO);
+static void write_text(FILE *stream, const char *bytes, size_t length) {
+    bool terminal = isatty(fileno(stream));
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = (unsigned char)bytes[i];
         bool ends_line = byte == '\n' || (byte == '\r' && i + 1 < length && bytes[i + 1] == '\n');
         if (terminal && is_control(byte) && byte != '\t' && !ends_line)
-            printf("\\x%02x", byte);
+            fprintf(stream, "\\x%02x", byte);
         else
-            putchar(byte);
+            putc(byte, stream);
     }
+}
+
+void print_text(const char *bytes, size_t length) {
+    write_text(stdout, bytes, length);
+}
+
+void print_aside(const char *bytes, size_t length) {
+    bool terminal = isatty(STDERR_FILENO);
+    fputs(terminal ? "\033[0;2m" : "", stderr);
+    write_text(stderr, bytes, length);
+    fputs(terminal ? "\033[0m" : "", stderr);
 }
 
 static const char *escape_format(unsigned char byte, bool valid) {

@@ -18,6 +18,8 @@ mw_status flush_output(mw_error *error);
 mw_status print_json(json_t *object, mw_error *error);
 /* On a terminal, control characters are shown and not obeyed. */
 void print_text(const char *bytes, size_t length);
+/* The same on standard error, and dim at a terminal. */
+void print_aside(const char *bytes, size_t length);
 /* Writes bytes with escapes, cut to fit; returns their width in characters. */
 int escape_text(const char *bytes, size_t length, char *out, size_t room);
 /* An ANSI style, if standard output is a terminal that wants one. */

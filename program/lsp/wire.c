@@ -93,7 +93,7 @@ static void write_all(int file, const char *bytes, size_t length) {
 
 static void write_message(lsp_writer *writer, json_t *message) {
     api_set_text(message, "jsonrpc", "2.0");
-    char *body = api_dump(message), header[48];
+    char *body = mw_dump_json(message), header[48];
     if (!body)
         return;
     int length = snprintf(header, sizeof header, "Content-Length: %zu\r\n\r\n", strlen(body));

@@ -43,10 +43,15 @@ static void add_openai_fields(const exchange *x, json_t *error) {
     bool names_field = json_object_get(x->fields, json_string_value(name));
     json_object_set(error, "param", names_field ? name : json_null());
     json_decref(name);
-    if (cause->status == MW_ERROR_CONTEXT)
-        api_set_text(error, "code", "context_length_exceeded");
-    else
-        api_set_text(error, "code", exchange_status(x) == 401 ? "invalid_api_key" : NULL);
+    api_set_text(error, "code", exchange_status(x) == 401 ? "invalid_api_key" : NULL);
+    if (cause->status != MW_ERROR_CONTEXT)
+        return;
+    /* litellm looks for OpenAI's words in the message, and langchain for the code. */
+    api_set_text(error, "code", "context_length_exceeded");
+    api_set(error, "message",
+            json_sprintf(
+                "This model's maximum context length is %zu tokens (context_length_exceeded): %s",
+                x->server->context, cause->message));
 }
 
 /* The message's first number is the prompt's length, which would be slow to count again. */

@@ -16,29 +16,18 @@ void exchange_init(exchange *x, server *s, int socket) {
                     .changed = PTHREAD_COND_INITIALIZER};
 }
 
-void exchange_drop_samples(exchange *x) {
+void exchange_release(exchange *x) {
     mw_task_release(&x->task);
-    x->task = (mw_task){.arrived = x->task.arrived};
+    for (size_t i = 0; i < x->sample_count; i++) {
+        if (x->samples[i].reply)
+            mw_reply_release(x->samples[i].reply);
+        free(x->samples[i].reply);
+    }
+    free(x->samples);
     while (x->calls.count)
         api_call_release(&x->calls.at[--x->calls.count]);
-    free(x->samples);
-    x->samples = NULL;
-}
-
-static void release_tool_stages(tool_stages *t) {
-    for (size_t i = 0; i < t->functions.count; i++)
-        free(t->functions.at[i].schema);
-    free(t->functions.at);
-    release_call_form(&t->form);
-    api_call_release(&t->chat);
-    free(t->said.at);
-}
-
-void exchange_release(exchange *x) {
-    exchange_drop_samples(x);
     json_decref(x->fields);
     json_decref(x->notes);
-    release_tool_stages(&x->tools);
     free(x->calls.at);
     free(x->events.at);
     pthread_cond_destroy(&x->changed);
@@ -82,7 +71,19 @@ static mw_status check_fit(exchange *x, const api_call *call) {
     return MW_OK;
 }
 
+/* These come last, since any other field of the request may have set one of the variables. */
+static void add_chat_defaults(exchange *x) {
+    const json_t *flags = x->server->options.fields;
+    if (!api_get(x->fields, "messages") && !json_is_true(api_get(x->fields, "chat")))
+        return;
+    exchange_default(x, "reasoning_format", json_incref(api_get(flags, "reasoning_format")));
+    exchange_default(x, "chat_template_kwargs", json_object());
+    json_object_update_missing(api_get(x->fields, "chat_template_kwargs"),
+                               api_get(flags, "chat_template_kwargs"));
+}
+
 mw_status exchange_read_call(exchange *x, api_call *call) {
+    add_chat_defaults(x);
     MW_TRY(api_read_call(x->server->model, x->server->options.project, x->question, x->fields, call,
                          error_of(x)));
     for (size_t i = 0; i < json_array_size(x->notes); i++)
@@ -90,29 +91,24 @@ mw_status exchange_read_call(exchange *x, api_call *call) {
     return MW_OK;
 }
 
-mw_status exchange_new_call(exchange *x, api_call **call) {
-    MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), error_of(x));
-    *call = &x->calls.at[x->calls.count - 1];
-    return MW_OK;
+static mw_asker asker_of(exchange *x) {
+    return (mw_asker){
+        .since = x->task.arrived, .is_cancelled = is_unwanted, .user = x, .is_typing = true};
 }
 
-mw_status exchange_plan_call(exchange *x, api_call *call) {
+mw_status exchange_add_call(exchange *x) {
+    MW_ALLOCATED(MW_PUSH(&x->calls, (api_call){0}), error_of(x));
+    api_call *call = &x->calls.at[x->calls.count - 1];
+    MW_TRY(exchange_read_call(x, call));
     size_t samples = x->calls.count * call->samples;
     if (samples > (size_t)x->server->options.queue)
         return mw_fail(error_of(x), MW_ERROR_LIMIT,
                        "the request asks for at least %zu samples, and the queue holds %lld",
                        samples, (long long)x->server->options.queue);
-    mw_asker asker = {
-        .since = x->task.arrived, .is_cancelled = is_unwanted, .user = x, .is_typing = true};
-    MW_TRY(api_plan(x->server->model, call, asker, error_of(x)));
+    MW_TRY(api_plan(x->server->model, call, asker_of(x), error_of(x)));
+    if (x->protocol->is_chat)
+        return api_prepare_replies(x->server->model, call, x->fields, error_of(x));
     return check_fit(x, call);
-}
-
-mw_status exchange_add_call(exchange *x) {
-    api_call *call;
-    MW_TRY(exchange_new_call(x, &call));
-    MW_TRY(exchange_read_call(x, call));
-    return exchange_plan_call(x, call);
 }
 
 /* An array with an id in it is one prompt. */
@@ -166,20 +162,55 @@ static mw_status foresee_logprobs(exchange *x) {
     return exchange_check_logprobs(x, x->logprob_entries + sure);
 }
 
-mw_status exchange_make_samples(exchange *x) {
+static bool is_to_run(const sample *s) {
+    return !s->reply || s->reply->plan;
+}
+
+static mw_status fill_task(exchange *x) {
+    for (const sample *s = x->samples; s < x->samples + x->sample_count; s++) {
+        if (!s->reply)
+            MW_TRY(mw_task_add(&x->task, s->call->plan, s->number, 1));
+        else if (s->reply->plan)
+            MW_TRY(mw_task_add(&x->task, s->reply->plan, s->reply->sample, 1));
+    }
+    size_t runs = 0;
+    for (sample *s = x->samples; s < x->samples + x->sample_count; s++)
+        s->run = is_to_run(s) ? &x->task.samples.at[runs++] : NULL;
+    return MW_OK;
+}
+
+static mw_status add_sample(exchange *x, const api_call *call, size_t number) {
+    sample *s = &x->samples[x->sample_count++];
+    *s = (sample){.owner = x, .call = call, .number = number, .indent = -1};
+    if (!x->protocol->is_chat)
+        return MW_OK;
+    MW_ALLOCATED(s->reply = malloc(sizeof *s->reply), error_of(x));
+    return mw_reply_begin(s->reply, call->chat, number, asker_of(x), error_of(x));
+}
+
+static mw_status make_samples(exchange *x) {
+    size_t count = 0;
     MW_TRY(foresee_logprobs(x));
     for (size_t i = 0; i < x->calls.count; i++)
-        MW_TRY(mw_task_add(&x->task, x->calls.at[i].plan, 0, x->calls.at[i].samples));
-    x->samples = calloc(sample_count(x) + 1, sizeof *x->samples);
-    MW_ALLOCATED(x->samples, error_of(x));
-    const api_call *call = x->calls.at;
-    for (size_t i = 0; i < sample_count(x); i++) {
-        const mw_task_sample *run = &x->task.samples.at[i];
-        if (run->plan != call->plan)
-            call++;
-        x->samples[i] = (sample){.owner = x, .call = call, .run = run, .indent = -1};
+        count += x->calls.at[i].samples;
+    MW_ALLOCATED(x->samples = calloc(count + 1, sizeof *x->samples), error_of(x));
+    for (size_t i = 0; i < x->calls.count; i++)
+        for (size_t number = 0; number < x->calls.at[i].samples; number++)
+            MW_TRY(add_sample(x, &x->calls.at[i], number));
+    return fill_task(x);
+}
+
+mw_status exchange_advance_replies(exchange *x) {
+    for (sample *s = x->samples; s < x->samples + x->sample_count; s++) {
+        if (!s->run)
+            continue;
+        MW_TRY(mw_reply_advance(s->reply, mw_job_result(s->run->job), error_of(x)));
+        if (x->streams)
+            x->protocol->stream(s, NULL);
     }
-    return MW_OK;
+    mw_task_release(&x->task);
+    x->task = (mw_task){.arrived = x->task.arrived};
+    return fill_task(x);
 }
 
 /* ---- Reading ---- */
@@ -263,5 +294,5 @@ mw_status exchange_read(exchange *x, mw_bytes body) {
     if (x->protocol->stream)
         MW_TRY(api_get_bool(x->fields, "stream", &x->streams, error_of(x)));
     MW_TRY(x->protocol->read(x));
-    return exchange_make_samples(x);
+    return make_samples(x);
 }

@@ -4,7 +4,6 @@
 #define MW_EXCHANGE_H
 
 #include "api.h"
-#include "call_form.h"
 #include "caps.h"
 #include "state.h"
 
@@ -15,10 +14,19 @@ typedef struct {
     size_t bytes, characters;
 } text_cursor;
 
+/* How much of a chat's reply has been streamed. */
+typedef struct {
+    size_t thought, content, steps;
+    size_t calls, arguments; /* the calls that have been begun, and the bytes of the last */
+} streamed_reply;
+
 typedef struct {
     exchange *owner;
     const api_call *call;
-    const mw_task_sample *run;
+    size_t number;             /* among its call's */
+    const mw_task_sample *run; /* NULL once a chat's reply has ended */
+    mw_reply *reply;           /* only in a chat, where it is written by one run after another */
+    streamed_reply streamed;
     size_t length;      /* of the text that the client gets */
     text_cursor offset; /* for OpenAI's text_offset */
     int64_t indent;     /* of a later line that is blank so far; otherwise -1 */
@@ -27,36 +35,10 @@ typedef struct {
 } sample;
 
 typedef struct {
-    const char *name; /* in the request's fields */
-    char *schema;     /* of its arguments */
-} tool_function;
-
-/* How far an answer that may call a tool has come: see tools.h. */
-typedef struct {
-    enum {
-        TOOL_NONE,
-        TOOL_TEXT,
-        TOOL_NAME,
-        TOOL_ARGUMENTS
-    } stage;
-    MW_ARRAY(tool_function) functions;
-    const tool_function *called; /* one of those, once it is known */
-    call_form form;
-    bool has_form;
-    size_t openings; /* how many of the first stop strings open a call */
-    api_call chat;   /* the request as it was read; its prompt grows with each stage */
-    mw_bytes said;
-    size_t prompt_tokens, earlier_tokens; /* of the stages that have ended */
-} tool_stages;
-
-typedef struct {
     /* May change the question, before the server's defaults for it are added; may be NULL. */
     mw_status (*choose)(exchange *x);
     /* Puts the fields in our own terms, and adds the calls to run, if any. */
     mw_status (*read)(exchange *x);
-    /* After the samples have ended, adds others and returns true if more is to come; may be NULL.
-     */
-    bool (*go_on)(exchange *x);
     json_t *(*reply)(exchange *x);
     /* Sends a chunk's event, or with NULL the sample's last. */
     void (*stream)(sample *s, const mw_chunk *chunk);
@@ -74,8 +56,9 @@ struct exchange {
     json_t *fields; /* the request's values, which the protocol rewrites in place */
     json_t *notes;  /* for every answer */
     MW_ARRAY(api_call) calls;
-    mw_task task;    /* its error is the exchange's, to be read only when not running */
-    sample *samples; /* one for each of the task's */
+    mw_task task; /* its error is the exchange's, to be read only when not running */
+    sample *samples;
+    size_t sample_count;
     unsigned status; /* of HTTP, if the error alone does not decide it */
 
     /* What the reply should be like. */
@@ -84,7 +67,6 @@ struct exchange {
     int64_t logprobs, prompt_logprobs; /* alternatives; -1 for no log-probabilities */
     int64_t least_indent, predict_ms;
     size_t logprob_entries;
-    tool_stages tools;
     uint64_t id;
     int64_t created;
 
@@ -99,11 +81,7 @@ static inline mw_error *error_of(exchange *x) {
 }
 
 static inline const mw_result *result_of(const sample *s) {
-    return mw_job_result(s->run->job);
-}
-
-static inline size_t sample_count(const exchange *x) {
-    return x->task.samples.count;
+    return s->reply ? &s->reply->result : mw_job_result(s->run->job);
 }
 
 void exchange_init(exchange *x, server *s, int socket);
@@ -114,16 +92,13 @@ mw_status exchange_read(exchange *x, mw_bytes body);
 /* These take the value. The second sets it only if the request has no such field. */
 void exchange_set(exchange *x, const char *name, json_t *value);
 void exchange_default(exchange *x, const char *name, json_t *value);
-/* Adds an empty call, reads the fields into one, and sets one up. The last does all three. */
-mw_status exchange_new_call(exchange *x, api_call **call);
+/* Reads the fields into a call. The second adds one to those that will run, and sets it up. */
 mw_status exchange_read_call(exchange *x, api_call *call);
-mw_status exchange_plan_call(exchange *x, api_call *call);
 mw_status exchange_add_call(exchange *x);
 /* Adds one for each of the request's prompts. */
 mw_status exchange_add_prompts(exchange *x);
-/* Makes the samples of the calls. The second forgets both, to make room for others. */
-mw_status exchange_make_samples(exchange *x);
-void exchange_drop_samples(exchange *x);
+/* Once the task has ended: makes it the next stages of a chat's replies, which may be none. */
+mw_status exchange_advance_replies(exchange *x);
 /* Whether the client has closed its side. Only while the connection's thread is not reading. */
 bool exchange_has_left(exchange *x);
 /* Fails once the reply would hold too many. */

@@ -15,7 +15,7 @@ static const struct {
     {"modalities", "[[\"text\"]]", ""},
     {"moderation", "[]", ""},
     {"reasoning_effort", "[\"none\"]", ", unless the chat template uses it"},
-    {"tool_choice", "[\"none\", \"auto\"]", ", except in a chat with tools"},
+    {"tool_choice", "[\"none\", \"auto\"]", ", except in a chat"},
     {"tools", "[[]]", ", except in a chat"},
     {"verbosity", "[\"medium\"]", ""},
     {"web_search_options", "[]", ""},
@@ -30,14 +30,14 @@ static const struct {
     {"preserved_tokens", "[[]]", ""},
     {"reasoning_budget_tokens", "[-1]", ""},
     {"reasoning_control", "[false]", ""},
-    {"reasoning_format", "[\"none\", \"auto\"]", "; reasoning stays in the content"},
+    {"reasoning_format", "[\"none\", \"auto\"]", ", except in a chat"},
     {"thinking_budget_tokens", "[-1]", ""},
     /* vLLM's */
     {"allowed_token_ids", "[]", "; see logit_bias"},
     {"bad_words", "[[]]", "; use ban"},
     {"chat_template", "[]", "; start it with --chat-template"},
     {"ec_transfer_params", "[{}]", ""},
-    {"include_reasoning", "[true]", "; reasoning stays in the content"},
+    {"include_reasoning", "[true]", "; the thought is in reasoning_content"},
     {"include_stop_str_in_output", "[false]", ""},
     {"kv_transfer_params", "[{}]", ""},
     {"logits_processors", "[[]]", ""},
@@ -82,8 +82,9 @@ static mw_status refuse_the_unhonoured(exchange *x) {
     bool no_calls = api_is_text(choice, "none");
     for (size_t i = 0; i < MW_COUNT(REFUSED); i++) {
         const json_t *value = api_get(x->fields, REFUSED[i].name);
-        bool is_honoured = mw_is_listed("tools tool_choice", REFUSED[i].name) &&
-                           (no_calls || x->tools.stage != TOOL_NONE);
+        bool is_honoured = x->protocol->is_chat
+                               ? mw_is_listed("tools tool_choice reasoning_format", REFUSED[i].name)
+                               : no_calls && mw_is_listed("tools tool_choice", REFUSED[i].name);
         if (value && !is_honoured && !is_among(value, REFUSED[i].neutral))
             return refuse(x, REFUSED[i].name, REFUSED[i].advice);
     }

@@ -65,7 +65,7 @@ static enum MHD_Result send_text(request *r, unsigned status, const char *type, 
 
 static enum MHD_Result send_error(request *r) {
     return send_text(r, exchange_status(&r->x), "application/json",
-                     api_dump(exchange_error(&r->x)));
+                     mw_dump_json(exchange_error(&r->x)));
 }
 
 static double ping_seconds(const request *r) {
@@ -77,7 +77,7 @@ static bool add_error_event(request *r) {
     json_t *event = exchange_error(&r->x);
     if (!r->x.protocol->openai)
         json_object_update_new(event, json_pack("{sssb}", "content", "", "stop", true));
-    char *text = api_dump(event);
+    char *text = mw_dump_json(event);
     bool stored = append_event(&r->writing, text);
     free(text);
     return stored;
@@ -123,14 +123,15 @@ static mw_status wait_for_samples(request *r) {
 /* A stream's headers go at once, so a failure after its set-up is an event. */
 static enum MHD_Result answer_protocol(request *r) {
     exchange *x = &r->x;
-    if (exchange_read(x, r->body) != MW_OK || (sample_count(x) && samples_submit(x) != MW_OK))
+    if (exchange_read(x, r->body) != MW_OK || (x->sample_count && samples_submit(x) != MW_OK))
         return send_error(r);
     if (x->streams)
         return send_response(
             r, MHD_HTTP_OK, "text/event-stream",
             MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1 << 14, write_stream, r, NULL));
-    json_t *reply = !sample_count(x) || wait_for_samples(r) == MW_OK ? x->protocol->reply(x) : NULL;
-    return reply ? send_text(r, MHD_HTTP_OK, "application/json", api_dump(reply)) : send_error(r);
+    json_t *reply = !x->sample_count || wait_for_samples(r) == MW_OK ? x->protocol->reply(x) : NULL;
+    return reply ? send_text(r, MHD_HTTP_OK, "application/json", mw_dump_json(reply))
+                 : send_error(r);
 }
 
 static enum MHD_Result answer(request *r) {
@@ -176,7 +177,7 @@ static enum MHD_Result read_headers(request *r, const char *path, const char *me
     bool posts = r->x.protocol && r->x.protocol->read;
     check_access(&r->x, r->connection, !r->preflight && !(r->route && r->route->keyless));
     if (!r->route)
-        refuse(r, MHD_HTTP_NOT_FOUND, "there is no such route; /openapi.yaml lists them");
+        refuse(r, MHD_HTTP_NOT_FOUND, advice_for_path(path));
     else if (!r->preflight && strcmp(method, posts ? "POST" : "GET") != 0 &&
              (posts || strcmp(method, "HEAD") != 0))
         refuse(r, MHD_HTTP_METHOD_NOT_ALLOWED,

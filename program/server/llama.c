@@ -248,11 +248,11 @@ static void stream(sample *s, const mw_chunk *chunk) {
 }
 
 static json_t *reply(exchange *x) {
-    json_t *parts = sample_count(x) > 1 ? json_array() : NULL;
-    for (size_t i = 0; i < sample_count(x); i++) {
+    json_t *parts = x->sample_count > 1 ? json_array() : NULL;
+    for (size_t i = 0; i < x->sample_count; i++) {
         mw_chunk whole = whole_chunk(&x->samples[i]);
         json_t *part = make_last_part(&x->samples[i], &whole);
-        if (sample_count(x) == 1)
+        if (x->sample_count == 1)
             return part;
         json_array_append_new(parts, part);
     }

@@ -38,9 +38,9 @@ mw_status openai_read_sampling(exchange *x) {
 }
 
 json_t *openai_choice(const sample *s, size_t index, bool last) {
-    const char *reason = s->limit ? "length" : api_finish_reason(result_of(s));
-    if (s->owner->tools.called && !strcmp(reason, "stop"))
-        reason = "tool_calls";
+    const char *reason = s->reply ? api_reply_reason(s->reply) : api_finish_reason(result_of(s));
+    if (s->limit)
+        reason = "length";
     json_t *choice = json_object();
     api_set_count(choice, "index", index);
     api_set(choice, "logprobs", json_null());
@@ -51,18 +51,22 @@ json_t *openai_choice(const sample *s, size_t index, bool last) {
 }
 
 static json_t *usage(const exchange *x) {
-    size_t prompt = 0, completion = x->tools.earlier_tokens;
-    for (const sample *s = x->samples; s < x->samples + sample_count(x); s++) {
-        if (s->run->number == 0)
-            prompt += result_of(s)->prompt_length;
-        completion += result_of(s)->step_count;
+    size_t prompt = 0, cached = 0, completion = 0;
+    for (const sample *s = x->samples; s < x->samples + x->sample_count; s++) {
+        const mw_result *result = result_of(s);
+        if (s == x->samples || s->call != s[-1].call) {
+            prompt += result->prompt_length;
+            cached +=
+                result->prompt_length - MW_MIN(result->first_byte.tokens, result->prompt_length);
+        }
+        completion += result->step_count;
     }
-    if (x->tools.prompt_tokens)
-        prompt = x->tools.prompt_tokens;
     json_t *counts = json_object();
     api_set_count(counts, "prompt_tokens", prompt);
     api_set_count(counts, "completion_tokens", completion);
     api_set_count(counts, "total_tokens", prompt + completion);
+    api_set(counts, "prompt_tokens_details",
+            json_pack("{sI}", "cached_tokens", (json_int_t)cached));
     return counts;
 }
 

@@ -80,7 +80,7 @@ static void add_step(json_t *lists, const sample *s, const mw_step *step, mw_tex
     json_array_append_new(json_object_get(lists, "tokens"), token_name(text));
     json_array_append_new(json_object_get(lists, "token_logprobs"),
                           known ? logprob_number(step->choice.logprob) : json_null());
-    json_array_append_new(json_object_get(lists, "top_logprobs"), api_pack(top));
+    json_array_append_new(json_object_get(lists, "top_logprobs"), mw_pack_json(top));
     json_array_append_new(json_object_get(lists, "text_offset"), json_integer((json_int_t)offset));
 }
 
@@ -170,7 +170,7 @@ static sample *next_kept(sample *group) {
 
 static json_t *reply(exchange *x) {
     json_t *choices = json_array();
-    for (size_t first = 0; first < sample_count(x); first += x->samples[first].call->samples)
+    for (size_t first = 0; first < x->sample_count; first += x->samples[first].call->samples)
         for (int64_t i = 0; i < x->kept; i++) {
             sample *s = next_kept(&x->samples[first]);
             mw_chunk whole = whole_chunk(s);

@@ -6,7 +6,7 @@ bool append_event(mw_bytes *events, const char *text) {
 }
 
 void send_event(exchange *x, json_t *event) {
-    char *text = event ? api_dump(event) : strdup("[DONE]");
+    char *text = event ? mw_dump_json(event) : strdup("[DONE]");
     pthread_mutex_lock(&x->lock);
     if (!x->abandoned)
         x->abandoned = x->events.count > MAX_UNREAD_BYTES || !append_event(&x->events, text);
@@ -68,7 +68,7 @@ json_t *step_logprobs(const sample *s, const mw_step *steps, size_t count) {
             json_array_append_new(top,
                                   choice_entry(step->top[i], api_choice_text(vocab, step->top[i])));
         api_set(entry, "top_logprobs", top);
-        json_array_append_new(entries, api_pack(entry));
+        json_array_append_new(entries, mw_pack_json(entry));
     }
     return entries;
 }
@@ -93,7 +93,7 @@ static json_t *prompt_logprobs(const sample *s) {
         add_by_id(vocab, entries, step->choice);
         for (size_t i = 0; i < MW_MIN(step->top_count, (size_t)s->owner->prompt_logprobs); i++)
             add_by_id(vocab, entries, step->top[i]);
-        json_array_append_new(list, api_pack(entries));
+        json_array_append_new(list, mw_pack_json(entries));
     }
     return list;
 }

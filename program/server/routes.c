@@ -55,3 +55,16 @@ const route *find_route(const char *path) {
             return &ROUTES[i];
     return NULL;
 }
+
+const char *advice_for_path(const char *path) {
+    static const char *const others[][2] = {
+        {"/responses", "the Responses API is not served; use /v1/chat/completions"},
+        {"/messages", "the Messages API is not served; use /v1/chat/completions"},
+        {"/embedding", "embeddings are not served; to rank texts, use /v1/choose or /v1/score"}};
+    if (!strncmp(path, "/v1/", strlen("/v1/")))
+        path += strlen("/v1");
+    for (size_t i = 0; i < MW_COUNT(others); i++)
+        if (!strncmp(path, others[i][0], strlen(others[i][0])))
+            return others[i][1];
+    return "there is no such route; /openapi.yaml lists them";
+}

@@ -18,5 +18,7 @@ typedef struct {
 
 /* NULL if there is none. */
 const route *find_route(const char *path);
+/* What to tell a client whose path is no route. */
+const char *advice_for_path(const char *path);
 
 #endif

@@ -6,7 +6,10 @@
 
 static sample *sample_of(const mw_task_sample *run) {
     exchange *x = run->task->user;
-    return &x->samples[run->index];
+    sample *s = &x->samples[run->index];
+    while (s->run != run) /* the replies that have ended are in no task */
+        s++;
+    return s;
 }
 
 /* How much of the text comes before a later line that is indented too little. */
@@ -41,18 +44,19 @@ static bool on_text(mw_task_sample *run, const mw_chunk *whole) {
     s->length += chunk.length;
     if (error_of(x)->status != MW_OK)
         return false;
+    bool wants_more = !s->reply || mw_reply_take(s->reply, &chunk);
     if (x->streams) {
         x->protocol->stream(s, &chunk);
     } else {
         x->logprob_entries += chunk.step_count * (size_t)(x->logprobs + 1);
         exchange_check_logprobs(x, x->logprob_entries);
     }
-    return !s->limit;
+    return wants_more && !s->limit;
 }
 
 static void on_sample_end(mw_task_sample *run) {
     exchange *x = run->task->user;
-    if (x->streams && error_of(x)->status == MW_OK)
+    if (x->streams && error_of(x)->status == MW_OK && !x->protocol->is_chat)
         x->protocol->stream(sample_of(run), NULL);
 }
 
@@ -71,8 +75,6 @@ static bool has_left(mw_task *task) {
 
 static void on_end(mw_task *task) {
     exchange *x = task->user;
-    if (x->streams && error_of(x)->status == MW_OK && x->protocol->end_stream)
-        x->protocol->end_stream(x);
     pthread_mutex_lock(&x->lock);
     x->running = false;
     pthread_cond_signal(&x->changed);
@@ -105,10 +107,21 @@ static bool wait_for_news(exchange *x, double seconds) {
     return ended;
 }
 
+/* False unless a chat's replies have further stages, and those have been handed in. */
+static bool go_on(exchange *x) {
+    if (error_of(x)->status != MW_OK ||
+        (x->protocol->is_chat && exchange_advance_replies(x) != MW_OK))
+        return false;
+    if (x->protocol->is_chat && x->task.samples.count)
+        return samples_submit(x) == MW_OK;
+    if (x->streams && x->protocol->end_stream)
+        x->protocol->end_stream(x);
+    return false;
+}
+
 bool samples_wait(exchange *x, double seconds) {
     while (wait_for_news(x, seconds))
-        if (error_of(x)->status != MW_OK || !x->protocol->go_on || !x->protocol->go_on(x) ||
-            samples_submit(x) != MW_OK)
+        if (!go_on(x))
             return true;
     return false;
 }

@@ -1,206 +1,79 @@
 #include "chat/chat.h"
 
-#include "chat/quoting.h"
-#include "chat/render.h"
-#include "chat/tool_messages.h"
-#include "engine/llama/gguf_model.h"
-#include "text/encode.h"
-#include "text/utf8.h"
-
-/* Stands after a prefill, to show where in the template's text that ends. */
-#define CURSOR "\xEF\xB7\x90"
-
-enum {
-    MAX_MESSAGES = 4096
-};
-
-typedef struct {
-    const mw_gguf_model *model;
-    mw_template chat;
-    json_t *given;
-    mw_rendering rendering;
-    mw_error *error;
-} chatting;
-
-static mw_status check_messages(const json_t *messages, mw_error *error) {
-    size_t count = json_array_size(messages), bytes = 0;
-    if (count < 1 || count > MAX_MESSAGES)
-        return mw_fail(error, MW_ERROR_ARGUMENT, "a chat needs 1 to %d messages, got %zu",
-                       MAX_MESSAGES, count);
-    for (size_t i = 0; i < count; i++) {
-        const char *role = json_string_value(json_object_get(json_array_get(messages, i), "role"));
-        const json_t *content = json_object_get(json_array_get(messages, i), "content");
-        const char *text = json_string_value(content);
-        if (!role || !*role || strlen(role) > 32 ||
-            role[strspn(role, "abcdefghijklmnopqrstuvwxyz_")])
-            return mw_fail(error, MW_ERROR_ARGUMENT,
-                           "message %zu needs a role such as system, user or assistant", i);
-        if (!text || mw_utf8_valid(text, strlen(text)) != json_string_length(content))
-            return mw_fail(error, MW_ERROR_ARGUMENT,
-                           "message %zu needs a content of UTF-8 text without zero bytes", i);
-        bytes += strlen(text);
-    }
-    return mw_check_text("", bytes, "the chat", error);
+static mw_status read_reasoning_format(mw_chat *chat, mw_error *error) {
+    const json_t *given = json_object_get(chat->fields, "reasoning_format");
+    const char *format = given && !json_is_null(given) ? json_string_value(given) : "auto";
+    if (!format || !mw_is_listed("auto deepseek none", format))
+        return mw_fail(error, MW_ERROR_ARGUMENT, "reasoning_format must be auto, deepseek or none");
+    chat->is_raw = !strcmp(format, "none");
+    return MW_OK;
 }
 
-/* ---- The text ---- */
-
-static void set_token_name(const chatting *c, const char *variable, mw_token id) {
-    mw_piece name = mw_vocab_piece(c->model->vocab, id);
-    if (name.length)
-        json_object_set_new(c->chat.own, variable, json_stringn_nocheck(name.bytes, name.length));
-}
-
-/* What transformers gives every template. */
-static void set_own_variables(const chatting *c) {
-    json_object_set_new(c->chat.own, "add_generation_prompt", json_true());
-    json_object_set_new(c->chat.own, "tools", json_null());
-    json_object_set_new(c->chat.own, "documents", json_null());
-    set_token_name(c, "bos_token", c->model->template_bos);
-    set_token_name(c, "eos_token", llama_vocab_eos(c->model->tokens));
-    set_token_name(c, "pad_token", llama_vocab_pad(c->model->tokens));
-}
-
-static mw_status render(chatting *c, json_t *variables) {
-    mw_error cause;
-    mw_status status = mw_render_quoted(&c->chat, variables, &c->rendering, &cause);
-    if (status != MW_OK)
-        return mw_fail(c->error, status, "%s failed: %s",
-                       c->model->given_template ? "the given chat template"
-                                                : "this model's chat template",
-                       cause.message);
-    const mw_bytes *text = &c->rendering.text;
-    if (mw_utf8_valid(text->at, text->count) != text->count)
-        return mw_fail(c->error, MW_ERROR_UNSUPPORTED, "the chat template cut a character in two");
-    return mw_check_text(text->at, text->count, "the chat template's text", c->error);
-}
-
-/* The conversation with the prefill as the assistant's last message; NULL if memory is short. */
-static json_t *with_prefill(const chatting *c, mw_text prefill) {
-    json_t *variables = json_copy(c->given);
-    json_t *messages = json_copy(json_object_get(c->given, "messages"));
-    json_t *last = json_pack("{ssss%+}", "role", "assistant", "content", prefill.bytes,
-                             prefill.length, CURSOR);
-    int failed = json_array_append_new(messages, last);
-    failed |= json_object_set_new(variables, "messages", messages);
-    failed |= json_object_set_new(variables, "add_generation_prompt", json_false());
-    if (failed)
-        json_decref(variables);
-    return failed ? NULL : variables;
-}
-
-/* Cuts the text at the cursor; false if the template left that out. */
-static bool cut_at_cursor(mw_bytes *text) {
-    const size_t size = sizeof CURSOR - 1;
-    for (size_t end = text->count; end >= size; end--)
-        if (!memcmp(text->at + end - size, CURSOR, size)) {
-            text->count = end - size;
+static bool has_hole(const mw_form *form, mw_state_kind kind) {
+    for (size_t i = 0; form && i < form->count; i++)
+        if (form->states[i].kind == kind)
             return true;
-        }
     return false;
 }
 
-static size_t common_end(const mw_bytes *text, mw_text prefill) {
-    size_t count = 0;
-    while (count < MW_MIN(text->count, prefill.length) &&
-           text->at[text->count - 1 - count] == prefill.bytes[prefill.length - 1 - count])
-        count++;
-    while (count && mw_is_continuation(text->at[text->count - count]))
-        count--;
-    return count;
+static mw_status find_form(mw_chat *chat, mw_error *error) {
+    const mw_chat_prompt *prompt = &chat->prompt;
+    const mw_template *template = prompt->template->chat;
+    mw_form_request request = {prompt->variables,
+                               chat->tools.all.count > 0,
+                               mw_template_start(template, mw_text_of(prompt->prefill)),
+                               {prompt->template->ends.at, prompt->template->ends.count}};
+    bool opens_turn = !json_is_false(json_object_get(prompt->variables, "add_generation_prompt"));
+    chat->may_think = mw_template_thinks(template) && request.start != MW_IN_CONTENT && opens_turn;
+    if (!request.has_calls && (!chat->may_think || chat->is_raw))
+        return MW_OK;
+    return mw_form_new(template, request, &chat->form, error);
 }
 
-/* A template may start an assistant's message otherwise than it asks for a new one, so a prefill is
- * rendered as a message. Its end is then the prefill's own bytes, whatever the template trims. */
-static mw_status render_prefill(chatting *c, mw_text *prefill) {
-    mw_text whole = {prefill->bytes, mw_utf8_valid(prefill->bytes, prefill->length)};
-    json_t *variables = with_prefill(c, whole);
-    mw_status status = variables ? render(c, variables) : mw_no_memory(c->error);
-    json_decref(variables);
-    MW_TRY(status);
-    if (!cut_at_cursor(&c->rendering.text))
-        return render(c, c->given);
-    size_t typed = common_end(&c->rendering.text, whole);
-    c->rendering.text.count -= typed;
-    *prefill =
-        (mw_text){whole.bytes + whole.length - typed, prefill->length - whole.length + typed};
-    return MW_OK;
+/* With one function to call, a model that knows no tools can still write its arguments. */
+static mw_status check_calls(const mw_chat *chat, mw_error cause, mw_error *error) {
+    const mw_tools *tools = &chat->tools;
+    const mw_engine_traits *engine = &chat->session->traits;
+    bool needs_form = tools->choice == MW_MAY_CALL || tools->allowed > 1;
+    bool by_parts = has_hole(chat->form, MW_KEY_HOLE);
+    if (tools->choice == MW_NO_CALL)
+        return MW_OK;
+    if (cause.status != MW_OK && (needs_form || mw_templates_are_guessed()))
+        return mw_fail(error, cause.status, "tools cannot be called: %s", cause.message);
+    if (needs_form && !chat->has_calls)
+        return mw_fail(error, MW_ERROR_UNSUPPORTED,
+                       "tools cannot be chosen freely: this model's chat template writes no calls");
+    if (engine->takes_grammars && chat->has_calls && (by_parts || chat->form->quote.length))
+        return mw_fail(error, MW_ERROR_UNSUPPORTED,
+                       "tools need a local engine here, since this model's arguments are not JSON");
+    return mw_tools_check(tools, engine, by_parts, error);
 }
 
-/* ---- The prompt ---- */
-
-/* The prefill's first token may take in the spaces before it, or one that the tokenizer adds. */
-static bool add_lead(const chatting *c, size_t spaces, mw_text prefill, mw_chat_prompt *prompt) {
-    const mw_llama_tokenizer *tokenizer = &c->model->tokenizer;
-    const mw_vocab *vocab = c->model->vocab;
-    const mw_marker *last = NULL;
-    for (size_t i = 0; prompt->ids.count && i < tokenizer->markers.count; i++)
-        if (tokenizer->markers.at[i].id == prompt->ids.at[prompt->ids.count - 1])
-            last = &tokenizer->markers.at[i];
-    if (last && last->strips_right)
-        spaces = 0;
-    bool spaced = spaces || prefill.bytes[0] == ' ';
-    if (last && vocab->adds_space && tokenizer->space != MW_SPACE_FIRST)
-        spaces += tokenizer->space == MW_SPACE_BY_LLAMA || !spaced;
-    bool stored = true;
-    while (spaces--)
-        stored = stored && MW_PUSH(&prompt->text, ' ');
-    return stored;
+mw_status mw_chat_prepare(mw_chat *chat, mw_session *session, json_t *fields,
+                          const mw_settings *settings, mw_plan *plan, mw_error *error) {
+    mw_error cause = {MW_OK, ""};
+    chat->session = session;
+    chat->settings = settings;
+    chat->plan = plan;
+    chat->fields = json_copy(fields);
+    MW_ALLOCATED(chat->fields, error);
+    MW_TRY(read_reasoning_format(chat, error));
+    MW_TRY(mw_tools_read(&chat->tools, chat->fields, error));
+    if (find_form(chat, &cause) == MW_ERROR_MEMORY)
+        return mw_no_memory(error);
+    chat->has_calls = chat->tools.all.count && has_hole(chat->form, MW_NAME_HOLE);
+    chat->takes_several_calls = chat->tools.takes_several
+                                    ? json_is_true(chat->tools.takes_several)
+                                    : chat->has_calls && chat->form->takes_several_calls;
+    /* Under a rule, the content has no room for a thought. */
+    if (chat->is_raw && mw_rule_count(settings))
+        chat->is_raw = false;
+    return check_calls(chat, cause, error);
 }
 
-static mw_status make_prompt(const chatting *c, mw_text prefill, mw_chat_prompt *prompt) {
-    const mw_vocab *vocab = c->model->vocab;
-    const mw_bytes *text = &c->rendering.text;
-    size_t length = text->count;
-    while (prefill.length && length && text->at[length - 1] == ' ')
-        length--;
-    if (!mw_llama_tokenize(&c->model->tokenizer, text->at, length, true, c->rendering.quoted.at,
-                           &prompt->ids))
-        return mw_fail(c->error, MW_ERROR_CALLBACK, "the tokenizer failed");
-    /* The built-in layouts leave BOS to the tokenizer, where a template writes its own. */
-    prompt->guessed = mw_render_guesses();
-    mw_token bos = mw_vocab_bos(vocab);
-    if (prompt->guessed && mw_vocab_adds_bos(vocab) && prompt->ids.count &&
-        prompt->ids.at[0] != bos) {
-        MW_ALLOCATED(MW_PUSH(&prompt->ids, bos), c->error);
-        memmove(prompt->ids.at + 1, prompt->ids.at, (prompt->ids.count - 1) * sizeof bos);
-        prompt->ids.at[0] = bos;
-    }
-    MW_ALLOCATED((!prefill.length || add_lead(c, text->count - length, prefill, prompt)) &&
-                     MW_APPEND(&prompt->text, prefill.bytes, prefill.length) &&
-                     MW_APPEND(&prompt->rendered, text->at, text->count) &&
-                     MW_APPEND(&prompt->rendered, prefill.bytes, prefill.length),
-                 c->error);
-    return MW_OK;
-}
-
-static mw_status build(chatting *c, mw_text prefill, mw_chat_prompt *prompt) {
-    MW_ALLOCATED(c->chat.own && c->given, c->error);
-    MW_TRY(check_messages(json_object_get(c->given, "messages"), c->error));
-    if (!c->chat.source)
-        return mw_fail(c->error, MW_ERROR_UNSUPPORTED,
-                       "this model has no chat template; use an instruct model, a plain prompt, or "
-                       "--chat-template");
-    set_own_variables(c);
-    MW_TRY(prefill.length ? render_prefill(c, &prefill) : render(c, c->given));
-    return make_prompt(c, prefill, prompt);
-}
-
-mw_status mw_chat_build(const mw_gguf_model *model, json_t *variables, mw_text prefill,
-                        mw_chat_prompt *prompt, mw_error *error) {
-    chatting c = {.model = model,
-                  .chat = {&model->tokenizer, mw_gguf_chat_template(model), json_object()},
-                  .given = mw_with_plain_calls(variables),
-                  .error = error};
-    mw_status status = build(&c, prefill, prompt);
-    json_decref(c.chat.own);
-    json_decref(c.given);
-    mw_rendering_release(&c.rendering);
-    return status;
-}
-
-void mw_chat_prompt_release(mw_chat_prompt *prompt) {
-    free(prompt->rendered.at);
-    free(prompt->ids.at);
-    free(prompt->text.at);
+void mw_chat_release(mw_chat *chat) {
+    mw_chat_prompt_release(&chat->prompt);
+    mw_tools_release(&chat->tools);
+    mw_form_free(chat->form);
+    json_decref(chat->fields);
 }

@@ -1,25 +1,32 @@
-/* A conversation as a prompt, in which only the template can write markers. */
+/* A chat request: its prompt, and what all of its replies share. docs/development.md says how a
+ * reply is written. */
 #ifndef MW_CHAT_H
 #define MW_CHAT_H
 
-#include <jansson.h>
-
-#include "base/base.h"
-#include "midword/midword.h"
+#include "chat/prompt.h"
+#include "chat/tools.h"
+#include "session/planning.h"
 
 typedef struct {
-    mw_bytes rendered; /* the template's text, through the prefill */
-    mw_tokens ids;     /* its start, which is taken as given */
-    mw_bytes text;     /* and its end, which is conditioned on */
-    bool guessed;      /* this build has no Jinja, and took a layout that looks like the template */
-} mw_chat_prompt;
+    mw_chat_prompt prompt;
 
-struct mw_gguf_model;
+    /* The rest is set by mw_chat_prepare. */
+    mw_session *session;
+    const mw_settings *settings;
+    mw_plan *plan; /* of the request as one completion */
+    json_t *fields;
+    mw_tools tools;
+    mw_form *form;                       /* NULL if the reply is all content */
+    bool has_calls, takes_several_calls; /* in that form */
+    bool may_think;
+    bool is_raw; /* the thought and its markup stay in the content */
+} mw_chat;
 
-/* `variables` are the template's, and hold `messages`. The caller releases the prompt either way.
- */
-mw_status mw_chat_build(const struct mw_gguf_model *model, json_t *variables, mw_text prefill,
-                        mw_chat_prompt *prompt, mw_error *error);
-void mw_chat_prompt_release(mw_chat_prompt *prompt);
+/* Call once the prompt has been built and planned. The fields may have `tools`, `tool_choice`,
+ * `parallel_tool_calls` and `reasoning_format`. It refuses all that a reply could not honour. The
+ * settings and the plan must outlive the chat. */
+mw_status mw_chat_prepare(mw_chat *chat, mw_session *session, json_t *fields,
+                          const mw_settings *settings, mw_plan *plan, mw_error *error);
+void mw_chat_release(mw_chat *chat);
 
 #endif

@@ -1,8 +1,10 @@
 #include "chat/quoting.h"
 
-#include "chat/render.h"
+#include "text/characters.h"
+#include "json/verbatim.h"
 
-#define BREAK '\xFF'
+/* U+FDD1. One that the caller has written is doubled. */
+static const mw_text BREAK = {"\xEF\xB7\x91", 3};
 
 enum {
     MOST_NAMES = 16 /* that are tried one by one; any more are always broken */
@@ -10,6 +12,7 @@ enum {
 
 typedef struct {
     const mw_template *chat;
+    const mw_llama_tokenizer *tokenizer;
     json_t *given;
     /* The markers that the caller's strings name, and which of them to leave whole. */
     const mw_marker *named[MOST_NAMES];
@@ -37,13 +40,17 @@ static bool should_break(quoting *q, const mw_marker *marker) {
     return i == MOST_NAMES || !q->whole[i];
 }
 
-static json_t *break_names(quoting *q, const char *text, size_t length) {
+static json_t *break_names(quoting *q, const char *bytes, size_t length) {
+    mw_text text = {bytes, length};
     mw_bytes broken = {0};
-    bool stored = MW_RESERVE(&broken, 2 * length);
-    for (size_t at = 0, size; stored && at < length; at++) {
-        broken.at[broken.count++] = text[at];
-        if (should_break(q, mw_marker_at(q->chat->tokenizer, text + at, length - at, true, &size)))
-            broken.at[broken.count++] = BREAK;
+    bool stored = MW_RESERVE(&broken, length + 1);
+    for (size_t at = 0, size; stored && at < length;) {
+        mw_text character = mw_part(text, at, at + mw_character_at(text, at).length);
+        stored = MW_APPEND(&broken, character.bytes, character.length);
+        if (mw_same_text(character, BREAK) ||
+            should_break(q, mw_marker_at(q->tokenizer, bytes + at, length - at, true, &size)))
+            stored = stored && MW_APPEND(&broken, BREAK.bytes, BREAK.length);
+        at += character.length;
     }
     json_t *string = stored ? json_stringn_nocheck(broken.at, broken.count) : NULL;
     free(broken.at);
@@ -52,7 +59,7 @@ static json_t *break_names(quoting *q, const char *text, size_t length) {
 
 /* A copy with names broken in every string and key; NULL if memory is short. */
 static json_t *broken_copy(quoting *q, json_t *value) {
-    if (json_is_string(value))
+    if (json_is_string(value) && !mw_verbatim_text(value))
         return break_names(q, json_string_value(value), json_string_length(value));
     if (!json_is_array(value) && !json_is_object(value))
         return json_copy(value);
@@ -80,12 +87,17 @@ static bool take_part(void *user, const char *text, size_t length, bool quoted) 
         !MW_RESERVE(&r->quoted, r->text.count + length + 1))
         return false;
     for (size_t i = 0; i < length; i++) {
-        if (text[i] != BREAK) {
-            r->quoted.at[r->text.count] = quoted;
-            r->text.at[r->text.count++] = text[i];
-        } else if (r->text.count) {
-            r->quoted.at[r->text.count - 1] = true;
+        mw_text rest = {text + i, length - i};
+        bool is_break = mw_starts_with(rest, BREAK);
+        if (is_break && !mw_starts_with(mw_part(rest, BREAK.length, rest.length), BREAK)) {
+            r->quoted.at[r->text.count - (r->text.count > 0)] = true;
+            i += BREAK.length - 1;
+            continue;
         }
+        if (is_break)
+            i += BREAK.length;
+        r->quoted.at[r->text.count] = quoted;
+        r->text.at[r->text.count++] = text[i];
     }
     r->quoted.count = r->text.count;
     return true;
@@ -95,8 +107,7 @@ static mw_status render(quoting *q, mw_rendering *rendering) {
     json_t *variables = broken_copy(q, q->given);
     rendering->text.count = 0;
     mw_status status = variables && take_part(rendering, "", 0, false)
-                           ? mw_render_template(q->chat->source, q->chat->own, variables, take_part,
-                                                rendering, q->error)
+                           ? mw_template_render(q->chat, variables, take_part, rendering, q->error)
                            : mw_no_memory(q->error);
     json_decref(variables);
     return status;
@@ -113,9 +124,9 @@ static bool try_breaking(quoting *q, mw_rendering *best) {
     return same;
 }
 
-mw_status mw_render_quoted(const mw_template *chat, json_t *given, mw_rendering *rendering,
-                           mw_error *error) {
-    quoting q = {.chat = chat, .given = given, .error = error};
+mw_status mw_render_quoted(const mw_template *chat, const mw_llama_tokenizer *tokenizer,
+                           json_t *given, mw_rendering *rendering, mw_error *error) {
+    quoting q = {.chat = chat, .tokenizer = tokenizer, .given = given, .error = error};
     memset(q.whole, true, sizeof q.whole);
     MW_TRY(render(&q, rendering));
     memset(q.whole, false, sizeof q.whole);

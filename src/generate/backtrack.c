@@ -100,8 +100,10 @@ mw_status mw_judge_token(mw_generator *g, mw_next_tokens *row, mw_token token, b
     mw_verdict verdict = {.is_last = mw_room(s) == 1};
     *goes_on = false;
     MW_TRY(mw_rules_judge(s, &addition, &verdict));
-    if (verdict.redraw)
+    if (verdict.redraw) {
+        g->rewinds++; /* for fresh randomness */
         return MW_OK;
+    }
     if (!mw_row_is_judged(g) && !survives(g, verdict.in_row, 0))
         return judge_row(g, row);
     /* The token's share matters only if going back could scale what came before it. */

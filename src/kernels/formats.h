@@ -34,6 +34,7 @@ typedef struct {
     size_t at, count; /* bytes into the file's block; fields */
 } mw_fields;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order of the columns */
 typedef struct {
     int gguf_type;
     unsigned weights;        /* in a block */

@@ -2,9 +2,10 @@
 #ifndef MW_EXTRAS_H
 #define MW_EXTRAS_H
 
-#include "chat/chat.h"
+#include "chat/reply.h"
+#include "midword/midword.h"
 
-/* mw_chat_build, with this model. */
+/* mw_chat_prompt_build, with this model. */
 mw_status mw_chat_lay_out(const mw_model *model, json_t *variables, mw_text prefill,
                           mw_chat_prompt *prompt, mw_error *error);
 
@@ -24,6 +25,9 @@ typedef struct {
     size_t all, ours;
 } mw_pass_bytes;
 mw_pass_bytes mw_model_pass_bytes(const mw_model *model);
+
+/* The set of our kernels that a model would run on here, or "ggml". */
+const char *mw_usual_kernels(void);
 
 /* Whether the engine would take a completion under these settings. */
 bool mw_model_accepts(const mw_model *model, const mw_settings *settings);

@@ -7,7 +7,7 @@ const char *mw_model_chat_template(const mw_model *model) {
 
 mw_status mw_chat_lay_out(const mw_model *model, json_t *variables, mw_text prefill,
                           mw_chat_prompt *prompt, mw_error *error) {
-    return mw_chat_build(&model->gguf, variables, prefill, prompt, error);
+    return mw_chat_prompt_build(model->templates, variables, prefill, prompt, error);
 }
 
 static mw_status add_messages(json_t *variables, const mw_message *messages, size_t count,
@@ -38,14 +38,19 @@ static mw_status chat_ids(const mw_model *model, json_t *variables, mw_status st
     return status;
 }
 
+mw_status mw_parse_chat(const char *chat, json_t **parsed, mw_error *error) {
+    json_error_t cause;
+    *parsed = json_loads(chat, JSON_ALLOW_NUL, &cause);
+    if (json_is_object(*parsed))
+        return MW_OK;
+    return mw_fail(error, MW_ERROR_ARGUMENT, "a chat must be a JSON object: %s",
+                   *parsed ? "it is an array" : cause.text);
+}
+
 mw_status mw_model_chat_json(const mw_model *model, const char *chat, mw_token **ids,
                              size_t *id_count, mw_error *error) {
-    json_error_t cause;
-    json_t *parsed = json_loads(chat, JSON_ALLOW_NUL, &cause);
-    mw_status status = json_is_object(parsed)
-                           ? MW_OK
-                           : mw_fail(error, MW_ERROR_ARGUMENT, "a chat must be a JSON object: %s",
-                                     parsed ? "it is an array" : cause.text);
+    json_t *parsed;
+    mw_status status = mw_parse_chat(chat, &parsed, error);
     return chat_ids(model, parsed, status, ids, id_count, error);
 }
 

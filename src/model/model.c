@@ -119,6 +119,7 @@ static mw_status open_model(mw_model *model, const char *name, const mw_model_op
     MW_ALLOCATED(model->xgrammar = mw_xgrammar_new(model->gguf.vocab), error);
     mw_session_set_compiler(model->session, mw_xgrammar_compile, model->xgrammar);
 #endif
+    MW_ALLOCATED(model->templates = mw_templates_new(&model->gguf), error);
     return options.draft_model ? open_drafter(model, options, error) : MW_OK;
 }
 
@@ -139,6 +140,7 @@ void mw_model_free(mw_model *model) {
         return;
     mw_session_free(model->session);
     mw_model_free(model->drafter);
+    mw_templates_free(model->templates);
 #ifdef MW_WITH_XGRAMMAR
     mw_xgrammar_free(model->xgrammar);
 #endif
@@ -168,6 +170,13 @@ const char *mw_model_path(const mw_model *model) {
 
 const char *mw_model_kernels(const mw_model *model) {
     return model->vllm ? "remote" : model->llama.kernels;
+}
+
+const char *mw_usual_kernels(void) {
+    const mw_cpu_kernels *set = NULL;
+    mw_llama_set_up(false);
+    mw_choose_kernels(&(mw_model_options){0}, &set, NULL);
+    return set ? set->name : "ggml";
 }
 
 mw_pass_bytes mw_model_pass_bytes(const mw_model *model) {

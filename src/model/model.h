@@ -18,9 +18,12 @@ struct mw_model {
     mw_vllm *vllm;
     mw_session *session;
     mw_xgrammar *xgrammar;
+    mw_templates *templates;
     mw_model *drafter;
 };
 
+/* The caller drops `*parsed` either way. */
+mw_status mw_parse_chat(const char *chat, json_t **parsed, mw_error *error);
 /* Hands the ids to the caller, or frees them if `status` is a failure. */
 mw_status mw_hand_over(mw_status status, mw_tokens *built, mw_token **ids, size_t *count);
 

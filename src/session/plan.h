@@ -11,6 +11,8 @@ typedef struct {
     atomic_size_t holders;
     const mw_question_type *type;
     mw_settings settings;
+    const mw_vocab *vocab;
+    mw_engine_traits engine;
     mw_key empty_path; /* the session's, under the settings' `cache_salt` */
     double deadline;
     bool late; /* the deadline passed during set-up, so its jobs end at once */

@@ -74,6 +74,10 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     else
         mw_settings_init(&plan->settings);
     MW_TRY(check_settings(session, request->question, plan, error));
+    plan->vocab = asker.vocab ? asker.vocab : session->vocab;
+    plan->engine = session->traits;
+    if (asker.vocab)
+        plan->engine.compiler = asker.compiler;
     plan->empty_path = salted(session->empty_path, plan->settings.cache_salt);
     if (plan->settings.timeout_ms)
         plan->deadline = asker.since + plan->settings.timeout_ms / 1000;
@@ -82,7 +86,8 @@ static mw_status set_up(mw_session *session, const mw_request *request, mw_asker
     mw_work work = mw_session_work(session, plan, error);
     work.is_cancelled = asker.is_cancelled;
     work.owner = asker.user;
-    work.documents = (mw_documents){&session->documents, mw_scope(&work)};
+    if (!asker.vocab) /* the tokens that it keeps are by the session's vocabulary */
+        work.documents = (mw_documents){&session->documents, mw_scope(&work)};
     mw_status status = plan->type->set_up(&work, request, &plan->setup);
     plan->late = status == MW_ERROR_DEADLINE;
     if (!plan->late)

@@ -13,6 +13,10 @@ typedef struct {
     /* It asks at each key, and its session works ahead in between. Ghost text then waits for no
      * line but its first. */
     bool is_typing;
+    /* In place of the session's, where the text may hold a chat's markers. It has the same ids, and
+     * comes with a compiler of its own. NULL for the session's. */
+    const mw_vocab *vocab;
+    void *compiler;
 } mw_asker;
 
 /* Reads all of the request but its `sample`, `on_text` and `user`. */

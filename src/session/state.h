@@ -94,9 +94,9 @@ struct mw_session {
 
 /* The part of their work that set-up and jobs have in common. */
 static inline mw_work mw_session_work(mw_session *session, const mw_plan *plan, mw_error *error) {
-    return (mw_work){.vocab = session->vocab,
+    return (mw_work){.vocab = plan->vocab,
                      .settings = &plan->settings,
-                     .engine = &session->traits,
+                     .engine = &plan->engine,
                      .memo = &session->memo,
                      .empty_path = plan->empty_path,
                      .error = error,

@@ -7,13 +7,13 @@
 
 static mw_status run(exchange *x, mw_bytes body) {
     MW_TRY(exchange_read(x, body));
-    if (sample_count(x))
+    if (x->sample_count)
         MW_TRY(samples_submit(x));
     while (x->running)
         mw_scheduler_turn(&x->server->scheduler);
     if (x->streams || error_of(x)->status != MW_OK)
         return error_of(x)->status;
-    char *text = api_dump(x->protocol->reply(x));
+    char *text = mw_dump_json(x->protocol->reply(x));
     REQUIRE(text || error_of(x)->status != MW_OK);
     free(text);
     return error_of(x)->status;
@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         x.protocol = find_route(paths[i])->protocol;
         x.question = find_route(paths[i])->question;
         if (run(&x, (mw_bytes){(char *)data, size, size}) != MW_OK) {
-            char *text = api_dump(exchange_error(&x));
+            char *text = mw_dump_json(exchange_error(&x));
             REQUIRE(text && *error_of(&x)->message && exchange_status(&x) != 500);
             free(text);
         }

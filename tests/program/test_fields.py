@@ -6,6 +6,7 @@ import fields
 import pytest
 import tiny
 from harness import ROOT, batch
+from tool_calls import TOOLS
 
 IDS = [0, *tiny.tokenize("the theme")]
 HELLO = [{"role": "user", "content": "the"}]
@@ -46,7 +47,8 @@ def test_what_is_not_honoured_is_refused_unless_neutral(ask):
 
 
 def test_fields_that_cannot_change_the_answer_are_accepted(ask):
-    assert ask(**dict.fromkeys(fields.HARMLESS, 1) | {"model": "any"}) == ask()
+    harmless = dict.fromkeys(fields.HARMLESS, 1) | {"model": "any", "parallel_tool_calls": True}
+    assert ask(**harmless) == ask()
 
 
 def test_each_servers_names_for_our_settings_work_on_every_route(ask):
@@ -62,7 +64,7 @@ def test_each_servers_names_for_our_settings_work_on_every_route(ask):
 
 
 def test_tools_that_may_not_be_called_are_accepted(ask):
-    assert ask(tools=[{"type": "function"}], tool_choice="none") == ask()
+    assert ask(tools=TOOLS, tool_choice="none") == ask()
 
 
 @pytest.mark.parametrize("path", ["/completion", "/v1/completions"])

@@ -9,7 +9,7 @@ from harness import BUILD, ROOT, run
 
 LIBRARY = """base text grammar schema settings sample rows project recognizers search rules
 generate questions session hub folder import kernels engine/llama engine/vllm engine/xgrammar
-chat model scheduler editor""".split()
+json chat model scheduler editor""".split()
 PROGRAM = [f"program/{name}" for name in "api server lsp command eval cli".split()]
 ORDER = ["include", *(f"src/{name}" for name in LIBRARY), *PROGRAM]
 SOURCES = [path for top in ("src", "program") for path in (ROOT / top).rglob("*.[ch]*")]
@@ -88,7 +88,7 @@ def test_json_becomes_a_request_only_where_it_comes_in():
     readers = {caller for caller, _, symbol in calls_between_files() if symbol == "api_read_call"}
     assert readers == {"program/cli/ask.c", "program/server/exchange.c"}
     rewrites = {caller for caller, _, symbol in calls_between_files() if symbol == "exchange_set"}
-    assert rewrites and "program/server/tools.c" not in rewrites
+    assert rewrites and all(caller.startswith("program/server/") for caller in rewrites)
 
 
 def test_every_setting_has_its_line_in_the_docs():

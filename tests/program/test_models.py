@@ -100,7 +100,7 @@ def test_the_list_shows_sizes_and_what_is_out_of_date_and_deletes_nothing(tmp_pa
     second = pull(folder, env=caches)
     lines = run("pull", "--list", env=caches).stdout.decode().splitlines()
     assert {" ".join(line.split()) for line in lines} == {
-        f"{path.stat().st_size / 1e6:.1f} MB {state} {path}"
+        f"{path.stat().st_size / 1e6:.1f} MB {state} {folder} {path}"
         for path, state in [(first, "out of date"), (second, "current")]
     }
 

@@ -26,7 +26,7 @@ def test_openai_completions_have_openais_shape_and_defaults(server):
     (choice,) = reply["choices"]
     assert (choice["text"], choice["finish_reason"]) == (greedy_text(16), "length")
     assert (reply["object"], choice["logprobs"]) == ("text_completion", None)
-    assert list(reply["usage"].values()) == [len(IDS), 16, len(IDS) + 16]
+    assert list(reply["usage"].values())[:3] == [len(IDS), 16, len(IDS) + 16]
     assert text_of(server, prompt=IDS) != text_of(server, prompt=IDS)
     assert server.call("/v1/models")["data"][0]["id"] == reply["model"]
 
@@ -44,6 +44,7 @@ def test_a_stream_joins_to_the_unstreamed_reply(server):
     whole = server.call("/v1/completions", body)
     usage = {"stream_options": {"include_usage": True}}
     *events, last, done = server.events("/v1/completions", body | usage)
+    del last["usage"]["prompt_tokens_details"], whole["usage"]["prompt_tokens_details"]
     assert (done, last["choices"], last["usage"]) == (None, [], whole["usage"])
     assert [choice["index"] for choice in whole["choices"]] == list(range(6))
     for choice in whole["choices"]:
@@ -200,7 +201,8 @@ def test_errors_have_each_protocols_shape(server):
 
 
 def test_the_openapi_file_describes_every_route(server):
-    routes = set(re.findall(r'\{"(/[^"]*)"', (ROOT / "program/server/routes.c").read_text()))
+    source = (ROOT / "program/server/routes.c").read_text()
+    routes = set(re.findall(r'\{"(/[^"]*)", (?!".* not served)', source))
     assert set(re.findall(r"(?m)^  (/\S*):", server.raw("/openapi.yaml").data.decode())) == routes
 
 

@@ -56,7 +56,7 @@ def test_a_static_link_on_macos_gets_apples_frameworks(tmp_path):
 @pytest.mark.linked
 def is_ours(symbol):
     """A C++ class has its name's length before it, and ASan adds a twin for each global."""
-    return re.match(r"(?i)(_?ZN\d+|_odr_asan\.)?mw_", symbol)
+    return re.match(r"(?i)(_?ZN(5jinja)?\d+|_odr_asan\.)?mw_", symbol)
 
 
 def test_the_static_library_defines_only_our_names():

@@ -26,7 +26,7 @@ REFUSED = {
     "reasoning_budget_tokens": (10, -1),
     "reasoning_control": (True, False),
     "reasoning_effort": ("high", "none"),
-    "reasoning_format": ("deepseek", "none"),
+    "reasoning_format": ("deepseek-legacy", "none"),
     "repetition_detection": ({"min_count": 2}, None),
     "return_prompt_text": (True, False),
     "return_token_ids": (True, False),

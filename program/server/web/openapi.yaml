@@ -290,10 +290,13 @@ components:
             properties:
               role: {type: string}
               content: {type: [string, array, "null"]}
+              reasoning_content: {type: string}
               tool_calls: {type: array}
               tool_call_id: {type: string}
         tools: {type: array, maxItems: 240, items: {required: [function]}}
-        tool_choice: {type: [string, object], description: "auto, required, none, or one function"}
+        tool_choice: {type: [string, object], description: "auto, required, none, one function, or allowed_tools"}
+        parallel_tool_calls: {type: boolean, description: "By default, whether the template writes several"}
+        reasoning_format: {enum: [auto, deepseek, none], description: "With none, a thought stays in the content"}
         max_completion_tokens: {type: integer, minimum: 0}
         continue_final_message: {type: boolean, default: true}
         add_generation_prompt: {type: boolean, default: true}

@@ -20,7 +20,7 @@ typedef enum {
     MW_SPACE_EACH      /* and likewise after each marker */
 } mw_space_rule;
 
-typedef struct {
+typedef struct mw_llama_tokenizer {
     const struct llama_vocab *tokens;
     MW_ARRAY(mw_marker) markers;
     mw_matcher names; /* string i is the name of marker i */

@@ -10,15 +10,15 @@
 
 #include "base/base.h"
 
-json_t *api_verbatim(mw_text json);
+json_t *mw_verbatim(mw_text json);
 /* Its text; NULL for any other value. */
-const char *api_verbatim_text(const json_t *value);
+const char *mw_verbatim_text(const json_t *value);
 /* Takes a finished part of a large answer, and gives it as verbatim text. */
-json_t *api_pack(json_t *value);
+json_t *mw_pack_json(json_t *value);
 
 /* Compact and on one line, as llama.vim needs. Takes the value; NULL if memory is short. */
-char *api_dump(json_t *value);
+char *mw_dump_json(json_t *value);
 /* The same, with as many digits as each real needs. */
-char *api_dump_exactly(json_t *value);
+char *mw_dump_json_exactly(json_t *value);
 
 #endif

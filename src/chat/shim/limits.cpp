@@ -1,12 +1,8 @@
-// llama.cpp's Jinja engine, held to limits, and to Python's idea of whitespace.
-#include "chat/render.h"
-
-#include <chrono>
-#include <cstdio>
-
-#include <jinja/parser.h>
+// Holds llama.cpp's Jinja engine to limits, and to Python's idea of whitespace.
+#include "chat/shim/shim.h"
 
 using namespace jinja;
+using mw_shim::limit_passed;
 
 namespace {
 
@@ -15,10 +11,19 @@ namespace {
 constexpr int MOST_SECONDS = 2;
 constexpr size_t MOST_BYTES = size_t{64} << 20, MOST_ITEMS = 100000;
 
-struct allowance {
+// What one run of a template has used. It is a variable of that run, since threads share the
+// template, and its name is none that a template could write.
+struct allowance : value_func_t {
+    static constexpr const char *NAME = "the allowance";
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
     size_t written = 0;
+    std::vector<value> left_operands;
+    allowance() : value_func_t(NAME, nullptr) {}
 };
+
+allowance &allowance_in(context &scope) {
+    return dynamic_cast<allowance &>(*scope.get_val(allowance::NAME));
+}
 
 size_t size_of(const value &v) {
     if (is_val<value_string>(v))
@@ -28,18 +33,18 @@ size_t size_of(const value &v) {
 
 void check_size(double bytes) {
     if (bytes > MOST_BYTES)
-        throw std::runtime_error("it makes more than 64 MiB of text");
+        throw limit_passed{"it makes more than 64 MiB of text"};
 }
 
 // The engine has no hook, so limits are nodes of ours in the parsed template: one that runs
 // another node, and then a function on its value.
-using inspection = std::function<value(value)>;
+using inspection = std::function<value(value, context &)>;
 
 struct inspected : expression {
     statement_ptr inner;
     inspection inspect;
     value execute_impl(context &scope) const override {
-        return inspect(inner->execute(scope));
+        return inspect(inner->execute(scope), scope);
     }
 };
 
@@ -51,35 +56,46 @@ void wrap(statement_ptr &node, const inspection &inspect) {
     node = std::move(wrapper);
 }
 
-// Only loops and macros can repeat, so their bodies are where time is checked.
-void limit_body(statements &body, allowance &left) {
-    for (statement_ptr &node : body)
-        wrap(node, [&left](value v) {
-            left.written += size_of(v) / 4; // nested bodies count the same text again
-            check_size(double(left.written));
-            return v;
-        });
+void put_first(statements &body, const inspection &inspect) {
     body.insert(body.begin(), std::make_unique<noop_statement>());
     body.front()->pos = 0;
-    wrap(body.front(), [&left](value v) {
-        if (std::chrono::steady_clock::now() - left.start > std::chrono::seconds(MOST_SECONDS))
-            throw std::runtime_error("it runs for more than 2 seconds");
+    wrap(body.front(), inspect);
+}
+
+// Only loops and macros can repeat, so their bodies are where time is checked.
+void limit_body(statements &body) {
+    for (statement_ptr &node : body)
+        wrap(node, [](value v, context &scope) {
+            allowance &used = allowance_in(scope);
+            used.written += size_of(v) / 4; // nested bodies count the same text again
+            check_size(double(used.written));
+            return v;
+        });
+    put_first(body, [](value v, context &scope) {
+        auto taken = std::chrono::steady_clock::now() - allowance_in(scope).start;
+        if (taken > std::chrono::seconds(MOST_SECONDS))
+            throw limit_passed{"it runs for more than 2 seconds"};
         return v;
     });
 }
 
 // Doubling or multiplying a string fills memory before any loop comes round.
 void limit_operands(binary_expression &node) {
-    auto first = std::make_shared<value>();
     bool repeats = node.op.value == "*";
-    wrap(node.left, [first](value v) { return *first = std::move(v); });
-    wrap(node.right, [first, repeats](value v) {
+    wrap(node.left, [](value v, context &scope) {
+        allowance_in(scope).left_operands.push_back(v);
+        return v;
+    });
+    wrap(node.right, [repeats](value v, context &scope) {
+        std::vector<value> &waiting = allowance_in(scope).left_operands;
+        value first = std::move(waiting.back());
+        waiting.pop_back();
         auto extent = [](const value &operand) {
             return is_val<value_int>(operand) ? double(operand->as_int())
                                               : double(size_of(operand));
         };
-        size_t sum = size_of(*first) + size_of(v);
-        check_size(repeats && sum ? extent(*first) * extent(v) : double(sum));
+        size_t sum = size_of(first) + size_of(v);
+        check_size(repeats && sum ? extent(first) * extent(v) : double(sum));
         return v;
     });
 }
@@ -90,7 +106,7 @@ value limited_range(const func_args &arguments) {
     size_t count = arguments.count();
     double span = count > 1 ? at(1) - at(0) : at(0), step = count > 2 ? at(2) : 1;
     if (step != 0 && span / step > MOST_ITEMS)
-        throw std::runtime_error("it asks for a range of more than 100000 numbers");
+        throw limit_passed{"it asks for a range of more than 100000 numbers"};
     return global_builtins().at("range")(arguments);
 }
 
@@ -131,8 +147,8 @@ void strip_as_python(statement_ptr &operand, const statement_ptr &function) {
     bool right = both || (name && name->val == "rstrip");
     if (!left && !right)
         return;
-    wrap(operand, [left, right](value v) -> value {
-        if (!is_val<value_string>(v))
+    wrap(operand, [left, right](value v, context &scope) -> value {
+        if (!is_val<value_string>(v) || scope.is_get_stats) // which follows the value itself
             return v;
         jinja::string text = v->as_string();
         if (left)
@@ -145,11 +161,11 @@ void strip_as_python(statement_ptr &operand, const statement_ptr &function) {
 
 // ---- The parsed template ----
 
-void adapt(statement *node, allowance &left) {
+void adapt(statement *node) {
     if (auto *loop = dynamic_cast<for_statement *>(node)) {
-        limit_body(loop->body, left);
+        limit_body(loop->body);
     } else if (auto *macro = dynamic_cast<macro_statement *>(node)) {
-        limit_body(macro->body, left);
+        limit_body(macro->body);
     } else if (auto *binary = dynamic_cast<binary_expression *>(node)) {
         if (binary->op.value == "+" || binary->op.value == "~" || binary->op.value == "*")
             limit_operands(*binary);
@@ -162,7 +178,7 @@ void adapt(statement *node, allowance &left) {
     }
 }
 
-void adapt_all(program &parsed, allowance &left) {
+void adapt_all(program &parsed) {
     std::vector<const statement *> nodes;
     for (const statement_ptr &node : parsed.body)
         nodes.push_back(node.get());
@@ -176,95 +192,18 @@ void adapt_all(program &parsed, allowance &left) {
     for (size_t visited = 0; visited < nodes.size();)
         nodes[visited++]->visit(visiting);
     for (const statement *node : nodes)
-        adapt(const_cast<statement *>(node), left);
-}
-
-// ---- Variables ----
-
-value from_json(json_t *json, bool quoted) {
-    const char *key = nullptr;
-    json_t *inner = nullptr;
-    if (json_is_object(json)) {
-        auto object = mk_val<value_object>();
-        json_object_foreach (json, key, inner) {
-            // Templates build markers from a role, so one that is only a word is not quoted.
-            const char *text = json_string_value(inner);
-            bool role =
-                !strcmp(key, "role") && text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyz_")];
-            object->insert(mk_val<value_string>(jinja::string(key, quoted)),
-                           from_json(inner, quoted && !role));
-        }
-        return object;
-    }
-    if (json_is_array(json)) {
-        auto array = mk_val<value_array>();
-        for (size_t i = 0; i < json_array_size(json); i++)
-            array->push_back(from_json(json_array_get(json, i), quoted));
-        return array;
-    }
-    if (json_is_string(json))
-        return mk_val<value_string>(
-            jinja::string(std::string(json_string_value(json), json_string_length(json)), quoted));
-    if (json_is_integer(json))
-        return mk_val<value_int>(json_integer_value(json));
-    if (json_is_real(json))
-        return mk_val<value_float>(json_real_value(json));
-    if (json_is_boolean(json))
-        return mk_val<value_bool>(json_is_true(json));
-    return mk_val<value_none>();
-}
-
-void set_all(context &scope, json_t *variables, bool quoted) {
-    const char *name = nullptr;
-    json_t *inner = nullptr;
-    json_object_foreach (variables, name, inner) {
-        scope.set_val(name, from_json(inner, quoted));
-    }
-}
-
-value_string render(const char *source, json_t *own, json_t *given) {
-    allowance left;
-    lexer_result words = lexer().tokenize(source);
-    program parsed = parse_from_tokens(words);
-    adapt_all(parsed, left);
-    context scope(words.source);
-    scope.set_val("range", mk_val<value_func>("range", limited_range));
-    set_all(scope, own, false);
-    set_all(scope, given, true);
-    return runtime::gather_string_parts(runtime(scope).execute(parsed));
-}
-
-// The engine's message quotes the source over several lines, between the place and the cause.
-void describe(const std::string &message, mw_error *error) {
-    size_t place = message.find(" at line "), cause = message.rfind("\nError: ");
-    std::string line = message.substr(0, message.find('\n'));
-    if (place != std::string::npos && cause != std::string::npos)
-        line = message.substr(cause + 8) + " (" +
-               message.substr(place + 4, message.find(" in source", place) - place - 4) + ")";
-    snprintf(error->message, sizeof error->message, "%s", line.c_str());
+        adapt(const_cast<statement *>(node));
 }
 
 } // namespace
 
-bool mw_render_guesses(void) {
-    return false;
-}
-
-mw_status mw_render_template(const char *source, json_t *own, json_t *given, mw_render_sink sink,
-                             void *user, mw_error *error) {
-    *error = {MW_ERROR_MEMORY, "out of memory"};
-    try {
-        try {
-            value_string text = render(source, own, given);
-            for (const string_part &part : text->val_str.parts)
-                if (!sink(user, part.val.data(), part.val.size(), part.is_input))
-                    return MW_ERROR_MEMORY;
-            return MW_OK;
-        } catch (const std::exception &failure) {
-            describe(failure.what(), error);
-            return error->status = MW_ERROR_UNSUPPORTED;
-        }
-    } catch (...) {
-        return MW_ERROR_MEMORY;
-    }
+program jinja::mw_parse_with_limits(const lexer_result &words) {
+    program parsed = parse_from_tokens(words);
+    adapt_all(parsed);
+    put_first(parsed.body, [](value v, context &scope) {
+        scope.set_val(allowance::NAME, std::make_shared<allowance>());
+        scope.set_val("range", mk_val<value_func>("range", limited_range));
+        return v;
+    });
+    return parsed;
 }

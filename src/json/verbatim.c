@@ -1,10 +1,10 @@
-#include "verbatim.h"
+#include "json/verbatim.h"
 
 #include <stdio.h>
 
 #define MARK '\xFF'
 
-json_t *api_verbatim(mw_text json) {
+json_t *mw_verbatim(mw_text json) {
     mw_bytes text = {0};
     bool stored = MW_PUSH(&text, MARK) && MW_APPEND(&text, json.bytes, json.length);
     json_t *value = stored ? json_stringn_nocheck(text.at, text.count) : NULL;
@@ -12,7 +12,7 @@ json_t *api_verbatim(mw_text json) {
     return value;
 }
 
-const char *api_verbatim_text(const json_t *value) {
+const char *mw_verbatim_text(const json_t *value) {
     const char *text = json_string_value(value);
     return text && *text == MARK ? text + 1 : NULL;
 }
@@ -42,7 +42,7 @@ static int digits_for(double real) {
 static bool write_leaf(const json_t *value, writer *w) {
     int digits = w->is_exact && json_is_real(value) ? digits_for(json_real_value(value)) : 15;
     const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
-    const char *verbatim = api_verbatim_text(value);
+    const char *verbatim = mw_verbatim_text(value);
     if (verbatim)
         return MW_APPEND(&w->text, verbatim, strlen(verbatim));
     return json_dump_callback(value, append_text, &w->text, flags) == 0;
@@ -77,9 +77,9 @@ static bool write_value(json_t *value, writer *w) {
     return json_is_object(value) ? write_object(value, w) : write_leaf(value, w);
 }
 
-json_t *api_pack(json_t *value) {
+json_t *mw_pack_json(json_t *value) {
     writer w = {0};
-    json_t *packed = write_value(value, &w) ? api_verbatim(mw_text_of(w.text)) : NULL;
+    json_t *packed = write_value(value, &w) ? mw_verbatim(mw_text_of(w.text)) : NULL;
     json_decref(value);
     free(w.text.at);
     return packed;
@@ -94,10 +94,10 @@ static char *dump(json_t *value, writer w) {
     return w.text.at;
 }
 
-char *api_dump(json_t *value) {
+char *mw_dump_json(json_t *value) {
     return dump(value, (writer){0});
 }
 
-char *api_dump_exactly(json_t *value) {
+char *mw_dump_json_exactly(json_t *value) {
     return dump(value, (writer){.is_exact = true});
 }
