@@ -100,3 +100,45 @@ def test_a_build_without_the_engine_says_that_it_guesses(model):
     ours, guessed = answer(*words), answer(*words, program=BUILD / "tests/midword_bare")
     assert guessed["trunk"] == ours["trunk"] and "notes" not in ours
     assert "guess" in guessed["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "name", ["CohereForAI-c4ai-command-r7b-12-2024-tool_use", "deepseek-ai-DeepSeek-V3.2"]
+)
+def test_a_developers_message_is_the_system_message(tmp_path, name):
+    with Server(*model_with(tmp_path, (TEMPLATES / f"{name}.jinja").read_text())) as server:
+        ours, usual = (
+            server.call("/apply-template", {"messages": [{"role": r, "content": "Hush"}, *HELLO]})
+            for r in ("developer", "system")
+        )
+    assert ours == usual and "Hush" in ours["prompt"]
+
+
+def test_a_refusal_is_the_assistants_text(server):
+    def prompt(fields):
+        messages = [*HELLO, {"role": "assistant"} | fields, *HELLO]
+        return server.call("/apply-template", {"messages": messages})["prompt"]
+
+    part = {"content": [{"type": "refusal", "refusal": "No"}]}
+    assert prompt(part) == prompt({"content": None, "refusal": "No"}) == prompt({"content": "No"})
+
+
+def test_an_answer_may_ask_for_more_than_the_context_holds(model):
+    body = {"messages": HELLO, "max_tokens": 8192, "ignore_eos": True}
+    with Server(*model, "--ctx", 256) as server:
+        first, again = (server.call("/v1/chat/completions", body) for _ in range(2))
+    assert first["choices"][0]["finish_reason"] == "length"
+    assert 250 <= first["usage"]["total_tokens"] <= 257
+    cached = [reply["usage"]["prompt_tokens_details"]["cached_tokens"] for reply in (first, again)]
+    assert cached[0] == 0 and cached[1] >= again["usage"]["prompt_tokens"] - 1
+
+
+def test_routes_that_stay_out_name_the_one_to_use(server):
+    for path, ours in [
+        ("/v1/responses", "/v1/chat/completions"),
+        ("/v1/messages", "/v1/chat/completions"),
+        ("/v1/messages/count_tokens", "/v1/chat/completions"),
+        ("/v1/embeddings", "/v1/score"),
+        ("/embedding", "/v1/score"),
+    ]:
+        assert ours in server.refusal(path, {"input": "the"}, status=404)
