@@ -11,10 +11,11 @@ import resource
 import subprocess
 
 import bounds
+import ggufs
 import numpy as np
 import pytest
 import tiny
-from harness import MIDWORD, answer, answers, batch, distance, failure, fits, run, shares
+from harness import MIDWORD, Server, answer, answers, batch, distance, failure, fits, run, shares
 
 EXACT = ["--tail-bytes", "all", "--budget", "0", "--tolerance", "0", "--bos", "on"]
 IDS = [0, *tiny.tokenize("the theme")]
@@ -336,6 +337,41 @@ def test_a_terminal_shows_the_prompt_hints_and_progress(model, folder, caches):
 
 
 def test_help_shows_examples_for_every_command():
-    for name in "complete inline next suggest score explain eval sample serve lsp pull".split():
+    for (
+        name
+    ) in "complete inline next suggest score explain eval sample serve lsp pull remove".split():
         assert f"\n  midword {name} ".encode() in run(name, "--help").stdout
         assert name.encode() in run("--help").stdout
+
+
+def test_help_keeps_its_columns_and_groups_its_flags():
+    for name in "complete", "serve", "eval":
+        groups = run(name, "--help").stdout.decode().split("\n\n")
+        flags = [re.findall(r"(?m)^  (?:-\w,|   ) --.*", group) for group in groups]
+        assert sum(map(bool, flags)) >= 4 and max(map(len, flags)) <= 20
+        for line in sum(flags, []):
+            assert re.fullmatch(r".{6}--\S+( \S+)? *", line) or re.match(r".{32}  \S", line)
+
+
+def test_llama_cpps_flags_are_taken_or_ours_is_named(model):
+    theirs = ["-hf", *model[1:], "-c", 256, "-ngl", 0, "-np", 2, "--temp=0.7", "--seed", 1]
+    ours = [*model, "--ctx", 256, "--temperature", 0.7, "--seed", 1]
+    assert run("complete", *theirs, "the").stdout == run("complete", *ours, "the").stdout
+    for words, advice in [
+        (["serv"], "did you mean serve?"),
+        (["complete", "--temprature", 1], "did you mean --temperature?"),
+        (["serve", "--temp", 1], "--set temperature="),
+        (["serve", "--alias", "a"], "leave it out"),
+        (["serve", "--jinja"], "leave it out"),
+        (["complete", "-help"], "no flag -help"),
+    ]:
+        assert advice in failure(*words, code=2)
+
+
+def test_the_log_and_the_version_tell_the_truth(tmp_path):
+    model = ["-m", ggufs.write(tmp_path / "q8_0.gguf", width=64, quantized=True)]
+    log = run("complete", *model, "the", "-v").stderr.decode()
+    kernels = re.search(r"\((\w+) kernels\)", run("--version").stdout.decode())[1]
+    assert "failed" not in log
+    with Server(*model) as server:
+        assert server.call("/props")["kernels"].startswith(f"{kernels}:")
