@@ -20,6 +20,7 @@ BENCHMARKS = {
     "ahead": ["waits"],
     "drafts": ["drafts"],
     "rules": ["schemas", "first_values", "identifiers", "exact_rules", "surprisal"],
+    "chat": ["templates", "parsing"],
     "maskbench": ["maskbench"],
     "project": [
         "commits",
