@@ -194,6 +194,7 @@ static mw_status make_samples(exchange *x) {
     for (size_t i = 0; i < x->calls.count; i++)
         count += x->calls.at[i].samples;
     MW_ALLOCATED(x->samples = calloc(count + 1, sizeof *x->samples), error_of(x));
+    x->sample_count = 0;
     for (size_t i = 0; i < x->calls.count; i++)
         for (size_t number = 0; number < x->calls.at[i].samples; number++)
             MW_TRY(add_sample(x, &x->calls.at[i], number));
