@@ -216,6 +216,18 @@ def test_changes_that_were_made_together_are_proposed_together(open_file, line_e
     assert file.text.replace(line_end, "\n") == done + "def plain(key):\n    return key\n"
 
 
+def test_a_line_is_not_moved_out_of_the_middle_of_its_block(open_file):
+    body = "    with folder():\n        run('{0}', 'a.txt')\n        check(key)"
+    file = open_file(functions(*NAMES, body=body))
+    for name in NAMES[:2]:
+        begin = file.text.index(old := f"    run('{name}', 'a.txt')")
+        file.change((begin, begin + len(old), f"run('{name}', path)"))
+    for _ in NAMES:
+        for edit in file.edits():
+            file.take(edit)
+    assert file.text.count("        run(") == len(NAMES) - 2
+
+
 def test_half_of_a_linked_change_is_never_proposed(open_file):
     start = functions(*NAMES[:2], body="    return fetch(key)") + "row = fetch(key)\n"
     file = open_file(start + "\n" * 12 + "def plain(key):\n    return key\n")

@@ -44,13 +44,24 @@ static bool may_follow(mw_text above, mw_text below) {
     return !is_deeper || strchr("{([,\\=|&+>", above.bytes[end - 1]);
 }
 
+/* A line that moves sideways must not make a step in, where there was none. */
+static bool makes_no_step(const mw_line_edit *edit, mw_text text) {
+    size_t old = mw_indent_of(mw_line_at(text, edit->begin));
+    size_t new = mw_indent_of(mw_text_of(edit->new));
+    size_t above = mw_indent_of(last_line_before(text, edit->begin));
+    size_t below = mw_indent_of(first_line_from(text, mw_next_line(text, edit->begin)));
+    return !(new < below &&below <= old) && !(old <= above && above < new);
+}
+
 static bool keeps_indentation(const mw_line_edit *edit, mw_text text) {
+    if (edit->kind == MW_CHANGES_LINE)
+        return makes_no_step(edit, text);
     mw_text above = last_line_before(text, edit->begin), below = first_line_from(text, edit->end);
     mw_text new = mw_text_of(edit->new);
     if (edit->kind == MW_DELETES_LINES)
         return may_follow(above, below);
-    return edit->kind == MW_CHANGES_LINE || (may_follow(above, first_line_from(new, 0)) &&
-                                             may_follow(last_line_before(new, new.length), below));
+    return may_follow(above, first_line_from(new, 0)) &&
+           may_follow(last_line_before(new, new.length), below);
 }
 
 bool mw_are_sound(const mw_line_edit *edits, size_t count, mw_text text) {
