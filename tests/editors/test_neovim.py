@@ -75,7 +75,9 @@ def test_a_key_typed_at_once_after_tab_comes_after_the_text(tmp_path):
 def test_a_block_in_a_crlf_file(tmp_path):
     body = ["    total = price * count", "    print(total)", "    return total"]
     lines = [line for name in "ab" for line in (f"def {name}(price, count):", *body, "")]
-    with neovim(tmp_path, readme_set_up(), [*lines, "def c(price, count):", ""], "\r\n") as editor:
+    # Otherwise later lines come only if there was time between the keys.
+    setup = readme_set_up().replace("{ cmd =", "{ init_options = { block = true }, cmd =")
+    with neovim(tmp_path, setup, [*lines, "def c(price, count):", ""], "\r\n") as editor:
         editor.input("GA    ")
         eventually(lambda: ghost_text(editor) == body[0].strip(), 120)
         editor.input("<Tab><Esc>")

@@ -114,7 +114,8 @@ def test_a_cell_sees_the_cells_before_it(tmp_path):
     cells = [code | {"source": [text]} for text in ("quokka_ledger = 1", "")]
     notebook = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 2})
     file = main_file(tmp_path, {"work.ipynb": notebook})
-    with vscode(tmp_path, file, {"midword.exclude": ["*.ipynb"]}) as window:
+    settings = {"midword.exclude": ["*.ipynb"], "editor.wordBasedSuggestions": "off"}
+    with vscode(tmp_path, file, settings) as window:
         window.pick("work.ipynb", "work.ipynb")
         window.wait_for(".notebook-editor", "quokka_ledger")
         window.browser.find_elements("css selector", ".notebook-editor .view-lines")[-1].click()
@@ -191,7 +192,7 @@ def test_a_programmers_day_in_typescript(tmp_path):
             eventually(lambda: "Tab: take it" in window.decorations())
             window.type(Keys.TAB)
         saved(window, root / "till.ts", "shop.sumAllItems(3)")
-        assert shop.read_text().count("sumAllItems") == 3
+        eventually(lambda: shop.read_text().count("sumAllItems") == 3)
 
         window.choose("Choose a model")
         window.wait_for(".quick-input-list", "3.4 GB to download")
