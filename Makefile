@@ -10,7 +10,7 @@ PYTEST = -m pytest -q $(PYTEST_FLAGS)
 PROGRAM_TESTS = $(PYTEST) -n 2 --dist worksteal tests/program
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-emulated test-install test-editors \
-        test-gpu lint format fuzz bench vscode package clean
+        test-gpu test-macos lint format fuzz bench vscode package clean
 
 all:
 	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >/dev/null; fi
@@ -70,6 +70,9 @@ test-gpu:
 test-emulated: develop
 	@scripts/need.sh emulated
 	tests/emulated.sh
+
+test-macos: develop .deps/macos/ready
+	.deps/macos/bin/python scripts/compile_for_macos.py build
 
 test-install: develop package .deps/test/ready
 	.deps/test/bin/python $(PYTEST) tests/install
