@@ -47,6 +47,7 @@ class Editor:
         self.send("textDocument/didOpen", {"textDocument": self.document(name) | {"text": text}})
 
     def replace(self, name: str, begin: int, end: int, new: str) -> None:
+        assert begin <= end  # or the server would give the file up
         text = self.texts[name]
         self.texts[name] = text[:begin] + new + text[end:]
         span = {"start": position(text[:begin]), "end": position(text[:end])}

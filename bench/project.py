@@ -66,10 +66,9 @@ def write_earlier_hunks(editor: Editor, block: Block) -> None:
             begin, end = (len(editor.texts[name]) - each for each in left)
             editor.replace(name, begin, end, new.decode(errors="replace"))
     text = editor.texts[block.filename]
-    same = len(os.path.commonprefix([text, block.before]))
-    editor.replace(
-        block.filename, same, len(text) - len(block.after) + 1, block.before[same:] + "\n"
-    )
+    end = len(text) - len(block.after) + 1
+    same = len(os.path.commonprefix([text[:end], block.before]))
+    editor.replace(block.filename, same, end, block.before[same:] + "\n")
     assert editor.texts[block.filename] == block.before + block.after
 
 
