@@ -68,8 +68,9 @@ INLINE void unpack_quad(tile_job *job, mw_weight_type type, size_t run, size_t q
 INLINE size_t quads_a_sum(mw_weight_type type) {
     const mw_format *format = &MW_FORMATS[type];
     unsigned bits = format->bits - (format->inputs == MW_FOR_K_QUANTS && format->bias);
-    size_t narrow = (size_t)QUADS >> (bits - 4);
-    return MW_MIN(NARROW_SUMS ? narrow : QUADS, format->part / QUAD);
+    size_t most = QUADS;
+    most >>= NARROW_SUMS * (bits - 4);
+    return MW_MIN(most, format->part / QUAD);
 }
 
 /* `inputs` are the first token's bytes for the run, and the next token's lie `stride` further. */

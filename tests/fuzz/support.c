@@ -100,6 +100,8 @@ mw_model *fake_model(void) {
         path &&
         !mw_gguf_open(path, &(mw_model_options){.precision = MW_VOCAB_ONLY}, &model.gguf, NULL) &&
         !mw_session_new(model.gguf.vocab, &engine, &model.session, NULL));
+    model.templates = mw_templates_new(&model.gguf);
+    REQUIRE(model.templates);
 #ifdef MW_WITH_XGRAMMAR
     model.xgrammar = mw_xgrammar_new(model.gguf.vocab);
     mw_session_set_compiler(model.session, mw_xgrammar_compile, model.xgrammar);

@@ -88,7 +88,7 @@ def test_only_our_symbols_are_exported(prefix):
         )
         assert "mw_run" in names and all(name.startswith("mw_") for name in names)
     names = re.findall(r"(?m) [TDBR] (\S+)$", tool("nm", prefix / "lib/libmidword.a"))
-    assert all(name.lower().startswith("mw_") for name in names)
+    assert all(re.match(r"(?i)(_ZN(5jinja)?\d+)?mw_", name) for name in names)
 
 
 @pytest.mark.parametrize("static", [False, True])
