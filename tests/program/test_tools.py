@@ -140,6 +140,7 @@ def test_each_tool_choice_is_honoured(qwen):
     assert text["content"] and "<tool_call>" not in text["content"] and not calls_in(text)
 
 
+@pytest.mark.threads
 def test_several_choices_each_make_their_own_calls(qwen):
     body = BODY | {"tool_choice": "required", "temperature": 1, "n": 12, "seed": 1}
     choices = qwen.call(CHAT, body)["choices"]
