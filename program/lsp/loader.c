@@ -6,6 +6,7 @@
 #include <malloc.h>
 #endif
 
+#include "scheduler/thread.h"
 #include "settings.h"
 #include "status.h"
 
@@ -41,7 +42,7 @@ mw_status loader_wake(loader *d, mw_error *error) {
         return MW_OK;
     d->percent = 0;
     lsp_progress(&l->writer, "load", "begin", "loading the model", 0);
-    if (pipe(d->done) != 0 || pthread_create(&d->thread, NULL, load, d) != 0)
+    if (pipe(d->done) != 0 || !mw_thread_start(&d->thread, load, d))
         return mw_fail(error, MW_ERROR_IO, "cannot start a thread to load the model");
     d->is_loading = true;
     d->began = mw_now();

@@ -13,6 +13,7 @@
 
 #include "caps.h"
 #include "http.h"
+#include "scheduler/thread.h"
 #include "state.h"
 
 /* After a signal, open requests have this long to finish by themselves. */
@@ -95,7 +96,6 @@ static void wait_for_replies(server *s) {
 }
 
 static mw_status serve(server *s, mw_error *error) {
-    const size_t stack_bytes = 8 << 20; /* tokenizers recurse deeply */
     int listener;
     MW_TRY(open_socket(&s->options, &listener, error));
     struct MHD_Daemon *daemon = MHD_start_daemon(
@@ -103,7 +103,7 @@ static mw_status serve(server *s, mw_error *error) {
         on_request, s, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
         on_request_end, s, MHD_OPTION_NOTIFY_CONNECTION, on_connection, s,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)s->options.idle_timeout, MHD_OPTION_THREAD_STACK_SIZE, stack_bytes,
+        (unsigned)s->options.idle_timeout, MHD_OPTION_THREAD_STACK_SIZE, (size_t)MW_THREAD_STACK_BYTES,
         MHD_OPTION_END);
     if (!daemon)
         return mw_fail(error, MW_ERROR_IO, "cannot start the HTTP server");

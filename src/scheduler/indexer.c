@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "scheduler/thread.h"
+
 /* A scan is followed by a pause of so many times its length, so that it takes 2% of a processor. */
 #define PAUSE_FOR_SCAN 50
 #define SHORTEST_PAUSE_SECONDS 2
@@ -169,22 +171,17 @@ static void *work(void *user) {
 /* ---- Starting and stopping ---- */
 
 mw_status mw_indexer_start(mw_project *project, mw_indexer **made, mw_error *error) {
-    const size_t stack_bytes = 8 << 20; /* tokenizers recurse deeply */
     mw_indexer *indexer = *made = calloc(1, sizeof *indexer);
-    pthread_attr_t attributes;
     MW_ALLOCATED(indexer, error);
     *indexer = (mw_indexer){.project = project,
                             .folders = project->origin.user,
                             .news = {-1, -1},
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .roused = PTHREAD_COND_INITIALIZER};
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, stack_bytes);
     bool has_started = pipe(indexer->news) == 0 &&
                        fcntl(indexer->news[0], F_SETFL, O_NONBLOCK) == 0 &&
                        fcntl(indexer->news[1], F_SETFL, O_NONBLOCK) == 0 &&
-                       pthread_create(&indexer->thread, &attributes, work, indexer) == 0;
-    pthread_attr_destroy(&attributes);
+                       mw_thread_start(&indexer->thread, work, indexer);
     if (has_started)
         return MW_OK;
     close(indexer->news[0]);
