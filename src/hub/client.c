@@ -114,7 +114,7 @@ mw_status mw_hub_status(const mw_hub_client *client) {
                        repo->name, client->endpoint, client->code);
     if (client->outcome != CURLE_OK)
         return mw_fail(repo->error, MW_ERROR_NETWORK, "cannot download %s from %s: %s", repo->name,
-                       client->endpoint, curl_easy_strerror(client->outcome));
+                       client->endpoint, mw_http_cause(client->outcome));
     return MW_OK;
 }
 

@@ -7,6 +7,27 @@ void mw_http_set_up(void) {
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
+/* NULL leaves the choice to libcurl. */
+static const char *certificates(void) {
+    static const char *const of_systems[] = {
+        "/etc/ssl/certs/ca-certificates.crt", /* Debian, Ubuntu, Arch */
+        "/etc/pki/tls/certs/ca-bundle.crt",   /* Red Hat, and Fedora's older name */
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/ssl/ca-bundle.pem" /* openSUSE */};
+    /* The curl command reads these, but the library does not. */
+    const char *chosen = mw_environment("CURL_CA_BUNDLE");
+    if (chosen || (chosen = mw_environment("SSL_CERT_FILE")))
+        return chosen;
+    /* The libcurl that our packages carry was built for no system, so its own file is missing. */
+    const char *own = curl_version_info(CURLVERSION_NOW)->cainfo;
+    if (!own || mw_file_size(own) >= 0)
+        return NULL;
+    for (size_t i = 0; i < MW_COUNT(of_systems); i++)
+        if (mw_file_size(of_systems[i]) >= 0)
+            return of_systems[i];
+    return NULL;
+}
+
 CURL *mw_http_new(double patience) {
     CURL *curl = curl_easy_init();
     if (!curl)
@@ -23,10 +44,11 @@ CURL *mw_http_new(double patience) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, MW_MIN(seconds, 30L));
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);
-    /* The curl command reads these, but the library does not. */
-    const char *bundle = mw_environment("CURL_CA_BUNDLE");
-    if (bundle || (bundle = mw_environment("SSL_CERT_FILE")))
-        curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
+    const char *trusted = certificates();
+    if (trusted) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, trusted);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, trusted);
+    }
     return curl;
 }
 
@@ -46,6 +68,13 @@ mw_status mw_http_add_bearer(struct curl_slist **headers, const char *token, mw_
 size_t mw_http_collect(char *data, size_t size, size_t count, void *bytes) {
     mw_bytes *body = bytes;
     return body->count < (64 << 20) && MW_APPEND(body, data, size * count) ? size * count : 0;
+}
+
+const char *mw_http_cause(CURLcode outcome) {
+    if (outcome == CURLE_SSL_CACERT_BADFILE)
+        return "no certificates to trust could be read; install the system's ca-certificates, or "
+               "name a file of them in SSL_CERT_FILE";
+    return curl_easy_strerror(outcome);
 }
 
 bool mw_http_is_busy(long code) {

@@ -14,6 +14,8 @@ CURL *mw_http_new(double patience);
 mw_status mw_http_add_bearer(struct curl_slist **headers, const char *token, mw_error *error);
 /* A libcurl write function that appends to an mw_bytes, up to 64 MiB. */
 size_t mw_http_collect(char *data, size_t size, size_t count, void *bytes);
+/* Why a transfer failed. */
+const char *mw_http_cause(CURLcode outcome);
 bool mw_http_is_busy(long code);
 /* The server's Retry-After if it gave one, and otherwise a pause that doubles with each attempt. */
 double mw_http_pause(CURL *curl, int attempt);

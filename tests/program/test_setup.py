@@ -53,7 +53,6 @@ def test_a_static_link_on_macos_gets_apples_frameworks(tmp_path):
     assert "-framework Accelerate" in flags and "-framework Metal" in flags and "-lc++" in flags
 
 
-@pytest.mark.linked
 def is_ours(symbol):
     """A C++ class has its name's length before it, and ASan adds a twin for each global."""
     return re.match(r"(?i)(_?ZN(5jinja)?\d+|_odr_asan\.)?mw_", symbol)

@@ -125,7 +125,7 @@ static void conclude(mw_call *call, CURLcode outcome) {
         describe_refusal(call);
     else if (outcome != CURLE_OK && !in_use)
         mw_describe(&call->error, MW_ERROR_NETWORK, "cannot reach vLLM: %s",
-                    curl_easy_strerror(outcome));
+                    mw_http_cause(outcome));
     end(call);
 }
 
