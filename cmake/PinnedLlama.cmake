@@ -62,6 +62,9 @@ function(mw_llama_options out)
     # ccache takes -march=native to mean the same on every machine.
     list(APPEND options -DBUILD_SHARED_LIBS=OFF -DGGML_CCACHE=OFF)
   endif()
+  if(MW_SANITIZE MATCHES thread) # or the barriers of ggml's pool would be invisible
+    list(APPEND options -DGGML_SANITIZE_THREAD=ON)
+  endif()
   if(GGML_CUDA)
     # With the first off, the program would need NVIDIA's driver even to start.
     set(GGML_CUDA_NO_VMM ON CACHE BOOL "Do without CUDA's virtual memory pool")
