@@ -1,9 +1,10 @@
-# What the Python package holds: the core alone, or the full library with its llama.cpp.
+# What the Python package holds: the core alone, or the full library with its llama.cpp and
+# the command.
+set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 set(library midword_core)
 if(MW_ENGINE)
   set(library midword_lib)
-  set_target_properties(midword_lib PROPERTIES INSTALL_RPATH
-                        $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/lib)
+  set_target_properties(midword_lib PROPERTIES INSTALL_RPATH ${origin}/lib)
   # A wheel has no links, so each shared library goes in once, under the name that is asked for.
   file(GLOB shared ${MW_LLAMA_PREFIX}/lib/*.so.* ${MW_LLAMA_PREFIX}/lib/*.dylib)
   list(FILTER shared INCLUDE REGEX "/[^./]*(\\.so\\.[0-9]+|\\.[0-9]+\\.dylib)$")
@@ -13,10 +14,12 @@ if(MW_ENGINE)
     get_filename_component(file ${file} REALPATH)
     install(PROGRAMS ${file} DESTINATION midword/lib RENAME ${name})
   endforeach()
-  install(FILES ${MW_LLAMA_SOURCE}/LICENSE DESTINATION midword/lib RENAME LICENSE.llama.cpp)
-  if(MW_XGRAMMAR)
-    install(FILES ${MW_XGRAMMAR_SOURCE}/LICENSE DESTINATION midword/lib RENAME LICENSE.xgrammar)
-  endif()
+  mw_install_licenses(midword/licenses)
+endif()
+if(MW_PROGRAM)
+  set_target_properties(midword PROPERTIES INSTALL_RPATH ${origin}/../lib)
+  install(TARGETS midword DESTINATION midword/bin)
+  install(PROGRAMS python/command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME midword)
 endif()
 set_property(TARGET ${library} PROPERTY VERSION)
 set_property(TARGET ${library} PROPERTY SOVERSION)

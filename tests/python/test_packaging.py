@@ -13,8 +13,6 @@ from imports import pull
 from repositories import write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WEEK = f"""import midword
-print(midword.Completer("{SMOL}").complete("Monday, Tuesday, Wednes", max_new_tokens=3))"""
 
 
 def python_in(page):
@@ -44,7 +42,8 @@ midword.Completer(lambda paths: [[0.0, 0]] * len(paths), vocabulary).complete("a
     assert (site / "midword/py.typed").exists()
     # PyTorch is borrowed, to spare a download of gigabytes; the package is still the new one.
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    printed = run("-c", WEEK + "\nprint(midword.__file__)", **python).stdout.decode()
+    example = python_in(ROOT / "README.md")
+    printed = run("-c", example + "print(midword.__file__)", **python).stdout.decode()
     assert printed.startswith(f"day, Thursday\n{site}")
 
 
@@ -63,6 +62,8 @@ def test_the_full_wheel_runs_a_gguf_file_with_numpy_alone(tmp_path, gguf):
 c = midword.Completer({gguf!r})
 print(c.complete([0, 9], max_tokens=4).tokens, c.complete("the th", regex="e end").text)"""
     assert run("-c", code, **python).stdout.decode() == f"{tiny.greedy([0, 9], 4)} e end\n"
+    words = ["complete", "-m", gguf, "--max-tokens", 4, "the th"]
+    assert run(*words, program=tmp_path / "env/bin/midword").stdout == run(*words).stdout
     folder = write(tmp_path / "zoo", {"a.py": "zebra_count\n", "b.log": "zebra_crossing\n"})
     code = f"""import midword
 c = midword.Completer({gguf!r}, project={str(folder)!r}, exclude=["*.log"])

@@ -1,0 +1,18 @@
+# Installs our licence, and those of what is built into us.
+function(mw_install_licenses folder)
+  install(FILES LICENSE DESTINATION ${folder})
+  if(MW_LLAMA_PREFIX)
+    install(FILES ${MW_LLAMA_SOURCE}/LICENSE DESTINATION ${folder} RENAME LICENSE.llama.cpp)
+    install(FILES ${MW_LLAMA_SOURCE}/licenses/LICENSE-jsonhpp DESTINATION ${folder} RENAME LICENSE.nlohmann-json)
+  endif()
+  if(MW_XGRAMMAR)
+    install(FILES ${MW_XGRAMMAR_SOURCE}/LICENSE DESTINATION ${folder} RENAME LICENSE.xgrammar)
+    install(FILES ${MW_XGRAMMAR_SOURCE}/NOTICE DESTINATION ${folder} RENAME NOTICE.xgrammar)
+    install(FILES ${MW_XGRAMMAR_SOURCE}/3rdparty/dlpack/LICENSE DESTINATION ${folder} RENAME LICENSE.dlpack)
+    # Its licence is only the comment at the top of its header.
+    file(READ ${MW_XGRAMMAR_SOURCE}/3rdparty/picojson/picojson.h header)
+    string(REGEX MATCH "[^#]*" comment "${header}")
+    file(WRITE ${PROJECT_BINARY_DIR}/LICENSE.picojson "${comment}")
+    install(FILES ${PROJECT_BINARY_DIR}/LICENSE.picojson DESTINATION ${folder})
+  endif()
+endfunction()
