@@ -10,7 +10,7 @@ PYTEST = -m pytest -q $(PYTEST_FLAGS)
 PROGRAM_TESTS = $(PYTEST) -n 2 --dist worksteal tests/program
 
 .PHONY: all run develop test test-peers test-vllm test-sanitizers test-emulated test-install test-editors \
-        test-gpu test-macos lint format fuzz bench vscode package clean
+        test-gpu test-macos lint format fuzz bench vscode deb bundles package clean
 
 all:
 	@if [ ! -f build/Makefile ] || [ -n "$(CMAKE_FLAGS)" ]; then $(CONFIGURE) build >/dev/null; fi
@@ -74,12 +74,15 @@ test-emulated: develop
 test-macos: develop .deps/macos/ready
 	.deps/macos/bin/python scripts/compile_for_macos.py build
 
-test-install: develop package .deps/test/ready
-	.deps/test/bin/python $(PYTEST) tests/install
+test-install: develop package .deps/install/ready
+	@scripts/need.sh install
+	.deps/install/bin/python $(PYTEST) tests/install
 
-test-editors: develop .deps/editors/ready
+# Neovim 0.12 is the first with inline completion.
+test-editors: develop bundles .deps/editors/ready
 	@scripts/need.sh editors
-	@scripts/editors.sh "$(DEPS)"
+	@scripts/conda.sh "$(DEPS)/neovim" 'nvim>=0.12'
+	@scripts/conda.sh "$(DEPS)/code-server" code-server
 	LLAMA_VIM="$(LLAMA_VIM)" .deps/editors/bin/python $(PYTEST) -rs tests/editors
 
 lint: develop .deps/peers/ready
@@ -111,13 +114,17 @@ bench: develop python-package
 vscode:
 	@python3 scripts/vsix.py dist
 
-package: vscode
-	@scripts/need.sh build package
+deb:
+	@scripts/need.sh build deb
 	$(CONFIGURE) build-package -DMW_PORTABLE=ON -DCMAKE_INSTALL_LIBDIR=lib
 	$(BUILD) build-package -j $(JOBS)
 	cd build-package && cpack -B ../dist
-	MIDWORD_FULL=1 CMAKE_ARGS='-DMW_PORTABLE=ON -DMW_DEPS_DIR=$(DEPS)' \
-	    python3 -m pip wheel -q --no-deps -w dist .
+
+bundles: .deps/package/ready
+	@scripts/need.sh build
+	.deps/package/bin/python scripts/package.py
+
+package: vscode deb bundles
 
 clean:
 	rm -rf build build-* dist

@@ -34,8 +34,10 @@ editors chromium - command -v chromium
 editors chromium-driver - command -v chromedriver
 fuzz clang llvm command -v clang
 fuzz libclang-rt-dev - ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
-package dpkg-dev - command -v dpkg-shlibdeps
-package file - command -v file
+deb dpkg-dev - command -v dpkg-shlibdeps
+deb file - command -v file
+install openssl - command -v openssl
+install qemu-user - command -v qemu-x86_64
 END
 }
 
