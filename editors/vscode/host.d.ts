@@ -1,5 +1,6 @@
 // The few parts of Node and of VS Code that the extension uses.
 declare const process: { pid: number };
+declare const __dirname: string;
 declare function setTimeout(work: () => void, milliseconds: number): number;
 declare function clearTimeout(timer: number): void;
 
@@ -11,6 +12,10 @@ declare class Buffer {
   length: number;
   indexOf(text: string): number;
   subarray(start: number, end?: number): Buffer;
+}
+
+declare module "fs" {
+  function existsSync(path: string): boolean;
 }
 
 declare module "child_process" {

@@ -1,10 +1,12 @@
 // Keeps `midword lsp` running, and tells it of files and settings.
 "use strict";
+const { existsSync } = require("fs");
 const vscode = require("vscode");
 const { Connection } = require("./connection");
 const { patternsOf } = require("./languages");
 
 const COMMAND_LINE = ["midword.program", "midword.model", "midword.flags"];
+const OWN_PROGRAM = `${__dirname}/program/bin/midword`; // only a platform's .vsix has it
 const SCHEMES = ["file", "untitled", "vscode-notebook-cell", "vscode-scm"];
 const MOST_RESTARTS = 3;
 const CALM_MS = 5 * 60 * 1000; // deaths further apart than this are counted afresh
@@ -15,6 +17,10 @@ const MISSING =
 /** @returns {import("./protocol").Settings} */
 function settings() {
   return vscode.workspace.getConfiguration("midword");
+}
+
+function program() {
+  return settings().program || (existsSync(OWN_PROGRAM) ? OWN_PROGRAM : "midword");
 }
 
 function serverSettings() {
@@ -91,11 +97,11 @@ class Server {
   }
 
   start() {
-    const { program, model, flags } = settings();
+    const { model, flags } = settings();
     const words = ["lsp", `--clientProcessId=${process.pid}`, ...flags];
     this.stop();
     this.status.begin();
-    this.connection = new Connection(program, model ? [...words, `--model=${model}`] : words, {
+    this.connection = new Connection(program(), model ? [...words, `--model=${model}`] : words, {
       notified: (method, params) => this.status.hear(method, params),
       printed: (text) => this.status.log((this.lastWords = text)),
       ended: (cause, isMissing) => this.recover(cause, isMissing),
@@ -121,8 +127,7 @@ class Server {
    */
   recover(cause, isMissing) {
     this.deaths = [...this.deaths.filter((time) => time > Date.now() - CALM_MS), Date.now()];
-    const { program } = settings();
-    if (isMissing) this.status.fail(`The program "${program}" ${MISSING}`, ["program"]);
+    if (isMissing) this.status.fail(`The program "${program()}" ${MISSING}`, ["program"]);
     else if (this.deaths.length <= MOST_RESTARTS) this.start();
     else this.status.fail(`midword keeps stopping: ${this.lastWords || cause}`, ["log", "restart"]);
   }

@@ -121,6 +121,7 @@ class Status {
       return ["circle-slash", "off", "Off for this language"];
     if (editor && !isWanted(editor.document))
       return ["circle-slash", "off", "Off, since this is no file, notebook or commit message"];
+    if (task && task.endsWith("%")) return ["loading~spin", `loading (${withoutIcons(task)})`, task];
     if (task) return ["loading~spin", "loading", task];
     if (noSuggestions)
       return ["circle-slash", "no suggestions", `This file gets none, since ${noSuggestions}`];
@@ -145,6 +146,14 @@ async function offerCures(show, message, cures) {
  */
 function asText(message) {
   return message.replace(/\]\(/g, "] (");
+}
+
+/**
+ * The status bar would draw $(name) as an icon.
+ * @param {string} text
+ */
+function withoutIcons(text) {
+  return text.replace(/\$\(/g, "$ (");
 }
 
 module.exports = { Status };

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
+import shutil
 
 from flow import END, START
-from harness import SMOL, answer, eventually
-from real_vscode import GHOST, Keys, vscode
+from harness import BUILD, ROOT, SMOL, answer, eventually
+from real_vscode import GHOST, Keys, vscode, window_on
 from repositories import commit, write
 
 
@@ -45,6 +47,34 @@ def test_ghost_text_and_then_the_next_edit(tmp_path):
         eventually(lambda: file.read_text().split("\n") == END)
         window.command("midword: Show Usage")
         window.wait_for(".notifications-toasts", "1 taken. Next edits:")
+
+
+def test_the_platforms_package_needs_no_program_and_no_setting(tmp_path, caches, monkeypatch):
+    assert not shutil.which("midword")
+    for name, value in caches.items():
+        monkeypatch.setenv(name, str(value))
+    (vsix,) = ROOT.glob("dist/midword-*-linux-x64.vsix")
+    with window_on(tmp_path, file := main_file(tmp_path), vsix, {}) as window:
+        eventually(lambda: re.search(r"model.safetensors, \d+%", window.text(".statusbar")), 120)
+        eventually(lambda: "loading" not in window.text(".statusbar"), 600)
+        window.go_to(8, 20)
+        window.type(Keys.BACKSPACE, "a")
+        window.wait_for(GHOST, "d(f)")
+        window.type(Keys.TAB)
+        saved(window, file, "json.load(f)")
+
+
+def test_the_setting_comes_before_the_program_in_the_package(tmp_path):
+    (vsix,) = ROOT.glob("dist/midword-*-linux-x64.vsix")
+    with window_on(tmp_path, main_file(tmp_path), vsix, {"midword.program": "mine"}) as window:
+        window.wait_for_error('"mine" was not found')
+
+
+def test_the_plain_package_takes_the_program_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+    with vscode(tmp_path, main_file(tmp_path), {"midword.program": ""}) as window:
+        window.go_to(8, 20)
+        suggests(window, "d(f)")
 
 
 def test_words_alternatives_escape_and_off(tmp_path):

@@ -15,9 +15,8 @@ from selenium.webdriver import ActionChains, Keys
 
 PROGRAMS = ROOT / ".deps/code-server/bin"
 GHOST = ".ghost-text-decoration, .ghost-text-decoration-preview, .ghost-text"
+OUR_SETTINGS = {"midword.program": str(MIDWORD), "midword.model": SMOL}
 SETTINGS = {
-    "midword.program": str(MIDWORD),
-    "midword.model": SMOL,
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "chat.disableAIFeatures": True,
@@ -90,15 +89,14 @@ def is_up(port):
 
 
 @contextlib.contextmanager
-def code_server(home, settings, flags):
+def code_server(home, settings, flags, vsix):
     (home / "data/User").mkdir(parents=True)
     (home / "data/User/settings.json").write_text(json.dumps(SETTINGS | settings))
     words = [PROGRAMS / "code-server", "--config", home / "config.yaml"]
     words += ["--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
     env = {"EXTENSIONS_GALLERY": "{}", "PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
     env["XDG_DATA_HOME"] = str(home)
-    run(ROOT / "scripts/vsix.py", home, program=sys.executable)
-    run(*words[1:], "--install-extension", *home.glob("*.vsix"), program=words[0], env=env)
+    run(*words[1:], "--install-extension", vsix, program=words[0], env=env)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     words += ["--bind-addr", f"127.0.0.1:{port}", "--auth", "none", *flags]
@@ -112,15 +110,14 @@ def code_server(home, settings, flags):
 
 
 @contextlib.contextmanager
-def vscode(home, file, settings=None, is_trusted=True):
+def window_on(home, file, vsix, settings, is_trusted=True):
     """A window on the file's folder, with the file open."""
-    run("pull", SMOL)
     options = webdriver.ChromeOptions()
     for flag in "headless=new no-sandbox disable-background-networking window-size=900,520".split():
         options.add_argument("--" + flag)
     service = webdriver.ChromeService(shutil.which("chromedriver"))
     with (
-        code_server(home, settings or {}, ["--disable-workspace-trust"] * is_trusted) as port,
+        code_server(home, settings, ["--disable-workspace-trust"] * is_trusted, vsix) as port,
         webdriver.Chrome(options, service) as browser,
     ):
         payload = json.dumps([["openFile", f"vscode-remote://127.0.0.1:{port}{file}"]])
@@ -132,3 +129,10 @@ def vscode(home, file, settings=None, is_trusted=True):
             yield window
         finally:
             browser.save_screenshot(home / "last.png")
+
+
+def vscode(home, file, settings=None, is_trusted=True):
+    """With the plain extension, on this build and a small model."""
+    run("pull", SMOL)
+    vsix = run(ROOT / "scripts/vsix.py", home, program=sys.executable).stdout.decode().strip()
+    return window_on(home, file, vsix, OUR_SETTINGS | (settings or {}), is_trusted)
