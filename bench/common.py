@@ -78,9 +78,9 @@ def take_turns(rounds: int, *contenders: Callable[[], float]) -> list[float]:
 
 
 @contextlib.contextmanager
-def loaded(*flags: Any) -> Iterator[Callable[[Record], list[Record]]]:
+def loaded(*flags: Any, program: Path = MIDWORD) -> Iterator[Callable[[Record], list[Record]]]:
     """A running `complete --batch`, so that loading the model is not timed."""
-    words = list(map(str, [MIDWORD, "complete", "--batch", "-", *flags]))
+    words = list(map(str, [program, "complete", "--batch", "-", *flags]))
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
 
         def ask(line: Record) -> list[Record]:

@@ -16,6 +16,7 @@ BENCHMARKS = {
     ],
     "cpu_kernels": ["reading", "passes", "long_context", "accuracy", "start"],
     "quantized": ["quantized", "instruction_sets"],
+    "archive": ["archive"],
     "servers": ["throughput"],
     "ahead": ["waits"],
     "drafts": ["drafts"],

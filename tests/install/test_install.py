@@ -119,9 +119,8 @@ def test_the_headers_compile_as_cpp(prefix):
     )
 
 
-def test_packages_choose_their_kernels_at_run_time(tmp_path):
-    backends = [path.name for path in from_archive(tmp_path).glob("lib/midword/libggml-cpu-*")]
-    assert len(backends) > 3
+def test_the_debian_package_chooses_its_kernels_at_run_time(tmp_path):
+    assert len(list(from_deb(tmp_path).glob("lib/midword/libggml-cpu-*"))) > 3
 
 
 def test_the_core_alone_needs_only_a_c_compiler(tmp_path):
