@@ -75,6 +75,9 @@ def copy_licences(carried: set[str], folder: Path) -> None:
         if any(f"lib/{name}" in package["files"] for name in carried):
             name, info = package["name"], Path(package["link"]["source"]) / "info"
             shutil.copytree(info / "licenses", folder / name)
+            for file in package["files"]:  # PCRE2's first one only points to this one
+                if Path(file).stem == "LICENCE":
+                    shutil.copy(TOOLCHAIN / file, folder / name)
             home = json.loads((info / "about.json").read_text())["home"]
             lines.append(f"{name} {package['version']}: {package['license']}; source at {home}")
     shutil.copytree(TOOLCHAIN / "share/licenses/libstdc++", folder / "libstdc++")

@@ -195,7 +195,9 @@ def test_no_shipped_library_looks_where_it_was_built(files):
 def test_each_holds_the_licences_of_what_it_carries(files):
     (folder,) = (path.parent for path in files if path.name == "LIBRARIES")
     listed = re.findall(r"(?m)^(\S+) \S+: .*; source at http", (folder / "LIBRARIES").read_text())
-    assert all(list((folder / package).iterdir()) for package in listed)
+    for package in listed:  # each licence disclaims this, and a mere pointer to one does not
+        texts = [path.read_bytes() for path in (folder / package).rglob("*") if path.is_file()]
+        assert b"warrant" in b"".join(texts).lower(), package
     packages = dict.fromkeys(["ssl", "crypto"], "openssl") | {"hogweed": "nettle", "z": "zlib"}
     packages |= dict.fromkeys(["com_err", "k5crypto", "krb5support", "gssapi_krb5"], "krb5")
     carried = re.findall(r"lib(\S+?)(?:-8)?-midword\.so", " ".join(path.name for path in files))

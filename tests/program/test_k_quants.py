@@ -62,6 +62,7 @@ def test_without_rounded_products_they_give_the_rows_of_ggml(file_of, architectu
     assert mean_error(rows(paths, *flags, *ours()), theirs) < bounds.HALF_ATTENTION
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("architecture", ["qwen35", "gemma4"])
 def test_log_probabilities_are_the_same_to_the_last_bit(file_of, architecture):
     documents = [(tiny.TEXT * 2)[start:] for start in range(0, 200, 20)] + [tiny.TEXT[::-1] * 2]
