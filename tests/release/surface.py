@@ -36,6 +36,7 @@ REQUESTS = [
     ("/v1/next", PLAIN | {"next_tokens": True}),
     *((f"/v1/{name}", PLAIN) for name in ("next", "suggest", "score", "explain")),
     ("/v1/inline", PLAIN | {"suffix": ")", "min_confidence": 0, "count": 2}),
+    ("/v1/inline", PLAIN | {"names": ["there"], "cache_salt": "mine", "min_confidence": 0}),
     ("/v1/choose", {"prompt": "the th", "choices": ["e", "at"]}),
     *((path, None) for path in ("/v1/models", "/props", "/health", "/tokenizer_info")),
 ]

@@ -1,5 +1,5 @@
 /* Usage: program MODEL.gguf
- * A program of release 0.3.0, built with that release's headers. It uses what that release added.
+ * A program of release 0.4.0, built with that release's headers. It uses what that release added.
  * Each struct that it fills ends where memory does, so a library that reads past the size that it
  * was given crashes. */
 #include <stdio.h>
@@ -59,22 +59,42 @@ static void use_a_project(mw_model *model) {
     remove(folder);
 }
 
+static void use_names(mw_model *model) {
+    const mw_text names[] = {{"quokka_count", 12}, {"yak", 3}};
+    mw_settings *settings = mw_settings_new();
+    check(mw_settings_set_rule(settings, "cache_salt", "mine", 4, &error));
+    mw_request request = mw_request_for(MW_INLINE, "x = quokk");
+    request.settings = settings;
+    request.names = names;
+    request.name_count = 2;
+    mw_job *job;
+    check(mw_run(mw_model_session(model), FENCED(request), &job, &error));
+    printf("a valid name: '%s'\n", mw_job_result(job)->text);
+    mw_job_free(job);
+    mw_settings_free(settings);
+}
+
+static void reply_to(mw_model *model, const char *chat) {
+    mw_settings *settings = mw_settings_new();
+    check(mw_settings_set_rule(settings, "regex", "the end", 7, &error));
+    mw_chat_reply *reply;
+    check(mw_model_chat_reply(model, chat, settings, &reply, &error));
+    printf("a reply: '%s', %zu calls, finish %d\n", reply->content.bytes, reply->call_count,
+           reply->finish);
+    mw_free(reply);
+    mw_settings_free(settings);
+}
+
 int main(int count, char **words) {
     mw_model *model;
     mw_model_options options = {sizeof options, .threads = 1, .kernels = "ggml",
-                                .chat_template = "{{ messages[0].tool_calls[0].function.name }}"};
+                                .chat_template = "{{ messages[0].content }}"};
     if (count != 2)
         return 2;
     check(mw_model_open(words[1], FENCED(options), &model, &error));
     puts(mw_model_kernels(model));
-    mw_token *ids;
-    size_t length;
-    check(mw_model_chat_json(model,
-                             "{\"messages\": [{\"role\": \"assistant\", \"tool_calls\": "
-                             "[{\"function\": {\"name\": \"the\", \"arguments\": \"{}\"}}]}]}",
-                             &ids, &length, &error));
-    printf("the template gives %zu token\n", length);
-    mw_free(ids);
+    reply_to(model, "{\"messages\": [{\"role\": \"user\", \"content\": \"the\"}]}");
+    use_names(model);
     use_a_project(model);
     mw_model_free(model);
     return 0;

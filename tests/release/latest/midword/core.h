@@ -28,7 +28,7 @@ extern "C" {
 #define MW_API
 #endif
 
-#define MW_VERSION "0.3.0"
+#define MW_VERSION "0.4.0"
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
@@ -166,7 +166,8 @@ MW_API mw_status mw_settings_add_choice(mw_settings *settings, const char *text,
 /* Multiplies the odds of the whole phrase by exp(bias); -INFINITY bans it. */
 MW_API mw_status mw_settings_add_phrase_bias(mw_settings *settings, const char *text, size_t length,
                                              double bias, mw_error *error);
-/* `name` is "regex", "json_schema" or "grammar". The text is checked when a job starts. */
+/* `name` is "regex", "json_schema" or "grammar", whose text is checked when a job starts; or
+ * "cache_salt". */
 MW_API mw_status mw_settings_set_rule(mw_settings *settings, const char *name, const char *text,
                                       size_t length, mw_error *error);
 
@@ -188,6 +189,11 @@ typedef struct mw_recognizer {
     /* Writes bytes that every allowed text goes on with, and returns how many. */
     size_t (*forced)(void *state, char *bytes, size_t room);
     void (*close)(void *user); /* for one that a compiler made, once no job needs it */
+    /* For one whose slow work is on another thread, and so holds up no other job. It comes before
+     * the first step and before each mask. It gives MW_RUNNING, after some milliseconds at most,
+     * until the state is ready; a job that ends meanwhile may still use it, and then releases it.
+     */
+    mw_status (*wait)(void *state, mw_error *error);
 } mw_recognizer;
 
 /* Copies the struct, whose `user` must outlive the jobs. */
@@ -328,8 +334,9 @@ typedef struct mw_project mw_project;
 MW_API mw_status mw_project_new(const mw_vocab *vocab, mw_project **project, mw_error *error);
 /* Jobs and idle work that use it keep it for as long as they need it. */
 MW_API void mw_project_free(mw_project *project);
-/* Adds or replaces a file. One that holds secrets, or is binary or generated, is refused with
- * MW_ERROR_UNSUPPORTED, and one past a limit with MW_ERROR_LIMIT. Its earlier text is then gone. */
+/* Adds or replaces a file, less its secret values. One that is secret as a whole, or is binary or
+ * generated, is refused with MW_ERROR_UNSUPPORTED, and one past a limit with MW_ERROR_LIMIT. Its
+ * earlier text is then gone. */
 MW_API mw_status mw_project_set_file(mw_project *project, const char *name, const char *text,
                                      size_t length, mw_error *error);
 MW_API void mw_project_remove_file(mw_project *project, const char *name);
@@ -349,7 +356,8 @@ typedef enum mw_finish {
     MW_FINISH_SUFFIX = 8, /* it ran into the text after the cursor */
     MW_FINISH_INDENT = 9,
     MW_FINISH_REPEAT = 10,
-    MW_FINISH_RULE = 11 /* the text is one that its rule allows, and has ended */
+    MW_FINISH_RULE = 11,      /* the text is one that its rule allows, and has ended */
+    MW_FINISH_FIRST_LINE = 12 /* MW_INLINE did not wait for later lines, which may yet follow */
 } mw_finish;
 
 /* One token of a completion, and its share of the text. */
@@ -401,6 +409,8 @@ typedef struct mw_request {
      * editor's name for that is given, and leaves the project's copy of the file out. */
     mw_project *project;
     mw_text filename, language;
+    const mw_text *names; /* that are valid at the cursor; they are raised, and none is forbidden */
+    size_t name_count;
 } mw_request;
 
 typedef struct mw_cost {
@@ -437,7 +447,8 @@ enum {
         512, /* a schema names a format that no standard has, so any string fits */
     MW_NOTE_SECRET_FILE = 1024,     /* nothing is suggested in a file of secrets */
     MW_NOTE_SNIPPET_DROPPED = 2048, /* it came from a file of secrets, or one that git ignores */
-    MW_NOTE_NO_PROJECT = 4096 /* a remote engine gives no whole rows, so the project was left out */
+    MW_NOTE_NO_PROJECT = 4096, /* it and the names were left out: the engine gives no whole rows */
+    MW_NOTE_ALL_IGNORED = 8192 /* the project is empty, since all of its folder is ignored */
 };
 
 typedef enum mw_ruling {
@@ -499,7 +510,9 @@ MW_API mw_status mw_session_new(const mw_vocab *vocab, const mw_engine *engine,
 MW_API void mw_session_free(mw_session *session);
 MW_API const mw_vocab *mw_session_vocab(const mw_session *session);
 MW_API size_t mw_session_context(const mw_session *session);
-/* Makes a recognizer from GBNF, on whichever thread starts a job. `recognizer` comes zeroed. */
+/* Makes a recognizer from GBNF, on whichever thread starts a job. `recognizer` comes zeroed. Under
+ * a `cache_salt` the first line is a comment that stands for it, so that caches keep salts apart.
+ */
 typedef mw_status (*mw_compiler)(void *user, const char *gbnf, size_t length,
                                  mw_recognizer *recognizer, mw_error *error);
 /* Without one, regex, json_schema and grammar are refused. A model's session has XGrammar's. */

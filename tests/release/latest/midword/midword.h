@@ -23,7 +23,7 @@ extern "C" {
 /* Zero gives each field its default. */
 typedef struct mw_model_options {
     size_t size;
-    const char *precision; /* of an import: "q8_0" (the default), "q4_0", "f16" or "f32" */
+    const char *precision; /* of an import: "q8_0" (default), "q4_k_m", "q4_0", "f16" or "f32" */
     size_t context;        /* the model's own, but at most 8,192 */
     size_t threads;
     size_t parallel;     /* jobs that share a pass: 32, and at most 64 */
@@ -95,6 +95,25 @@ MW_API mw_status mw_model_chat_with(const mw_model *model, const mw_message *mes
  * results among them, and any other variables, such as `tools`. */
 MW_API mw_status mw_model_chat_json(const mw_model *model, const char *chat, mw_token **ids,
                                     size_t *id_count, mw_error *error);
+
+typedef struct mw_tool_call {
+    const char *name, *arguments; /* the latter is a JSON object */
+} mw_tool_call;
+
+/* A zero follows each text. */
+typedef struct mw_chat_reply {
+    mw_text content, thought;
+    const mw_tool_call *calls;
+    size_t call_count;
+    mw_finish finish;
+} mw_chat_reply;
+
+/* Writes the assistant's reply to such a chat, which may also have `tool_choice`,
+ * `parallel_tool_calls` and `reasoning_format`. A rule in the settings holds the content, and each
+ * tool's schema its arguments. `settings` may be NULL. It steps the model's session until the reply
+ * has ended. Free the reply with mw_free. */
+MW_API mw_status mw_model_chat_reply(mw_model *model, const char *chat, const mw_settings *settings,
+                                     mw_chat_reply **reply, mw_error *error);
 
 typedef struct mw_fim {
     size_t size;
