@@ -10,6 +10,7 @@ from xml.sax.saxutils import escape
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "editors/vscode"
 PLATFORM = "linux-x64"
+LOADED = r"\.so\.\d+$|-midword\.so|^libggml-cpu-"  # llama.cpp, the other libraries, ggml's kernels
 TYPES = {
     "json": "application/json",
     "js": "application/javascript",
@@ -47,7 +48,7 @@ def program_files(prefix: Path) -> list[Path]:
     """What the program needs of an install. A .vsix has no links, so each library goes in under the
     name that is asked for."""
     libraries = (prefix / "lib/midword").iterdir()
-    loaded = [path for path in libraries if re.search(r"\.so\.\d+$|^libggml-cpu-", path.name)]
+    loaded = [path for path in libraries if re.search(LOADED, path.name)]
     licences = [path for path in (prefix / "share/doc").rglob("*") if path.is_file()]
     return sorted([prefix / "bin/midword", *loaded, *licences])
 
