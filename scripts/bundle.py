@@ -42,7 +42,7 @@ def needed_from_toolchain(users: list[Path]) -> set[str]:
 
 
 def own_name(soname: str) -> str:
-    """A process has one library of each name, and Python's own libcrypto may be too old for ours."""
+    """A process has one library of each name, and Python's libcrypto may be too old for ours."""
     return soname.replace(".so", "-midword.so", 1)
 
 
@@ -60,7 +60,6 @@ def without_toolchain_paths(library: bytes) -> bytes:
 def relink(binary: Path, folder: Path, carried: set[str]) -> None:
     """Stripping comes first, as it can damage a file that patchelf has changed."""
     run(tool("strip"), "--strip-unneeded", binary)
-    run(PATCHELF, "--remove-rpath", binary)
     for name in sorted(carried.intersection(needs(binary))):
         run(PATCHELF, "--replace-needed", name, own_name(name), binary)
     # Unlike a RUNPATH, an RPATH comes before LD_LIBRARY_PATH, where another llama.cpp may lie.

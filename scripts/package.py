@@ -39,7 +39,16 @@ def use_toolchain() -> None:
 
 
 def install(prefix: Path) -> None:
-    run("cmake", "-S", ROOT, "-B", BUILD, "--log-level=WARNING", "-DCMAKE_INSTALL_LIBDIR=lib", *OPTIONS)
+    run(
+        "cmake",
+        "-S",
+        ROOT,
+        "-B",
+        BUILD,
+        "--log-level=WARNING",
+        "-DCMAKE_INSTALL_LIBDIR=lib",
+        *OPTIONS,
+    )
     build = ["cmake", "--build", BUILD, "--parallel", str(os.cpu_count())]
     run(ROOT / "scripts/logged.sh", BUILD / "build.log", "Building the archive", *build)
     run("cmake", "--install", BUILD, "--prefix", prefix)

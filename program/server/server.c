@@ -103,8 +103,8 @@ static mw_status serve(server *s, mw_error *error) {
         on_request, s, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
         on_request_end, s, MHD_OPTION_NOTIFY_CONNECTION, on_connection, s,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)s->options.idle_timeout, MHD_OPTION_THREAD_STACK_SIZE, (size_t)MW_THREAD_STACK_BYTES,
-        MHD_OPTION_END);
+        (unsigned)s->options.idle_timeout, MHD_OPTION_THREAD_STACK_SIZE,
+        (size_t)MW_THREAD_STACK_BYTES, MHD_OPTION_END);
     if (!daemon)
         return mw_fail(error, MW_ERROR_IO, "cannot start the HTTP server");
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
