@@ -96,6 +96,7 @@ def code_server(home, settings, flags, vsix):
     words += ["--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
     env = {"EXTENSIONS_GALLERY": "{}", "PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
     env["XDG_DATA_HOME"] = str(home)
+    env["VSCODE_CLI"] = "1"  # or extensions would get a login shell's PATH, and not this one
     run(*words[1:], "--install-extension", vsix, program=words[0], env=env)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
