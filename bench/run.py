@@ -33,7 +33,7 @@ BENCHMARKS = {
     ],
     "editing": ["jump", "project_waits", "proposals", "asleep"],
     "fairness": ["fairness", "endless"],
-    "package": ["python_sampling"],
+    "python_sampling": ["python_sampling"],
     "scale": ["scale"],
     "remote": ["vllm"],
 }

@@ -49,7 +49,7 @@ def install(prefix: Path) -> None:
         "-DCMAKE_INSTALL_LIBDIR=lib",
         *OPTIONS,
     )
-    build = ["cmake", "--build", BUILD, "--parallel", str(os.cpu_count())]
+    build = ["cmake", "--build", str(BUILD), "--parallel", str(os.cpu_count())]
     run(ROOT / "scripts/logged.sh", BUILD / "build.log", "Building the archive", *build)
     run("cmake", "--install", BUILD, "--prefix", prefix)
     libraries = prefix / "lib/midword"
@@ -70,8 +70,8 @@ def write_archive(prefix: Path) -> None:
 def write_wheel(scratch: Path) -> None:
     os.environ["MIDWORD_FULL"] = "1"
     defines = [f"-Ccmake.define.{option.removeprefix('-D')}" for option in OPTIONS]
-    build = [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", scratch, *defines, ROOT]
-    run(ROOT / "scripts/logged.sh", BUILD / "build.log", "Building the wheel", *map(str, build))
+    build = [sys.executable, "-m", "pip", "wheel", "--no-deps", *defines, "-w", str(scratch)]
+    run(ROOT / "scripts/logged.sh", BUILD / "build.log", "Building the wheel", *build, ROOT)
     wheel = [sys.executable, "-m", "wheel"]
     run(*wheel, "tags", "--remove", "--platform-tag=manylinux_2_28_x86_64", *scratch.glob("*.whl"))
     run(*wheel, "unpack", "--dest", scratch, *scratch.glob("*.whl"))

@@ -121,7 +121,8 @@ class Status {
       return ["circle-slash", "off", "Off for this language"];
     if (editor && !isWanted(editor.document))
       return ["circle-slash", "off", "Off, since this is no file, notebook or commit message"];
-    if (task && task.endsWith("%")) return ["loading~spin", `loading (${withoutIcons(task)})`, task];
+    if (task && task.endsWith("%"))
+      return ["loading~spin", `loading (${withoutIcons(task)})`, task];
     if (task) return ["loading~spin", "loading", task];
     if (noSuggestions)
       return ["circle-slash", "no suggestions", `This file gets none, since ${noSuggestions}`];
