@@ -44,6 +44,7 @@ class GhostText {
     const { better } = this;
     const asked = ++this.asked;
     this.better = undefined;
+    noteWhetherTyped(document, selected);
     if (!isWanted(document) || isPaused()) return [];
     let items = better && better.question === questionOf(params) ? better.items : undefined;
     if (!items) {
@@ -91,6 +92,17 @@ class GhostText {
     const known = this.names.at(document, params.position);
     if (known.length !== names.length) await hasReplaced(known);
   }
+}
+
+/**
+ * Tab on an entry of the suggestion list that is typed in full would only close the list, so it
+ * goes to the next edit. An extension learns of that entry nowhere but in a request for ghost text.
+ * @param {vscode.TextDocument} document
+ * @param {vscode.InlineCompletionContext["selectedCompletionInfo"]} entry
+ */
+function noteWhetherTyped(document, entry) {
+  const isTyped = !!entry && document.getText(entry.range) === entry.text;
+  vscode.commands.executeCommand("setContext", "midword.entryIsTyped", isTyped);
 }
 
 /**

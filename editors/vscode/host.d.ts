@@ -54,7 +54,7 @@ declare module "vscode" {
     uri: Uri;
     version: number;
     languageId: string;
-    getText(): string;
+    getText(range?: Range): string;
     lineCount: number;
     lineAt(line: number): { range: Range; text: string };
   }

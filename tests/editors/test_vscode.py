@@ -248,6 +248,20 @@ def test_one_key_takes_the_lists_entry_and_the_ghost_text_after_it(tmp_path):
         saved(window, file, "const d = Math.hypot(dX, dY)")
 
 
+def test_tab_goes_to_the_edit_past_a_list_that_offers_what_is_typed(tmp_path):
+    with vscode(tmp_path, main_file(tmp_path)) as window:
+        rename(window, 3)
+        window.go_to(4, 9)
+        window.type(Keys.DELETE * len("fetch_user"), "lo")
+        window.control(Keys.SPACE)
+        window.wait_for(".suggest-widget.visible", "load_account")
+        window.type("ad_account")
+        eventually(lambda: "Tab: go to line 5" in window.decorations(), 120)
+        window.wait_for(".suggest-widget.visible .focused", "load_account")
+        window.type(Keys.TAB)
+        window.wait_for(".statusbar", "Ln 5")
+
+
 def test_tab_indents_once_the_cursor_has_moved_on(tmp_path):
     with vscode(tmp_path, file := main_file(tmp_path), {"midword.confidence": 1}) as window:
         rename(window, 3)
