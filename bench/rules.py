@@ -5,9 +5,10 @@ import keyword
 import random
 import re
 import time
+from functools import partial
 from statistics import mean
 
-from common import CODE, Record, ask, gguf, passages, seconds, take_turns
+from common import CODE, ROUNDS, Record, ask, gguf, passages, seconds, take_turns
 from servers import post, serving
 
 FIELDS: Record = {
@@ -160,20 +161,22 @@ def identifiers() -> None:
         print(f"{method}: the true name in {right} of {CUTS}")
 
 
+def beyond_loading(command: str, trivial: Record, lines: list[Record]) -> list[float]:
+    """Each line's median time in a new process, less that of a trivial one."""
+    runs = [partial(seconds, ask, command, [line], "-m", gguf()) for line in (trivial, *lines)]
+    load, *times = take_turns(3 * ROUNDS, *runs)
+    return [time - load for time in times]
+
+
 def exact_rules() -> None:
     line: Record = {"prompt": "Her age is ", "regex": r"\d+ years", "n": 128, "seed": 1}
-    load = seconds(ask, "complete", [{"prompt": "a", "regex": "b"}], "-m", gguf())
-    masked, exact = (
-        seconds(ask, "complete", [line | {"exact_rules": on}], "-m", gguf()) - load
-        for on in (False, True)
-    )
+    lines = [line | {"exact_rules": on} for on in (False, True)]
+    masked, exact = beyond_loading("complete", {"prompt": "a", "regex": "b"}, lines)
     print(f"128 samples: {exact:.1f} s, {exact / masked:.1f} times as long as by masking")
 
 
 def surprisal() -> None:
     line: Record = {"prompt": "", "text": passages(1, 2000)[2]}
-    load = seconds(in_turn, "score", [line | {"text": "a"}])
-    whole, by_word = (
-        seconds(in_turn, "score", [line | {"by": by}]) - load for by in ("text", "word")
-    )
+    lines = [line | {"by": by} for by in ("text", "word")]
+    whole, by_word = beyond_loading("score", line | {"text": "a"}, lines)
     print(f"2,000 bytes by word: {by_word:.1f} s, {by_word / whole:.2f} times the plain score's")
