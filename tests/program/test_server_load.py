@@ -61,8 +61,9 @@ def test_sigterm_cuts_open_streams_cleanly(model):
 
 
 def test_idle_connections_are_closed(model):
+    unfinished = b"POST /completion HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
     with Server(*model, "--idle-timeout", 1) as server:
-        for start in (b"", b"POST /completion HTTP/1.1\r\nContent-Length: 9\r\n\r\n{"):
+        for start in (b"", unfinished):
             with socket.create_connection(("127.0.0.1", server.port), 20) as connection:
                 connection.sendall(start)
                 assert connection.recv(1) == b""
@@ -72,7 +73,7 @@ def test_idle_connections_are_closed(model):
 def test_connections_past_the_limit_are_turned_away(model):
     def is_served(connection):
         with contextlib.suppress(ConnectionError):
-            connection.sendall(b"GET /health HTTP/1.1\r\n\r\n")
+            connection.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
             return connection.recv(999).startswith(b"HTTP/1.1 200")
         return False
 
