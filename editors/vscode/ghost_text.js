@@ -44,7 +44,7 @@ class GhostText {
     const { better } = this;
     const asked = ++this.asked;
     this.better = undefined;
-    noteWhetherTyped(document, selected);
+    if (selected) noteWhetherTyped(document, selected);
     if (!isWanted(document) || isPaused()) return [];
     let items = better && better.question === questionOf(params) ? better.items : undefined;
     if (!items) {
@@ -96,12 +96,13 @@ class GhostText {
 
 /**
  * Tab on an entry of the suggestion list that is typed in full would only close the list, so it
- * goes to the next edit. An extension learns of that entry nowhere but in a request for ghost text.
+ * goes to the next edit. An extension learns of that entry only from requests for ghost text, and
+ * not from each of them.
  * @param {vscode.TextDocument} document
- * @param {vscode.InlineCompletionContext["selectedCompletionInfo"]} entry
+ * @param {{range: vscode.Range, text: string}} entry
  */
 function noteWhetherTyped(document, entry) {
-  const isTyped = !!entry && document.getText(entry.range) === entry.text;
+  const isTyped = document.getText(entry.range) === entry.text;
   vscode.commands.executeCommand("setContext", "midword.entryIsTyped", isTyped);
 }
 

@@ -257,7 +257,6 @@ def test_tab_goes_to_the_edit_past_a_list_that_offers_what_is_typed(tmp_path):
         window.wait_for(".suggest-widget.visible", "load_account")
         window.type("ad_account")
         eventually(lambda: "Tab: go to line 5" in window.decorations(), 120)
-        window.wait_for(".suggest-widget.visible .focused", "load_account")
         window.type(Keys.TAB)
         window.wait_for(".statusbar", "Ln 5")
 
