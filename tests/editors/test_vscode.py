@@ -6,7 +6,8 @@ import re
 import shutil
 
 from flow import END, START
-from harness import BUILD, ROOT, SMOL, answer, eventually
+from harness import BUILD, SMOL, answer, eventually
+from packages import VSIX, built
 from real_vscode import GHOST, Keys, vscode, window_on
 from repositories import commit, write
 
@@ -53,7 +54,7 @@ def test_the_platforms_package_needs_no_program_and_no_setting(tmp_path, caches,
     assert not shutil.which("midword")
     for name, value in caches.items():
         monkeypatch.setenv(name, str(value))
-    (vsix,) = ROOT.glob("dist/midword-*-linux-x64.vsix")
+    vsix = built(VSIX)
     with window_on(tmp_path, file := main_file(tmp_path), vsix, {}) as window:
         eventually(lambda: re.search(r"model.safetensors, \d+%", window.text(".statusbar")), 120)
         eventually(lambda: "loading" not in window.text(".statusbar"), 600)
@@ -65,7 +66,7 @@ def test_the_platforms_package_needs_no_program_and_no_setting(tmp_path, caches,
 
 
 def test_the_setting_comes_before_the_program_in_the_package(tmp_path):
-    (vsix,) = ROOT.glob("dist/midword-*-linux-x64.vsix")
+    vsix = built(VSIX)
     with window_on(tmp_path, main_file(tmp_path), vsix, {"midword.program": "mine"}) as window:
         window.wait_for_error('"mine" was not found')
 

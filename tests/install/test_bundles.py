@@ -6,7 +6,6 @@ import re
 import shutil
 import ssl
 import sys
-import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -14,10 +13,10 @@ from pathlib import Path
 import pytest
 from harness import ROOT, SMOL, Server, StandIn, failure, run
 from imports import pull
+from packages import ARCHIVE, VSIX, WHEEL, built, unpack
 from repositories import commit, write
 
 WEEK = "Monday, Tuesday, Wednes"
-ARCHIVE, VSIX, WHEEL = "midword-*.tar.gz", "midword-*-linux-x64.vsix", "midword-*manylinux*.whl"
 OLD_GLIBC = ROOT / ".deps/bundle/toolchain/x86_64-conda-linux-gnu/sysroot/lib64"
 DEBIANS, FEDORAS = "etc/ssl/certs/ca-certificates.crt", "etc/pki/tls/certs/ca-bundle.crt"
 NO_HINTS = dict.fromkeys(["CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR", "HF_HOME"], "")
@@ -26,18 +25,6 @@ exec unshare --map-root-user --mount sh -c '
     mount --rbind /dev "$0/dev" && mount --rbind /proc "$0/proc" &&
     exec unshare --root="$0" "$@"' '{root}' '{program}' "$@"
 """
-
-
-def built(pattern):
-    (path,) = ROOT.glob(f"dist/{pattern}")
-    return path
-
-
-def unpack(pattern, folder):
-    opener = tarfile.open if pattern == ARCHIVE else zipfile.ZipFile
-    with opener(built(pattern)) as opened:
-        opened.extractall(folder)
-    return folder
 
 
 def printed(program, *words, **options):

@@ -2,10 +2,10 @@
 
 import re
 import shutil
-import tarfile
 
 import pytest
 from harness import MIDWORD, ROOT, SMOL, run
+from packages import ARCHIVE, DEB, built, unpack
 
 WEEK = ["Monday, Tuesday, Wednes"]
 DEPS = f"-DMW_DEPS_DIR={ROOT}/.deps"
@@ -40,14 +40,11 @@ def clone(folder):
 
 
 def from_archive(folder):
-    (archive,) = ROOT.glob("dist/*.tar.gz")
-    with tarfile.open(archive) as opened:
-        opened.extractall(folder)
-    return next(folder.iterdir())
+    return next(unpack(ARCHIVE, folder).iterdir())
 
 
 def from_deb(folder):
-    (package,) = ROOT.glob("dist/*.deb")
+    package = built(DEB)
     assert "libjansson" in tool("dpkg-deb", "--field", package, "Depends")
     tool("dpkg-deb", "--extract", package, folder)
     return folder / "usr"
@@ -125,8 +122,8 @@ def test_the_debian_package_chooses_its_kernels_at_run_time(tmp_path):
 
 def test_the_core_alone_needs_only_a_c_compiler(tmp_path):
     missing = ["-DCMAKE_CXX_COMPILER=/none", "-DPKG_CONFIG_EXECUTABLE=/none"]
-    built = build(clone(tmp_path / "source"), "-DMW_ENGINE=OFF", *missing)
-    tool("cmake", "--install", built, "--prefix", tmp_path / "prefix")
+    binaries = build(clone(tmp_path / "source"), "-DMW_ENGINE=OFF", *missing)
+    tool("cmake", "--install", binaries, "--prefix", tmp_path / "prefix")
     find = ["find_package(midword REQUIRED)", "own_engine.c", "midword::core m"]
     assert "t 0.909" in tool(
         consume(tmp_path / "user", *find, f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
@@ -154,9 +151,9 @@ add_subdirectory({ROOT} midword EXCLUDE_FROM_ALL)"""
 def test_an_installed_llama_is_used_as_it_is(tmp_path, gguf):
     cache = (ROOT / "build/CMakeCache.txt").read_text()
     installed = re.search(r"llama_DIR:\w+=(.*)/lib/cmake", cache)[1]
-    built = build(clone(tmp_path / "source"), f"-DCMAKE_PREFIX_PATH={installed}")
-    assert not list(built.glob("deps/llama*"))
-    assert tool(built / "midword", "complete", "-m", gguf, "in th")
+    binaries = build(clone(tmp_path / "source"), f"-DCMAKE_PREFIX_PATH={installed}")
+    assert not list(binaries.glob("deps/llama*"))
+    assert tool(binaries / "midword", "complete", "-m", gguf, "in th")
 
 
 def test_gpu_options_reach_the_pinned_llama(tmp_path):
