@@ -117,7 +117,7 @@ def test_the_archive_chooses_its_kernels_at_run_time(tmp_path, cpu, kernels):
 
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
+    folder = tmp_path_factory.mktemp("an environment")  # a script's first line cannot hold a space
     venv.create(folder, with_pip=True)
     run("install", built(WHEEL), program=folder / "bin/pip")
     return folder

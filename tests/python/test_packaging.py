@@ -30,6 +30,7 @@ def test_a_fresh_environment_installs_it_with_numpy_alone(tmp_path, source):
     run("-m", "pip", "install", target, **python)
     installed = run("-m", "pip", "freeze", **python).stdout.decode()
     assert re.findall(r"(?m)^\w+", installed) == ["midword", "numpy"]
+    assert not (tmp_path / "env/bin/midword").exists()  # it would hide an installed program
     assert (
         run("-c", "import midword; print(midword.sample_logits([0.0, 99]))", **python).stdout
         == b"1\n"
