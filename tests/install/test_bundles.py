@@ -192,7 +192,7 @@ def test_each_holds_the_licences_of_what_it_carries(files):
     carried = re.findall(r"lib(\S+?)(?:-8)?-midword\.so", " ".join(path.name for path in files))
     assert {packages.get(name, name) for name in carried} == {n.removeprefix("lib") for n in listed}
     assert "LESSER GENERAL" in (folder / "libmicrohttpd/COPYING").read_text()
-    for name in "llama.cpp", "nlohmann-json", "xgrammar", "dlpack", "picojson":
+    for name in "llama.cpp", "llamafile", "yarn", "nlohmann-json", "xgrammar", "dlpack", "picojson":
         assert "Copyright" in (folder / f"LICENSE.{name}").read_text()
 
 
