@@ -124,7 +124,7 @@ bundles: .deps/package/ready
 	@scripts/need.sh build
 	.deps/package/bin/python scripts/package.py
 
-package: vscode deb bundles
+package: vscode bundles deb
 
 clean:
 	rm -rf build build-* dist
