@@ -149,6 +149,7 @@ def test_serve_fronts_it_and_cancels_upstream(vllm, server):
         assert "on fire" in front.refusal("/completion", {"prompt": [9]}, status=502)
         vllm.pause = 0.05
         connection = front.send("/completion", {"prompt": [9], "temperature": 0, "stream": True})
-        connection.getresponse().close()
+        with connection.getresponse() as response:  # its headers come before vLLM is asked
+            assert any(line.startswith(b"data:") for line in response)
         connection.close()
         assert vllm.hung_up.wait(10)
