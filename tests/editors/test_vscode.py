@@ -11,6 +11,9 @@ from packages import VSIX, built
 from real_vscode import GHOST, Keys, vscode, window_on
 from repositories import commit, write
 
+# Whether a typed name opens the suggestion list depends on timing, and that list takes an Escape.
+NO_LIST = {"editor.quickSuggestions": {"other": "off"}}
+
 
 def main_file(tmp_path, more=None):
     return write(tmp_path / "work", {"main.py": "\n".join(START)} | (more or {})) / "main.py"
@@ -79,7 +82,7 @@ def test_the_plain_package_takes_the_program_on_the_path(tmp_path, monkeypatch):
 
 
 def test_words_alternatives_escape_and_off(tmp_path):
-    with vscode(tmp_path, main_file(tmp_path)) as window:
+    with vscode(tmp_path, main_file(tmp_path), NO_LIST) as window:
         window.go_to(8, 20)
         window.command("midword: Show Alternatives")
         window.wait_for(GHOST, "d(f)")
@@ -275,7 +278,7 @@ def test_tab_indents_once_the_cursor_has_moved_on(tmp_path):
 
 
 def test_escape_that_ends_further_cursors_declines_nothing(tmp_path):
-    with vscode(tmp_path, main_file(tmp_path), {"midword.confidence": 1}) as window:
+    with vscode(tmp_path, main_file(tmp_path), NO_LIST | {"midword.confidence": 1}) as window:
         rename(window, 3)
         rename(window, 4)
         eventually(lambda: "go to line 5" in window.decorations(), 120)
